@@ -1,0 +1,139 @@
+"""Checks the arguments of explicit calls, so that a wrong one is named before anything changes."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time
+from typing import Any, get_args
+
+from memori_sql.errors import InvalidInputError, NotFoundError
+from memori_sql.identity import Scope
+from memori_sql.learn.journal import LONGEST_MESSAGE
+from memori_sql.model import Draft, Filter, Importance, Kind, Level, Status
+from memori_sql.text.cleaning import one_line, storable
+from memori_sql.text.secrets import redact
+
+LONGEST_MEMORY = 10_000
+LONGEST_KEY = 200
+LONGEST_METADATA = 10_000
+
+
+def string(name: str, value: object, limit: int = LONGEST_MESSAGE) -> str:
+    if not isinstance(value, str):
+        raise InvalidInputError(f"{name} must be a string, not {type(value).__name__}")
+    if len(value) > limit:
+        raise InvalidInputError(f"{name} is {len(value):,} characters long; the limit is {limit:,}")
+    return storable(value)
+
+
+def wording(name: str, value: object, limit: int = LONGEST_MEMORY) -> str:
+    """Text that becomes part of a memory."""
+    text = string(name, value, limit).strip()
+    if not one_line(text):
+        raise InvalidInputError(f"{name} must not be empty")
+    return redact(text)
+
+
+def choice(name: str, value: object, choices: Any) -> str:
+    if not isinstance(value, str) or value not in get_args(choices):
+        shown = repr(value)[:40]
+        raise InvalidInputError(f"{name} must be one of {', '.join(get_args(choices))}; not {shown}")
+    return value
+
+
+def number(name: str, value: object, *, whole: bool = False) -> None:
+    if isinstance(value, bool) or not isinstance(value, int if whole else int | float) or not 0 <= value < math.inf:
+        raise InvalidInputError(f"{name} must be a {'whole ' if whole else ''}number, 0 or more")
+
+
+def moment(name: str, value: object) -> datetime | None:
+    """A time without a zone is local, as everywhere in Python; a date is the start of that day."""
+    if value is None:
+        return None
+    try:
+        value = datetime.fromisoformat(value) if isinstance(value, str) else value
+        if isinstance(value, date):
+            return (value if isinstance(value, datetime) else datetime.combine(value, time())).astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise InvalidInputError(f"{name} must be a datetime, a date or an ISO 8601 string")
+
+
+def memory_id(value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | str):
+        raise InvalidInputError(f"id must be a memory's id, not {type(value).__name__}")
+    text = str(value)
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        raise NotFoundError(f"memory {text[:40]!r} was not found")
+    return int(text)
+
+
+def with_user(caller: Scope) -> Scope:
+    if not caller.user_id:
+        raise InvalidInputError("user_id is needed: pass it, or call inside scope(user_id=...)")
+    return caller
+
+
+def placement(caller: Scope, level: object, *, locked: object) -> None:
+    if choice("level", level, Level) != "namespace":
+        with_user(caller)
+    if level in ("agent", "session") and not getattr(caller, f"{level}_id"):
+        raise InvalidInputError(f"level={level!r} needs a value for {level}_id")
+    if not isinstance(locked, bool):
+        raise InvalidInputError("locked must be True or False")
+    if locked and level != "namespace":
+        raise InvalidInputError("locked=True needs level='namespace'")
+
+
+def draft(
+    text: object,
+    kind: object,
+    key: object,
+    sql: object,
+    importance: object,
+    locked: bool,
+    expires_at: object,
+    metadata: object,
+) -> Draft:
+    expires = moment("expires_at", expires_at)
+    if expires and importance == "critical":
+        raise InvalidInputError("a critical memory never expires; leave out expires_at, or lower its importance")
+    return Draft(
+        text=wording("text", text),
+        kind="" if kind is None else choice("kind", kind, Kind),
+        key=None if key is None else one_line(wording("key", key, LONGEST_KEY)),
+        sql=None if sql is None else wording("sql", sql),
+        importance=None if importance is None else choice("importance", importance, Importance),
+        locked=locked,
+        expires_at=expires,
+        metadata=_json("metadata", metadata),
+        source="api",
+    )
+
+
+def search_filter(kind: object, as_of: object, filters: object) -> Filter:
+    if filters is not None and not isinstance(filters, Mapping):
+        raise InvalidInputError(f"filters must be a dict, not {type(filters).__name__}")
+    rest = dict(filters or {})
+    status, since, until, nested = (rest.pop(name, None) for name in ("status", "since", "until", "metadata"))
+    kinds = () if kind is None else kind if isinstance(kind, list | tuple | set | frozenset) else [kind]
+    return Filter(
+        kinds=tuple(choice("kind", it, Kind) for it in kinds),
+        status="active" if status is None else choice("filters['status']", status, Status),
+        as_of=moment("as_of", as_of),
+        since=moment("filters['since']", since),
+        until=moment("filters['until']", until),
+        metadata=json.loads(_json("filters", rest) or "{}") | json.loads(_json("filters['metadata']", nested) or "{}"),
+    )
+
+
+def _json(name: str, value: object) -> str | None:
+    if value is None:
+        return None
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise InvalidInputError(f"{name} must be a dict with string keys")
+    try:
+        text = json.dumps(dict(value), ensure_ascii=False, allow_nan=False, sort_keys=True)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInputError(f"{name} must be expressible as JSON: {error}") from None
+    return string(name, text, LONGEST_METADATA) if value else None

@@ -1,0 +1,42 @@
+"""The library's errors, and the one guard that keeps unexpected ones from the host application."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger("memori_sql")
+
+
+class MemoriError(Exception):
+    """Raised by explicit calls; the message names the cause. Interception never raises it."""
+
+
+class InvalidInputError(MemoriError, ValueError):
+    """A URL, setting or argument is wrong. Nothing was changed."""
+
+
+class NotFoundError(MemoriError, LookupError):
+    """No such memory is visible to the caller. Another user's memory looks the same as a missing one."""
+
+
+class StorageError(MemoriError):
+    """The database could not be reached, or refused the work."""
+
+
+def report(doing: str, error: Exception) -> None:
+    """Log an error that nobody is there to catch. The test suite fails on any record marked `bug`."""
+    if sys.is_finalizing():
+        return
+    expected = isinstance(error, MemoriError)
+    log.warning("%s failed: %s", doing, error if expected else repr(error), extra={"bug": not expected})
+    log.debug("%s failed", doing, exc_info=error)
+
+
+@contextmanager
+def guard(doing: str) -> Iterator[None]:
+    """Log whatever goes wrong inside, and carry on."""
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001
+        report(doing, error)

@@ -1,0 +1,296 @@
+"""The public API. It checks arguments and calls down; the logic lives in the layers below."""
+
+import asyncio
+import functools
+import os
+import warnings
+from collections.abc import Callable, Collection, Coroutine, Mapping
+from datetime import date
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack
+
+from memori_sql import arguments, identity
+from memori_sql.errors import InvalidInputError, MemoriError
+from memori_sql.identity import Id, Scope
+from memori_sql.intercept import adapters, switch
+from memori_sql.learn import edits, journal
+from memori_sql.model import Importance, Kind, Level, Memory, Recall, Upkeep
+from memori_sql.provider import ProviderConfig
+from memori_sql.recall import gathering, search
+from memori_sql.runtime import Runtime
+from memori_sql.settings import Settings, load
+from memori_sql.store.database import Database
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class _Default:
+    """Marks an argument that was left out, so that the environment gets its turn."""
+
+    def __init__(self, value: object) -> None:
+        self._value = value
+
+    def __repr__(self) -> str:
+        return repr(self._value)
+
+
+def _default(value: T) -> T:
+    return _Default(value)  # type: ignore[return-value]
+
+
+class Who(TypedDict, total=False):
+    """Each overrides the ambient `scope()` for one call."""
+
+    namespace: Id | None
+    user_id: Id | None
+    agent_id: Id | None
+    session_id: Id | None
+
+
+def _awaitable(
+    method: Callable[Concatenate["Memori", P], T],
+) -> Callable[Concatenate["Memori", P], Coroutine[Any, Any, T]]:
+    @functools.wraps(method, assigned=())
+    async def in_a_thread(self: "Memori", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(method, self, *args, **kwargs)
+
+    in_a_thread.__doc__ = f"`{method.__name__}`, run in a thread so that the event loop goes on."
+    return in_a_thread
+
+
+class Memori:
+    """A memory in one database. One instance serves all users, threads and tasks.
+
+    Making one opens the database and creates or upgrades its tables. An argument that is left out comes from its
+    `MEMORI_*` variable, else from the default shown. Methods raise a `MemoriError` that names the cause.
+    """
+
+    def __init__(
+        self,
+        database_connect: str | None = None,
+        *,
+        namespace: Id = _default("default"),
+        user_id: Id | None = _default("default"),
+        conscious_ingest: bool = _default(True),
+        auto_ingest: bool = _default(True),
+        token_budget: int = _default(250),
+        extractor: Literal["llm", "rules", "off"] = _default("llm"),
+        model: str | None = None,
+        openai_api_key: str | None = None,
+        provider_config: ProviderConfig | None = None,
+        settings: Settings | Mapping[str, Any] | None = None,
+    ) -> None:
+        if provider_config is not None and not isinstance(provider_config, ProviderConfig):
+            raise InvalidInputError(
+                "provider_config must come from ProviderConfig.from_openai, from_azure or from_custom"
+            )
+        if database_connect is not None:
+            arguments.string("database_connect", database_connect)
+        optional = {
+            "database.connection_string": database_connect,
+            "model": model,
+            "agents.openai_api_key": openai_api_key,
+        }
+        given = {
+            "memory.namespace": namespace,
+            "user_id": user_id,
+            "conscious_ingest": conscious_ingest,
+            "auto_ingest": auto_ingest,
+            "token_budget": token_budget,
+            "extractor": extractor,
+            **{path: value for path, value in optional.items() if value is not None},
+        }
+        self._settings = load(
+            settings, {path: value for path, value in given.items() if not isinstance(value, _Default)}
+        )
+        self._provider = provider_config
+        self._database = Database.open(self._settings.database)
+        self._parts: Runtime | None = Runtime(self._settings, provider_config, self._database)
+
+    def __repr__(self) -> str:
+        return f"<Memori {self._database.name}, namespace {self._settings.memory.namespace!r}>"
+
+    def __enter__(self) -> Self:
+        """Leaving the block closes the instance. Entering does not enable it: write `with enable() as memori`."""
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    def enable(self) -> Self:
+        """Intercept this process's LLM calls, in place of any instance that does so now."""
+        global _enabled
+        runtime = self._runtime()
+        if _enabled is not None and _enabled is not self:
+            warnings.warn(
+                "memori_sql was already enabled; this instance replaces the earlier one", RuntimeWarning, stacklevel=2
+            )
+        with switch.lock:
+            if _enabled is not None and _enabled is not self:
+                _enabled.disable()
+            _enabled = self
+            adapters.turn_on(self._runtime)
+            runtime.start()
+        return self
+
+    def disable(self) -> None:
+        """Stop intercepting. Turns already recorded are still learned from, and the other methods still work."""
+        global _enabled
+        with switch.lock:
+            if _enabled is self:
+                self._runtime().stop()
+                adapters.turn_off()
+                _enabled = None
+
+    def close(self) -> None:
+        """Disable, give work under way a moment to end, and release the database. What is pending stays stored."""
+        if self._parts is not None:
+            self.disable()
+            runtime, self._parts = self._runtime(), None
+            runtime.close()
+
+    def flush(self, timeout: float = 30) -> bool:
+        """Wait until every turn so far is stored and learned from. False if `timeout` seconds were not enough."""
+        arguments.number("timeout", timeout)
+        return self._runtime().flush(timeout)
+
+    def add(
+        self,
+        text: str,
+        *,
+        kind: Kind | None = None,
+        key: str | None = None,
+        sql: str | None = None,
+        level: Level = "user",
+        importance: Importance | None = None,
+        locked: bool = False,
+        expires_at: date | str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        **who: Unpack[Who],
+    ) -> Memory:
+        """Remember `text`, with no model call. The kind and key are inferred if absent.
+
+        It replaces the memory with the same key at the same level. Adding what is already there gives that back.
+        """
+        runtime, caller = self._for(who, writes=True)
+        arguments.placement(caller, level, locked=locked)
+        draft = arguments.draft(text, kind, key, sql, importance, locked, expires_at, metadata)
+        return edits.add(runtime.database, caller, level, draft).public()
+
+    def search(
+        self,
+        query: str | None = None,
+        *,
+        limit: int = 5,
+        kind: Kind | Collection[Kind] | None = None,
+        as_of: date | str | None = None,
+        filters: Mapping[str, Any] | None = None,
+        **who: Unpack[Who],
+    ) -> list[Memory]:
+        """The memories that match best; without a query, the newest.
+
+        `as_of` looks at what held at that time. `filters` takes `status`, `since`, `until` and `metadata` (a dict);
+        any other name in it is a key of the memories' metadata.
+        """
+        runtime, caller = self._for(who)
+        arguments.number("limit", limit, whole=True)
+        wanted = arguments.search_filter(kind, as_of, filters)
+        words = "" if query is None else arguments.string("query", query)
+        with runtime.database.read() as connection:
+            found = search.search(connection, caller, words, wanted, min(limit, 2**31), runtime.settings)
+        return [row.public(score) for row, score in found]
+
+    def recall(self, question: str, **who: Unpack[Who]) -> Recall:
+        """The block that an intercepted call would get for this question. No model is called."""
+        runtime, caller = self._for(who)
+        question = arguments.string("question", question)
+        request = gathering.Request(caller, question, unwritten=runtime.journal.unwritten(caller))
+        with runtime.database.read() as connection:
+            recalled = gathering.recall(connection, request, runtime.settings)
+        runtime.journal.count_uses(journal.uses_of(recalled.matched))
+        return recalled.block
+
+    def record(self, question: str, answer: str, **who: Unpack[Who]) -> int:
+        """Store a turn that could not be intercepted, to be learned from like any other. Gives the turn's id."""
+        runtime, caller = self._for(who, writes=True)
+        question, answer = arguments.string("question", question), arguments.string("answer", answer)
+        turn = journal.new_turn(arguments.with_user(caller), question, None, runtime.settings)
+        return runtime.journal.write_now(journal.answered(turn, answer))
+
+    def update(self, id: int, text: str, *, sql: str | None = None, **who: Unpack[Who]) -> Memory:
+        """Give a memory a new version, which has a new id; the id of any version stands for the memory.
+
+        The old SQL fragment goes unless the wording is the same. Updating a memory that waits for review accepts it.
+        """
+        runtime, caller = self._for(who)
+        text, sql = arguments.wording("text", text), None if sql is None else arguments.wording("sql", sql)
+        return edits.update(runtime.database, caller, arguments.memory_id(id), text, sql).public()
+
+    def history(self, id: int, **who: Unpack[Who]) -> list[Memory]:
+        """Every version of a memory, oldest first."""
+        runtime, caller = self._for(who)
+        with runtime.database.read() as connection:
+            return [row.public() for row in edits.history(connection, caller, arguments.memory_id(id))]
+
+    def forget(self, id: int, **who: Unpack[Who]) -> None:
+        """Stop using a memory. `history` and `as_of` still show it."""
+        runtime, caller = self._for(who)
+        edits.forget(runtime.database, caller, arguments.memory_id(id))
+
+    def upkeep(self) -> Upkeep:
+        """Promote, expire, merge and purge now, in every namespace that this instance has written to."""
+        runtime, _ = self._for({}, writes=True)
+        runtime.journal.flush(runtime.settings.database.timeout_seconds)
+        return Upkeep(**runtime.schedule.run_now())
+
+    aclose = _awaitable(close)
+    aflush = _awaitable(flush)
+    aadd = _awaitable(add)
+    asearch = _awaitable(search)
+    arecall = _awaitable(recall)
+    arecord = _awaitable(record)
+    aupdate = _awaitable(update)
+    ahistory = _awaitable(history)
+    aforget = _awaitable(forget)
+    aupkeep = _awaitable(upkeep)
+
+    def _runtime(self) -> Runtime:
+        if (runtime := self._parts) is None:
+            raise MemoriError("this Memori is closed")
+        if runtime.pid == os.getpid():
+            return runtime
+        with switch.lock:
+            if self._parts is runtime:
+                self._parts = Runtime(self._settings, self._provider, self._database)
+                if _enabled is self:
+                    self._parts.start()
+        return self._runtime()
+
+    def _for(self, who: Mapping[str, object], *, writes: bool = False) -> tuple[Runtime, Scope]:
+        if unknown := who.keys() - set(identity.FIELDS):
+            raise InvalidInputError(f"there is no argument {min(unknown)!r}")
+        runtime = self._runtime()
+        caller = identity.resolve(runtime.default, who)
+        if writes:
+            runtime.serve(caller.namespace)
+        return runtime, caller
+
+
+_enabled: Memori | None = None
+
+
+def enable(database_connect: str | None = None, **options: Any) -> Memori:
+    """Give this process's LLM calls a memory. It takes the arguments of `Memori`, and returns the instance."""
+    return Memori(database_connect, **options).enable()
+
+
+def disable() -> None:
+    """Stop intercepting, whichever instance does."""
+    if memori := _enabled:
+        memori.disable()

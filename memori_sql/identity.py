@@ -1,0 +1,142 @@
+"""Who a call is for, and so which memories it may see."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+from uuid import UUID
+
+from memori_sql.errors import InvalidInputError
+from memori_sql.model import LEVELS, Level, Stored, Turn
+
+Id = str | int | UUID
+FIELDS = ("namespace", "user_id", "agent_id", "session_id")
+LONGEST_ID = 255
+
+_UNNAMED_SESSION = "(unnamed)"  # holds what is taught "just for now" in calls that name no session
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+
+
+@dataclass
+class Asked:
+    """The question given to `scope()`. All the calls inside are steps of one turn."""
+
+    question: str
+    calls: int = 0
+
+
+_ambient: ContextVar[tuple[Mapping[str, str], Asked | None]] = ContextVar("memori_scope", default=({}, None))
+_paused = ContextVar("memori_paused", default=False)
+
+
+class Scope(NamedTuple):
+    """A caller, or the owner of a row. An empty field is "none" for a caller and "any" for an owner."""
+
+    namespace: str
+    user_id: str = ""
+    agent_id: str = ""
+    session_id: str = ""
+
+    @classmethod
+    def of(cls, row: Stored | Turn) -> "Scope":
+        return cls(row.namespace, row.user_id, row.agent_id, row.session_id)
+
+    def owner(self, level: Level) -> "Scope":
+        """Who owns what this caller writes at `level`. Without a user, only the namespace can."""
+        if level == "namespace" or not self.user_id:
+            return Scope(self.namespace)
+        if level == "session":
+            return Scope(self.namespace, self.user_id, session_id=self.session_id or _UNNAMED_SESSION)
+        return Scope(self.namespace, self.user_id, self.agent_id if level == "agent" else "")
+
+
+@lru_cache(maxsize=4096)
+def digest(owner: Scope) -> str:
+    """One column that stands for all four, so that visibility is one index lookup. It is stored."""
+    return hashlib.blake2b("\x00".join(owner).encode(), digest_size=16).hexdigest()
+
+
+def visible_owners(caller: Scope) -> list[str]:
+    return list(dict.fromkeys(digest(caller.owner(level)) for level in LEVELS))
+
+
+def checked_id(field: str, value: object) -> str:
+    """Ids are refused rather than cleaned: cleaning could make two users one."""
+    if isinstance(value, bool) or not isinstance(value, Id):
+        raise InvalidInputError(f"{field} must be a string, an integer or a UUID, not {type(value).__name__}")
+    text = str(value)
+    if not text.strip():
+        raise InvalidInputError(f"{field} must not be empty")
+    if len(text) > LONGEST_ID:
+        raise InvalidInputError(f"{field} is {len(text):,} characters long; the limit is {LONGEST_ID}")
+    if _UNSTORABLE.search(text):
+        raise InvalidInputError(f"{field} holds a NUL or a lone surrogate")
+    return text
+
+
+def named(values: Mapping[str, object]) -> dict[str, str]:
+    """The identity fields that `values` sets."""
+    return {field: checked_id(field, values[field]) for field in FIELDS if values.get(field) is not None}
+
+
+def resolve(default: Scope, explicit: Mapping[str, object], request_user: object = None) -> Scope:
+    """Each field from `explicit`, else from `scope()`, else (the user) from the request, else from `default`."""
+    chosen = {**_ambient.get()[0], **named(explicit)}
+    if "user_id" not in chosen and request_user not in (None, ""):
+        chosen["user_id"] = checked_id("user", request_user)
+    return default._replace(**chosen)
+
+
+def asked() -> Asked | None:
+    return _ambient.get()[1]
+
+
+def names_a_user(explicit: Mapping[str, object], request_user: object) -> bool:
+    return bool(resolve(Scope(""), explicit, request_user).user_id)
+
+
+def is_paused() -> bool:
+    return _paused.get()
+
+
+@contextmanager
+def scope(
+    *,
+    namespace: Id | None = None,
+    user_id: Id | None = None,
+    agent_id: Id | None = None,
+    session_id: Id | None = None,
+    question: str | None = None,
+) -> Iterator[None]:
+    """Say who the calls inside are for and, if the prompt hides it, what they asked.
+
+    Scopes nest: what is left out comes from the enclosing one. A scope follows asyncio tasks, but not work handed to
+    a thread pool, so enter it inside the thread.
+    """
+    outer, asking = _ambient.get()
+    inner = named({"namespace": namespace, "user_id": user_id, "agent_id": agent_id, "session_id": session_id})
+    if any(field in outer and inner.get(field, outer[field]) != outer[field] for field in ("namespace", "user_id")):
+        asking = None  # it is someone else's
+    if question is not None:
+        if not isinstance(question, str):
+            raise InvalidInputError(f"question must be a string, not {type(question).__name__}")
+        asking = Asked(question)
+    token = _ambient.set(({**outer, **inner}, asking))
+    try:
+        yield
+    finally:
+        _ambient.reset(token)
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Let the LLM calls inside pass as they are: nothing is added to them, and nothing is recorded."""
+    token = _paused.set(True)
+    try:
+        yield
+    finally:
+        _paused.reset(token)

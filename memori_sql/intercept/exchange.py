@@ -1,0 +1,162 @@
+"""One intercepted call: recall before it, record after it, and never get in its way."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from memori_sql import clock, identity
+from memori_sql.errors import StorageError, guard
+from memori_sql.identity import Scope
+from memori_sql.intercept import requests
+from memori_sql.intercept.replies import Reply
+from memori_sql.intercept.requests import Api, Body, Conversation
+from memori_sql.learn import journal
+from memori_sql.learn.journal import Entry
+from memori_sql.llm import Route
+from memori_sql.model import Stored
+from memori_sql.recall import gathering
+from memori_sql.runtime import Runtime
+from memori_sql.sql.finding import reflects
+from memori_sql.store import turns
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Call:
+    """A request to a model, whichever library it came through."""
+
+    api: Api
+    body: Body
+    names: Mapping[str, object]  # identity fields given with the call itself
+    route: Route | None
+
+
+Wait = tuple[Future[Any], float]
+Watch = Callable[[Any, "Exchange"], Any]
+"""Given a call's result, feeds `exchange.reply` (now, or as a stream is read) and returns what the caller gets."""
+
+
+class Exchange:
+    def __init__(self, runtime: Runtime, call: Call, caller: Scope, conversation: Conversation) -> None:
+        self._runtime = runtime
+        self._call = call
+        self._conversation = conversation
+        route = call.route.name if call.route else None
+        self._entry = Entry(
+            journal.new_turn(caller, conversation.question, route, runtime.settings), conversation.is_step
+        )
+        self._shown: list[Stored] = []
+        self._recorded = self._ended = False
+        self.reply = Reply()
+        self.streaming = False
+
+    @classmethod
+    def begin(cls, runtime: Runtime, call: Call) -> "Exchange | None":
+        """None if the call is not ours to touch."""
+        user = call.body.get("user") or call.body.get("safety_identifier")
+        caller = identity.resolve(runtime.default, call.names, user)
+        runtime.note_naming(named=identity.names_a_user(call.names, user))
+        asked = identity.asked()
+        pattern = runtime.settings.recall.question_pattern
+        conversation = requests.read(call.api, call.body, asked.question if asked else None, pattern)
+        if not caller.user_id or conversation is None:
+            return None
+        if asked:
+            asked.calls += 1
+            conversation = replace(conversation, is_step=conversation.is_step or asked.calls > 1)
+        runtime.serve(caller.namespace, call.route)
+        return cls(runtime, call, caller, conversation)
+
+    def start_recall(self) -> Wait | None:
+        if self._conversation.has_block or self._runtime.is_resting:
+            return None
+        return self._runtime.readers.submit(self._recall), self._runtime.settings.database.deadline_seconds
+
+    def request(self, recalling: Wait | None) -> Body:
+        """The body to send: with the block if one came in time, else the caller's own."""
+        if recalling is None:
+            return self._call.body
+        future, deadline = recalling
+        if not future.done() or future.cancelled():
+            future.cancel()
+            self._runtime.rest(f"no answer within {deadline:g} s")
+        elif isinstance(error := future.exception(), StorageError):
+            self._runtime.rest(str(error))
+        elif block := future.result():
+            return requests.with_block(self._call.api, self._call.body, self._conversation.place, block)
+        return self._call.body
+
+    def record(self) -> Wait | None:
+        """Write the turn as far as it has come: once when a stream opens, and once when the answer is complete."""
+        if self._ended:
+            return None
+        self._ended = self._recorded or not self.streaming
+        self._recorded = True
+        wait = self._runtime.journal.write(self._entry, self.reply.text, final=self._ended and self.reply.is_final)
+        if self._ended:
+            used = [row for row in self._shown if row.sql and reflects(self.reply.text, row.sql)]
+            self._runtime.journal.count_uses(journal.uses_of(used))
+        return wait
+
+    def _recall(self) -> str:
+        runtime, turn = self._runtime, self._entry.turn
+        caller, question = Scope.of(turn), turn.question
+        with runtime.database.read() as connection:
+            said = self._conversation.said
+            if (
+                self._entry.is_step
+                and not question
+                and (begun := turns.under_way(connection, caller, None, clock.now()))
+            ):
+                question, said = begun.question, ()
+            request = gathering.Request(caller, question, said, runtime.journal.unwritten(caller))
+            recalled = gathering.recall(connection, request, runtime.settings)
+        runtime.recovered()
+        self._shown = [row for row in recalled.shown if not row.standing]
+        if not self._entry.is_step:
+            runtime.journal.count_uses(journal.uses_of(recalled.matched))
+        return recalled.block.text
+
+
+def wait_for(wait: Wait | None) -> None:
+    if wait:
+        with suppress(TimeoutError):
+            wait[0].exception(wait[1])
+
+
+async def await_for(wait: Wait | None) -> None:
+    if wait and wait[1] and not wait[0].done():
+        done = asyncio.wrap_future(wait[0])
+        done.add_done_callback(lambda future: future.cancelled() or future.exception())  # else asyncio logs it
+        await asyncio.wait([done], timeout=wait[1])
+
+
+def run(exchange: Exchange, body: Body, send: Callable[[Body], T], watch: Watch) -> T:
+    """Only `send` can raise. While it runs we are paused, because one client library may call another."""
+    with guard("recall"):
+        wait_for(recalling := exchange.start_recall())
+        body = exchange.request(recalling)
+    with identity.paused():
+        result = send(body)
+    with guard("reading the answer"):
+        result = watch(result, exchange)
+    with guard("recording the turn"):
+        wait_for(exchange.record())
+    return result
+
+
+async def arun(exchange: Exchange, body: Body, send: Callable[[Body], Awaitable[T]], watch: Watch) -> T:
+    with guard("recall"):
+        await await_for(recalling := exchange.start_recall())
+        body = exchange.request(recalling)
+    with identity.paused():
+        result = await send(body)
+    with guard("reading the answer"):
+        result = watch(result, exchange)
+    with guard("recording the turn"):
+        await await_for(exchange.record())
+    return result

@@ -1,0 +1,26 @@
+"""Which instance, if any, intercepts this process's calls.
+
+The hooks stay in place once set, because another library may have wrapped them since. Off, they only pass calls on.
+"""
+
+import threading
+from collections.abc import Callable
+
+from memori_sql import identity
+from memori_sql.errors import guard
+from memori_sql.intercept.exchange import Call, Exchange
+from memori_sql.runtime import Runtime
+
+Source = Callable[[], Runtime]
+
+lock = threading.RLock()
+source: Source | None = None
+
+
+def begin(describe: Callable[[], Call | None]) -> Exchange | None:
+    """The exchange for a call, or None if it is to pass untouched."""
+    if (runtime := source) is not None and not identity.is_paused():
+        with guard("intercepting a call"):
+            if call := describe():
+                return Exchange.begin(runtime(), call)
+    return None

@@ -1,0 +1,1 @@
+"""From a turn to the rows that it changes."""

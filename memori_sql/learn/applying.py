@@ -1,0 +1,73 @@
+"""Writes lessons to the database, inside the transaction that marks their turns done."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from memori_sql.identity import Scope
+from memori_sql.learn.lesson import Lesson
+from memori_sql.learn.reconciliation import reconcile
+from memori_sql.model import DEFINITION_KINDS, Stored
+from memori_sql.recall import search
+from memori_sql.settings import Settings
+from memori_sql.sql import fragments
+from memori_sql.store import Connection, memories, versions
+from memori_sql.text.conflicts import STANDING_KINDS
+
+_SIMILAR = 10
+
+
+def similar(connection: Connection, caller: Scope, text: str, settings: Settings, *also: str) -> list[Stored]:
+    """The caller's rows that a text could concern, likeliest first, with those that they shadow or that shadow them."""
+    hits = search.matching(connection, caller, text, _SIMILAR, settings)[:_SIMILAR]
+    rows = [*search.named(connection, caller, text), *(hit.row for hit in hits), *memories.standing(connection, caller)]
+    place = {slot: number for number, slot in enumerate(dict.fromkeys([*also, *(row.slot for row in rows)]))}
+    return sorted(memories.in_slots(connection, caller, place), key=lambda row: (place[row.slot], row.id))
+
+
+def with_fragment(lesson: Lesson) -> Lesson:
+    """Take the memory's SQL from the answer to its turn, if the answer spelled it out."""
+    draft, query = lesson.draft, lesson.evidence.turn.sql
+    if draft.sql or not query or draft.kind not in (*STANDING_KINDS, *DEFINITION_KINDS):
+        return lesson
+    return replace(lesson, draft=replace(draft, sql=fragments.from_query(query, draft.text)))
+
+
+def apply(connection: Connection, lessons: Sequence[Lesson], settings: Settings) -> bool:
+    """True if something that held before no longer does."""
+    return sum(_apply(connection, lesson, settings) for lesson in lessons) > 0
+
+
+def _apply(connection: Connection, lesson: Lesson, settings: Settings) -> bool:
+    turn = lesson.evidence.turn
+    caller, when = Scope.of(turn), turn.created_at
+    slots = [lesson.draft.slot, *(row.slot for row in memories.by_ids(connection, caller, lesson.replaces))]
+    plan = reconcile(lesson, similar(connection, caller, lesson.evidence.sentence.text, settings, *slots))
+    owner = caller.owner(plan.level)
+    before = {draft.slot: versions.latest(connection, owner, draft.slot) for draft in plan.write}
+    if any(_changed_at(row) > when for row in (*plan.close, *filter(None, before.values()))):
+        return False  # an edit made since the turn has the last word
+
+    versions.close(
+        connection, [row.id for row in plan.close], "superseded" if plan.write or plan.restated else "withdrawn", when
+    )
+    expires_at = when + timedelta(hours=settings.memory.session_hours) if plan.level == "session" else None
+    replaced = [row for row in plan.close if Scope.of(row) == owner]
+    for draft in plan.write:
+        last = before[draft.slot]
+        if last and last.status == "review" and draft.doubtful:
+            continue
+        if last and last.status == "active" and not draft.doubtful:
+            versions.close(connection, [last.id], "expired", when)  # past its time, and not yet seen by upkeep
+        follows = None if draft.doubtful else replaced.pop(0) if replaced else versions.continued(last)
+        draft = replace(draft, expires_at=expires_at)
+        versions.open_version(connection, owner, draft, when, follows=follows, taught_by=turn.user_id, turn_id=turn.id)
+    if plan.restated and plan.restated.user_id:
+        versions.count_uses(connection, {plan.restated.id: 1}, when)
+        if lesson.draft.sql and not plan.restated.sql:
+            versions.add_fragment(connection, plan.restated, lesson.draft.sql)
+    return bool(plan.close)
+
+
+def _changed_at(row: Stored) -> datetime:
+    return row.valid_to if row.valid_to and row.status != "expired" else row.valid_from

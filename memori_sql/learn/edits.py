@@ -1,0 +1,98 @@
+"""Changes that the application makes itself, with no model involved."""
+
+from dataclasses import replace
+
+from memori_sql import clock
+from memori_sql.errors import InvalidInputError, NotFoundError
+from memori_sql.identity import Scope
+from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Level, Stored, slot_for
+from memori_sql.store import Connection, memories, queue, versions
+from memori_sql.store.database import Database
+from memori_sql.text import claims, teaching
+
+
+def completed(draft: Draft) -> Draft:
+    """Infer the kind and the key where they are missing."""
+    kind, key = teaching.classify(draft.text)
+    kind = draft.kind or ("term" if draft.key and kind == "fact" else kind)
+    key = draft.key or (key if kind in DEFINITION_KINDS else None)
+    return replace(draft, kind=kind, key=key, entities=(Entity(key, kind),) if key else ())
+
+
+def add(database: Database, caller: Scope, level: Level, draft: Draft) -> Stored:
+    owner = caller.owner(level)
+    with database.write(owner) as connection:
+        return _put(connection, caller, owner, completed(draft), follows=None)
+
+
+def update(database: Database, caller: Scope, memory_id: int, text: str, sql: str | None) -> Stored:
+    with database.write(caller, caller.owner("namespace")) as connection:
+        old = _current(connection, caller, memory_id)
+        unchanged = claims.signature(text) == claims.signature(old.text)
+        key = old.key and (
+            teaching.classify(text)[1]
+            if old.kind in DEFINITION_KINDS and old.key.casefold() not in text.casefold()
+            else None
+        )
+        draft = Draft(
+            text=text,
+            kind=old.kind,
+            key=key or old.key,
+            sql=sql or (old.sql if unchanged else None),  # the old fragment says what the old text said
+            source="api",
+            importance=old.importance,
+            locked=old.locked,
+            expires_at=old.expires_at,
+            metadata=old.metadata,
+            shadows=old.slot if old.slot != slot_for(old.key, old.text) else None,
+        )
+        versions.close(connection, [old.id], "superseded", clock.now())
+        queue.set_summary(connection, caller, None)
+        return _put(connection, caller, Scope.of(old), completed(draft), follows=old)
+
+
+def forget(database: Database, caller: Scope, memory_id: int) -> None:
+    with database.write(caller, caller.owner("namespace")) as connection:
+        versions.close(connection, [_current(connection, caller, memory_id).id], "forgotten", clock.now())
+        queue.set_summary(connection, caller, None)
+
+
+def history(connection: Connection, caller: Scope, memory_id: int) -> list[Stored]:
+    if found := memories.versions(connection, caller, memory_id):
+        return found
+    raise NotFoundError(f"memory {memory_id} was not found")
+
+
+def _current(connection: Connection, caller: Scope, memory_id: int) -> Stored:
+    """The id of any version stands for the latest."""
+    last = history(connection, caller, memory_id)[-1]
+    if last.valid_to:
+        raise NotFoundError(f"memory {memory_id} was not found among the current ones: it was {last.status}")
+    return last
+
+
+def _put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follows: Stored | None) -> Stored:
+    now = clock.now()
+    last = versions.latest(connection, owner, draft.slot)
+    if last and last.status == "active":
+        lapsed = bool(last.expires_at and last.expires_at <= now)
+        if not lapsed and not follows and _repeats(draft, last):
+            versions.count_uses(connection, {last.id: 1}, now)
+            return last
+        if not lapsed and last.locked and not draft.locked:
+            raise InvalidInputError(
+                f"memory {last.id} holds this key and is locked; pass locked=True to replace it, or forget it first"
+            )
+        versions.close(connection, [last.id], "expired" if lapsed else "superseded", now)
+        queue.set_summary(connection, owner, None)
+    follows = follows or versions.continued(last)
+    return versions.open_version(connection, owner, draft, now, follows=follows, taught_by=caller.user_id)
+
+
+def _repeats(draft: Draft, row: Stored) -> bool:
+    given = {name: getattr(draft, name) for name in ("sql", "importance", "locked", "metadata") if getattr(draft, name)}
+    return (
+        claims.signature(draft.text) == claims.signature(row.text)
+        and (draft.kind, draft.expires_at) == (row.kind, row.expires_at)
+        and all(getattr(row, name) == value for name, value in given.items())
+    )

@@ -1,0 +1,202 @@
+"""Writes turns to the database in order, and holds them while it is away."""
+
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from itertools import islice
+from uuid import uuid4
+
+from memori_sql import clock
+from memori_sql.errors import StorageError, log
+from memori_sql.identity import Scope
+from memori_sql.model import Stored, Turn
+from memori_sql.settings import Settings
+from memori_sql.sql.finding import find_sql
+from memori_sql.store import Connection, turns, versions
+from memori_sql.store.database import Database
+from memori_sql.text import teaching
+from memori_sql.text.cleaning import clip, storable
+from memori_sql.text.question import without_block
+from memori_sql.text.secrets import redact
+from memori_sql.threads import Loop
+
+LONGEST_MESSAGE = 100_000
+_BATCH = 50
+_ANSWER_DUE = timedelta(minutes=2)  # after that, a turn is learned from without the rest of its answer
+_COUNT_USES_EVERY = 5.0
+_LONGEST_PAUSE = 5.0
+
+
+def kept(text: str) -> str:
+    """Chat text as it is stored."""
+    return redact(storable(without_block(clip(text, LONGEST_MESSAGE))))
+
+
+def new_turn(caller: Scope, question: str, route: str | None, settings: Settings) -> Turn:
+    question = kept(question)
+    status = "pending" if settings.extractor != "off" and teaching.may_teach(question) else "done"
+    return Turn(uuid4().hex, *caller, question, None, None, route, status, clock.now())
+
+
+def answered(turn: Turn, answer: str) -> Turn:
+    answer = kept(answer)
+    return turn._replace(answer=answer or None, sql=find_sql(answer))
+
+
+@dataclass
+class Entry:
+    """One call's share of a turn. It is written once, or for a stream twice."""
+
+    turn: Turn
+    is_step: bool  # of a turn that an earlier call began
+    written_to: str | None = None  # the uid of its row
+
+
+@dataclass
+class _Write:
+    entry: Entry
+    turn: Turn
+    ready_at: datetime
+    since: float = field(default_factory=time.monotonic)
+    tried: Future[None] = field(default_factory=Future)
+
+
+class Journal:
+    """One thread writes for all callers, so that turns keep their order and a burst shares one commit."""
+
+    def __init__(self, database: Database, settings: Settings, on_pending: Callable[[], None]) -> None:
+        self._database = database
+        self._settings = settings.database
+        self._on_pending = on_pending
+        self._changed = threading.Condition()
+        self._writes: deque[_Write] = deque()
+        self._uses: Counter[tuple[Scope, int]] = Counter()
+        self._uses_due = 0.0
+        self._pause = self._retry_at = 0.0
+        self._loop = Loop("recording turns", self._step)
+        self.dropped = 0
+
+    @property
+    def held(self) -> int:
+        return len(self._writes)
+
+    def write(self, entry: Entry, answer: str, *, final: bool) -> tuple[Future[None], float]:
+        """Queue a write. Gives a future for the first attempt at it, and the seconds that it is worth waiting."""
+        turn = answered(entry.turn, answer)
+        write = _Write(entry, turn, turn.created_at if final else clock.now() + _ANSWER_DUE)
+        write.tried.set_running_or_notify_cancel()  # a caller that gives up must not cancel it
+        with self._changed:
+            behind = write.since - self._writes[0].since if self._writes else 0.0
+            patience = 0.0 if self._pause else max(0.0, self._settings.deadline_seconds - behind)
+            if len(self._writes) >= self._settings.held_turns and not patience:
+                self.dropped += 1
+                if self.dropped.bit_count() == 1:
+                    log.warning(
+                        "the database is away and database.held_turns is reached: %d writes dropped", self.dropped
+                    )
+            else:
+                self._writes.append(write)
+        self._loop.wake()
+        return write.tried, patience
+
+    def write_now(self, turn: Turn) -> int:
+        """For explicit calls, which would rather hear of a failure than have the turn held."""
+        with self._database.write() as connection:
+            turn_id = turns.add(connection, turn, turn.created_at)
+        if turn.status == "pending":
+            self._on_pending()
+        return turn_id or 0
+
+    def unwritten(self, user: Scope) -> list[Turn]:
+        with self._changed:
+            return [write.turn for write in self._writes if Scope.of(write.turn)[:2] == user[:2]]
+
+    def count_uses(self, used: Iterable[tuple[Scope, int]]) -> None:
+        """Counts are gathered and written now and then, so that recall itself writes nothing."""
+        with self._changed:
+            first = not self._uses
+            self._uses.update(used)
+            if first and self._uses:
+                self._uses_due = time.monotonic() + _COUNT_USES_EVERY
+                self._loop.wake()
+
+    def flush(self, timeout: float) -> bool:
+        with self._changed:
+            self._uses_due = self._retry_at = 0.0
+            if self._writes or self._uses:
+                self._loop.wake()
+            return self._changed.wait_for(lambda: not self._writes and not self._uses, timeout)
+
+    def close(self) -> None:
+        self._loop.close()
+        if self._writes:
+            log.warning("closing with %d writes that the database never took", len(self._writes))
+
+    def _step(self) -> float | None:
+        if (early := self._retry_at - time.monotonic()) > 0:
+            return early
+        with self._changed:
+            batch = list(islice(self._writes, _BATCH))
+        try:
+            if batch:
+                self._write(batch)
+            if self._uses and time.monotonic() >= self._uses_due:
+                self._write_uses()
+        except StorageError as error:
+            if not self._pause:
+                log.warning("turns are held back until the database returns: %s", error)
+            self._pause = min(2 * self._pause or 0.1, _LONGEST_PAUSE)
+            self._retry_at = time.monotonic() + self._pause
+            return self._pause
+        finally:
+            for write in batch:
+                if not write.tried.done():
+                    write.tried.set_result(None)
+        self._pause = 0.0
+        return 0 if self._writes else max(0.0, self._uses_due - time.monotonic()) if self._uses else None
+
+    def _write(self, batch: list[_Write]) -> None:
+        rows: dict[int, str | None] = {}
+        with self._database.write() as connection:
+            for write in batch:
+                rows[id(write.entry)] = _store(connection, write, rows.get(id(write.entry), write.entry.written_to))
+        with self._changed:
+            for write in batch:
+                write.entry.written_to = rows[id(write.entry)]
+                self._writes.popleft()
+            self._changed.notify_all()
+        if any(write.turn.status == "pending" or write.entry.is_step for write in batch):
+            self._on_pending()
+
+    def _write_uses(self) -> None:
+        with self._changed:
+            uses = Counter(dict(islice(self._uses.items(), 200)))
+        with self._database.write(*(owner for owner, _ in uses)) as connection:
+            versions.count_uses(connection, {memory_id: times for (_, memory_id), times in uses.items()}, clock.now())
+        with self._changed:
+            self._uses -= uses
+            if len(uses) < 200 and self._uses_due:
+                self._uses_due = time.monotonic() + _COUNT_USES_EVERY
+            self._changed.notify_all()
+
+
+def _store(connection: Connection, write: _Write, uid: str | None) -> str | None:
+    turn = write.turn
+    if uid:
+        turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=0)
+        return uid
+    if write.entry.is_step and (
+        begun := turns.under_way(connection, Scope.of(turn), turn.question or None, turn.created_at)
+    ):
+        turns.answer(connection, turn._replace(uid=begun.uid), write.ready_at, more_steps=1)
+        return begun.uid
+    turns.add(connection, turn, write.ready_at)
+    return turn.uid
+
+
+def uses_of(rows: Iterable[Stored]) -> list[tuple[Scope, int]]:
+    return [(Scope(row.namespace, row.user_id), row.id) for row in rows]

@@ -1,0 +1,47 @@
+"""What an extractor hands on, and the words of the user's that it may rest on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from memori_sql.identity import Scope
+from memori_sql.model import Draft, Turn
+from memori_sql.text import sentences, teaching
+from memori_sql.text.sentences import Mood
+from memori_sql.text.teaching import Act, Sentence
+
+_OFFER_STANDS = timedelta(hours=12)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A sentence that the user said, or agreed to."""
+
+    turn: Turn
+    sentence: Sentence
+    previous: Turn | None
+
+
+@dataclass(frozen=True)
+class Lesson:
+    evidence: Evidence
+    draft: Draft
+    replaces: frozenset[int] = frozenset()  # besides what the sentence itself is seen to overrule
+
+
+def evidence_in(turns: Sequence[Turn], before: Sequence[Turn]) -> list[Evidence]:
+    """Everything in these turns that could teach, in order. Questions and one-off requests cannot."""
+    found = []
+    for turn in turns:
+        earlier = [it for it in (*before, *turns) if it.created_at < turn.created_at and Scope.of(it) == Scope.of(turn)]
+        previous = max(earlier, key=lambda it: it.created_at, default=None)
+        said = teaching.read(turn.question)
+        if previous and sentences.agrees(turn.question) and turn.created_at - previous.created_at < _OFFER_STANDS:
+            # "Only approved loans?" "Yes" settles one question; an offer has to say that it will last.
+            said = (*(offer for offer in teaching.proposals(previous.answer or "")[-1:] if offer.act), *said)
+        found += [
+            Evidence(turn, sentence, previous)
+            for sentence in said
+            if sentence.act is not Act.WAIVE and sentence.mood in (Mood.STATEMENT, Mood.UNCLEAR)
+        ]
+    return found

@@ -1,0 +1,180 @@
+"""Holds what a model extracted against what the user said. Nothing is believed without evidence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memori_sql.learn import rules
+from memori_sql.learn.extraction import Extraction, Operation
+from memori_sql.learn.lesson import Evidence, Lesson
+from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, Turn
+from memori_sql.sql import fragments
+from memori_sql.text import claims, conflicts
+from memori_sql.text.cleaning import one_line
+from memori_sql.text.conflicts import STANDING_KINDS
+from memori_sql.text.regions import with_region_codes
+from memori_sql.text.sentences import Mood, pattern
+from memori_sql.text.teaching import Act
+from memori_sql.text.words import name, numbers, terms
+
+# The share of a memory's words that its sentence must hold, to be believed and to be kept for review.
+_BELIEVED = 0.7
+_DOUBTED = 0.4
+_MOST_OPERATIONS = 40
+_MOST_ENTITIES = 8
+_MOST_RELATIONS = 8
+_LONGEST_TEXT = 1_000
+_LONGEST_NAME = 100
+_LONGEST_SUMMARY = 400
+
+_CHANGES = pattern(
+    r"\b(?:instead|actually|now|no longer|rather|chang\w+|switch\w*|updat\w+|make (?:it|that)|correction)\b|改|换|其实"
+)
+_CANCELS = pattern(r"\b(?:forget|drop|remove|cancel|scrap|wrong|obsolete|outdated|done with|over)\b|取消|忘|错")
+
+
+def lessons(extraction: Extraction, evidence: Sequence[Evidence], known: Sequence[Stored]) -> list[Lesson]:
+    """The operations that the evidence bears out, and the explicit teaching that the model missed or garbled."""
+    checked = (_check(operation, evidence, known) for operation in extraction.operations[:_MOST_OPERATIONS])
+    kept = [lesson for lesson in checked if lesson]
+    ordered: list[Lesson] = []
+    for item in evidence:
+        own = [
+            lesson
+            for lesson in kept
+            if lesson.evidence.turn == item.turn and lesson.evidence.sentence.text == item.sentence.text
+        ]
+        # A sentence that defines or prefers one thing yields one memory, however often the model rewords it.
+        ordered += (own[:1] if item.sentence.act in (Act.DEFINE, Act.PREFER) else own) or rules.extract([item])
+    return ordered
+
+
+def summary(extraction: Extraction, turns: Sequence[Turn], previous: str | None) -> str | None:
+    """The model's summary if the conversation bears it out, else the one before."""
+    text = one_line(extraction.summary)
+    source = " ".join([previous or "", *(f"{turn.question} {turn.sql or ''}" for turn in turns)])
+    sound = len(text) <= _LONGEST_SUMMARY and _support(text, source) >= _BELIEVED and _literals_occur(text, source)
+    return text if sound else previous
+
+
+def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[Stored]) -> Lesson | None:
+    target = known[operation.target - 1] if operation.target and 0 < operation.target <= len(known) else None
+    if operation.action == "DELETE":
+        return _deletion(target, evidence) if target else None
+    if operation.action == "NOOP" and target:
+        operation = operation.model_copy(update={"text": target.text, "kind": target.kind, "key": target.key})
+    text = one_line(operation.text)
+    if not evidence or not claims.subject(text) or len(text) > _LONGEST_TEXT:
+        return None
+    item = max(evidence, key=lambda it: _support(f"{operation.key or ''} {text}", it.sentence.text))
+    if item.sentence.act is Act.WITHDRAW:
+        return None
+    draft = _draft(operation, text, item)
+    if operation.action != "UPDATE" or (target and not _may_replace(item, draft, target)):
+        target = None
+    said = item.sentence.lesson or item.sentence.text
+    # "Make that 700" leaves the rest of the sentence to the memory that it changes.
+    source = f"{item.sentence.text} {target.text if target else ''}"
+    support = _support(text, source)
+    if support < _DOUBTED or not _literals_occur(text, source) or not set(terms(draft.key or "")) <= set(terms(source)):
+        return None
+    if not _same_sense(text, said, target):
+        return None
+    doubtful = support < _BELIEVED or (item.sentence.mood is Mood.UNCLEAR and not target)
+    if item.sentence.act and (doubtful or not _complete(text, said)):
+        return None  # the user's own wording is at hand, and better
+    sql = operation.sql and fragments.vetted(
+        operation.sql, text, f"{source} {item.turn.sql or ''} {target.sql if target else ''}"
+    )
+    draft = replace(draft, doubtful=doubtful, sql=sql or None)
+    return Lesson(item, draft, frozenset([target.id] if target else []))
+
+
+def _draft(operation: Operation, text: str, item: Evidence) -> Draft:
+    sentence = item.sentence
+    kind: str = operation.kind
+    families = (DEFINITION_KINDS, STANDING_KINDS)
+    if sentence.act and any((kind in family) != (sentence.kind in family) for family in families):
+        kind = kind if sentence.act is Act.REMEMBER else sentence.kind
+    key = (sentence.key or one_line(operation.key or "")[:_LONGEST_NAME] or None) if kind in DEFINITION_KINDS else None
+    if kind in DEFINITION_KINDS and not key:
+        kind = "fact"
+    said = set(terms(sentence.text))
+
+    def mentioned(thing: str) -> bool:
+        return len(thing) <= _LONGEST_NAME and bool(terms(thing)) and set(terms(thing)) <= said
+
+    entities = [
+        Entity(one_line(it.name), one_line(it.type)[:40].lower()) for it in operation.entities if mentioned(it.name)
+    ]
+    relations = [
+        Relation(one_line(it.source), one_line(it.relation)[:40].lower(), one_line(it.target))
+        for it in operation.relations
+        if mentioned(it.source) and mentioned(it.target) and it.relation and name(it.source) != name(it.target)
+    ]
+    # A model's "low" would let a definition or rule expire.
+    importance = "medium" if operation.importance == "low" and kind in DEFINITION_KINDS else operation.importance
+    return Draft(
+        text=text,
+        kind=kind,
+        key=key,
+        source="llm",
+        importance=None if kind in STANDING_KINDS else importance,
+        entities=tuple(entities[:_MOST_ENTITIES]),
+        relations=tuple(relations[:_MOST_RELATIONS]),
+    )
+
+
+def _deletion(target: Stored, evidence: Sequence[Evidence]) -> Lesson | None:
+    for item in evidence:
+        sentence = item.sentence
+        cancels = not sentence.act and (claims.is_negative(sentence.text) or _CANCELS.search(sentence.text))
+        if (sentence.act is Act.WITHDRAW or cancels) and conflicts.concerns(sentence.text, target):
+            lesson = sentence.lesson or sentence.text
+            if claims.is_negative(target.text) and conflicts.same_meaning(lesson, target.text, standing=True):
+                continue
+            item = replace(item, sentence=replace(sentence, act=Act.WITHDRAW, lesson=lesson)) if cancels else item
+            return Lesson(item, Draft(text=lesson, kind="preference", source="llm"), frozenset([target.id]))
+    return None
+
+
+def _may_replace(item: Evidence, draft: Draft, target: Stored) -> bool:
+    """An UPDATE must concern what the user spoke of, and the user must have spoken of changing it."""
+    said = item.sentence.text
+    changes = bool(_CHANGES.search(said))
+    just_before = bool(item.previous and conflicts.concerns(item.previous.question, target))
+    if not (conflicts.concerns(said, target) or (changes and just_before and not item.sentence.act)):
+        return False
+    if target.key:
+        return name(draft.key or "") == name(target.key)
+    if (draft.kind in STANDING_KINDS) != target.standing or draft.key:
+        return False
+    return changes or (not target.standing and _support(target.text, said) >= 0.6)
+
+
+def _support(text: str, source: str) -> float:
+    claimed = claims.subject(text)
+    return len(set(claimed) & set(terms(with_region_codes(source)))) / len(claimed) if claimed else 0.0
+
+
+def _literals_occur(text: str, source: str) -> bool:
+    return claims.literals(text) - {"user"} <= set(terms(with_region_codes(source)))
+
+
+def _same_sense(text: str, said: str, target: Stored | None) -> bool:
+    """No flipped "not" or "below", and no old number where the user gave a new one."""
+    if target and not set(numbers(said)) & set(numbers(text)) and numbers(said):
+        return False
+    directions = claims.directions(said) or (claims.directions(target.text) if target else frozenset())
+    return claims.directions(text) <= directions and (
+        claims.is_negative(text) == claims.is_negative(said) or bool(target)
+    )
+
+
+def _complete(text: str, said: str) -> bool:
+    """Whether a paraphrase keeps what an explicit lesson says."""
+    return (
+        _literals_occur(said, text)
+        and claims.directions(said) <= claims.directions(text)
+        and conflicts.narrows(text) >= conflicts.narrows(said)
+        and _support(said, text) >= _BELIEVED
+    )

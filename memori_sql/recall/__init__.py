@@ -1,0 +1,1 @@
+"""From a question to a block of memories, with SQL alone."""

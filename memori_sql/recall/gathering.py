@@ -1,0 +1,119 @@
+"""Reads everything that a question could need, then hands it to the pure selection."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from memori_sql import clock
+from memori_sql.errors import log
+from memori_sql.identity import Scope
+from memori_sql.model import Recall, Stored, Turn, in_force, slot_for
+from memori_sql.recall import block, search, selection
+from memori_sql.recall.selection import Candidates, Said
+from memori_sql.settings import Settings
+from memori_sql.store import Connection, memories, queue, turns
+from memori_sql.text import sentences, teaching
+from memori_sql.text.sentences import Mood
+from memori_sql.text.teaching import Act, Sentence
+
+_LONGEST_THREAD = 3  # follow-ups of follow-ups
+_LOOK_BACK = 12  # turns
+
+
+@dataclass(frozen=True)
+class Request:
+    caller: Scope
+    question: str
+    conversation: Collection[str] = ()  # the user's messages that the model will see anyway
+    unwritten: Sequence[Turn] = ()  # the user's turns that the database has not taken yet
+
+
+@dataclass(frozen=True)
+class Recalled:
+    block: Recall
+    shown: Sequence[Stored] = ()
+    matched: Sequence[Stored] = ()  # whether shown or not: a match counts as a use, being shown does not
+
+
+def recall(connection: Connection, request: Request, settings: Settings) -> Recalled:
+    if not settings.conscious_ingest and not settings.auto_ingest:
+        return Recalled(Recall())
+    found = _gather(connection, request, settings)
+    lines = selection.select(found, settings)
+    recalled = block.fit(lines, settings.token_budget)
+    if recalled.omitted:
+        ids = [memory.id for memory in recalled.omitted]
+        log.info("memories %s were omitted: they do not fit token_budget=%d", ids, settings.token_budget)
+    named, searched = selection.matched(found, settings)
+    shown = {memory.id for memory in recalled.memories}
+    return Recalled(recalled, [line.row for line in lines if line.row and line.row.id in shown], named + searched)
+
+
+def _gather(connection: Connection, request: Request, settings: Settings) -> Candidates:
+    caller, now = request.caller, clock.now()
+    asked = teaching.read(request.question)
+    # Before the memories: a turn that is learned from between the two reads then shows twice, rather than never.
+    waiting = {turn.uid: turn for turn in (*turns.pending(connection, caller), *request.unwritten)}
+    said = [
+        Said(sentence, any(turn.question in message for message in request.conversation))
+        for turn in waiting.values()
+        for sentence in teaching.read(turn.question)
+        if sentence.tells and (sentence.act or settings.extractor == "llm") and turn.status == "pending"
+        if not sentence.temporary or turn.session_id == caller.session_id
+    ] + [Said(sentence, True) for sentence in asked if sentence.act]
+
+    earlier = _thread(connection, request, now) if _is_follow_up(asked) else []
+    query = " ".join([*(turn.question for turn in earlier), request.question])
+    standing = memories.standing(connection, caller)
+    short_term = (
+        memories.short_term(connection, caller, settings.recall.short_term_limit) if settings.conscious_ingest else []
+    )
+    hits = search.matching(connection, caller, query, settings.recall.search_limit, settings)
+    named = search.named(connection, caller, query)
+
+    slots = {row.slot for row in (*standing, *short_term, *(hit.row for hit in hits))}
+    winners = in_force(memories.in_slots(connection, caller, slots | {slot_for(it.key, it.text) for it in said}))
+    shown = {row.id for row in winners.values()}
+    found = Candidates(
+        said=said,
+        standing=[row for row in winners.values() if row.standing],
+        named=named,
+        short_term=[winners[row.slot] for row in short_term if row.slot in winners],
+        hits=[
+            hit if hit.row.id in shown else hit._replace(row=winners[hit.row.slot])
+            for hit in hits
+            if hit.row.slot in winners
+        ],
+        others=list(winners.values()),
+    )
+    if not earlier or any(earlier[-1].question in message for message in request.conversation):
+        return found
+    closed = memories.closed_since(connection, caller, earlier[-1].created_at)
+    return replace(found, earlier=earlier, closed=closed, summary=queue.summary(connection, caller))
+
+
+def _is_follow_up(asked: Sequence[Sentence]) -> bool:
+    """Only the opening can lean on an earlier turn. Later sentences lean on the opening."""
+    opening = next((sentence for sentence in asked if sentence.mood is not Mood.SMALL_TALK), None)
+    return opening is not None and (
+        opening.act is Act.WAIVE or (not opening.act and sentences.refers_back(opening.text))
+    )
+
+
+def _thread(connection: Connection, request: Request, now: datetime) -> list[Turn]:
+    """The last question, from this session and agent if they have one, with those that it followed in turn."""
+    caller = request.caller
+    recent = [
+        (turn, asked)
+        for turn in (*turns.before(connection, caller, now, _LOOK_BACK), *request.unwritten)
+        if turn.question != request.question
+        if (asked := teaching.read(turn.question))
+        if any(not sentence.act and sentence.mood in (Mood.QUESTION, Mood.UNCLEAR) for sentence in asked)
+    ]
+    here = [(turn, asked) for turn, asked in recent if Scope.of(turn) == caller]
+    thread: list[Turn] = []
+    for turn, asked in reversed((here or recent)[-_LONGEST_THREAD:]):
+        thread.insert(0, turn)
+        if not _is_follow_up(asked):
+            break
+    return thread

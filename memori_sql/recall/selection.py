@@ -1,0 +1,109 @@
+"""Decides which of the candidates go into the block, and in what order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memori_sql.model import IMPORTANCE, Stored, Turn, slot_for
+from memori_sql.recall import block
+from memori_sql.recall.block import Line
+from memori_sql.recall.scoring import Hit
+from memori_sql.settings import Settings
+from memori_sql.text import claims, conflicts, teaching
+from memori_sql.text.teaching import Act, Sentence
+
+
+class Said(NamedTuple):
+    """A sentence of the user's that is not learned from yet."""
+
+    sentence: Sentence
+    in_request: bool
+
+    @property
+    def text(self) -> str:
+        return self.sentence.lesson or self.sentence.text
+
+    @property
+    def kind(self) -> str:
+        return self.sentence.kind
+
+    @property
+    def key(self) -> str | None:
+        return self.sentence.key
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidates:
+    """What the database offers for a question. No row here is shadowed."""
+
+    said: Sequence[Said]  # oldest first; the question's own sentences come last
+    standing: Sequence[Stored]
+    named: Sequence[Stored]
+    short_term: Sequence[Stored]
+    hits: Sequence[Hit]
+    others: Sequence[Stored]  # the above, and whatever holds the keys that `said` defines
+    earlier: Sequence[Turn] = ()  # what a follow-up follows, oldest first
+    summary: str | None = None
+    closed: Sequence[Stored] = ()  # since the last of `earlier`
+
+
+def matched(found: Candidates, settings: Settings) -> tuple[list[Stored], list[Stored]]:
+    """The memories that the question names, and the others that are relevant enough."""
+    named = {row.id for row in found.named}
+    relevant = [hit.row for hit in found.hits if hit.relevance >= settings.recall.min_relevance]
+    others = [row for row in relevant if row.id not in named and not (row.standing and settings.conscious_ingest)]
+    return list(found.named), others[: settings.recall.search_limit]
+
+
+def select(found: Candidates, settings: Settings) -> list[Line]:
+    """The lines for the block, most needed first."""
+    named, searched = matched(found, settings) if settings.auto_ingest else ([], [])
+    standing, short_term = (found.standing, found.short_term) if settings.conscious_ingest else ((), ())
+    relevance = {hit.row.id: hit.relevance for hit in found.hits}
+    likeliest = sorted(standing, key=lambda row: (-relevance.get(row.id, 0), -IMPORTANCE[row.importance], -row.id))
+
+    known = {row.id: row for row in (*found.others, *found.named)}
+    overruled, statements = _apply(found.said, list(known.values()))
+    gone = {row.id for row in overruled}
+    rows = [
+        row
+        for row in {row.id: row for row in (*named, *likeliest, *short_term, *searched)}.values()
+        if row.id not in gone
+    ]
+    return [
+        *(block.line_for(row) for row in rows if row.locked and (row.standing or row in named)),
+        *(Line(block.NEWER + said.sentence.text) for said in reversed(statements) if not said.in_request),
+        *(block.line_for(row) for row in rows if not (row.locked and (row.standing or row in named))),
+        *_follow_up(found, [*found.closed, *overruled]),
+    ]
+
+
+def _apply(said: Sequence[Said], known: list[Stored]) -> tuple[list[Stored], list[Said]]:
+    """Play the sentences over what is known: the rows that they overrule, and the sentences that still stand."""
+    overruled: list[Stored] = []
+    standing: list[Said] = []
+    for new in said:
+        rows = conflicts.overruled(new.sentence, known)
+        earlier = conflicts.overruled(new.sentence, standing)
+        overruled += [row for row in rows if not row.locked]
+        same = claims.signature(new.text)
+        standing = [old for old in standing if old not in earlier and claims.signature(old.text) != same]
+        spent = new.sentence.act is Act.WITHDRAW and bool(rows or earlier)
+        repeated = any(row.slot == slot_for(new.key, new.text) and row not in overruled for row in known)
+        if new.sentence.tells and not (spent or repeated or any(row.locked for row in rows)):
+            standing.append(new)
+    return overruled, standing
+
+
+def _follow_up(found: Candidates, no_longer: Sequence[Stored]) -> list[Line]:
+    """The earlier questions and the last SQL, less whatever would bring back something that no longer holds."""
+    if not found.earlier:
+        return []
+    asked = [sentence.text for turn in found.earlier for sentence in teaching.read(turn.question) if not sentence.act]
+    sql = found.earlier[-1].sql
+    if sql and any(conflicts.shows_in(sql, row) for row in no_longer):
+        sql = None
+    lines = [Line(block.PREVIOUS + block.with_sql(" ".join(asked), sql))] if asked else []
+    if found.summary and not sql and not no_longer:
+        lines.append(Line(block.SUMMARY + found.summary))
+    return lines

@@ -1,0 +1,122 @@
+"""The moving parts behind one `Memori` in one process."""
+
+import atexit
+import concurrent.futures.thread  # noqa: F401 - for the order of exit hooks, below
+import os
+import threading
+import time
+import weakref
+from contextlib import suppress
+
+from memori_sql.errors import guard, log
+from memori_sql.identity import Scope
+from memori_sql.learn.journal import Journal
+from memori_sql.learn.worker import Worker
+from memori_sql.llm import Route, Routes
+from memori_sql.provider import ProviderConfig
+from memori_sql.settings import Settings
+from memori_sql.store.database import Database
+from memori_sql.threads import Pool
+from memori_sql.upkeep.schedule import Schedule
+
+_LONGEST_REST = 5.0
+
+
+class Runtime:
+    """Threads do not survive a fork, so a child process makes a new one."""
+
+    def __init__(self, settings: Settings, provider: ProviderConfig | None, database: Database) -> None:
+        self.pid = os.getpid()
+        self.settings = settings
+        self.database = database
+        self.default = Scope(settings.memory.namespace, settings.user_id or "")
+        # Only these are tended here: another namespace may be another application's, with its own model.
+        self.namespaces = frozenset([self.default.namespace])
+        self.routes = Routes(settings, provider)
+        self.readers = Pool("recall", settings.database.pool_size)
+        self.worker = Worker(database, settings, self.routes, lambda: self.namespaces)
+        self.journal = Journal(database, settings, self.worker.wake)
+        self.schedule = Schedule(database, settings, lambda: self.namespaces)
+        self._lock = threading.Lock()
+        self._started = False
+        self._namings: set[bool] = set()
+        self._rest = self._resting_until = 0.0
+        _running.add(self)
+
+    def start(self) -> None:
+        """Keep learning and upkeep going until `stop`."""
+        self._started = self.worker.resident = True
+        self.worker.wake()
+        self.schedule.start()
+
+    def stop(self) -> None:
+        self._started = self.worker.resident = False
+        self.schedule.stop()
+
+    def serve(self, namespace: str, route: Route | None = None) -> None:
+        """Take on the namespace of a call, and note the way to its model."""
+        with self._lock:
+            is_new = namespace not in self.namespaces
+            self.namespaces = self.namespaces | {namespace} if is_new else self.namespaces
+        if (route and self.routes.note(route)) or is_new:
+            self.worker.wake()
+        if is_new or not self._started:
+            self.schedule.look(sparingly=not is_new)
+
+    def note_naming(self, *, named: bool) -> None:
+        if named not in self._namings:
+            self._namings.add(named)
+            if len(self._namings) == 2:
+                fate = f"share the memory of user {self.default.user_id!r}" if self.default.user_id else "get no memory"
+                log.warning(
+                    "some calls name a user and some do not; those that do not %s. "
+                    "A thread pool drops scope(): enter it inside the thread, or pass metadata={'user_id': ...}",
+                    fate,
+                )
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether recall is skipped, so that not every call waits out the deadline on a database that is away."""
+        return time.monotonic() < self._resting_until
+
+    def rest(self, cause: str) -> None:
+        if not self._rest:
+            log.warning("calls go through without memory until the database returns: %s", cause)
+        if not self.is_resting:
+            self._resting_until = time.monotonic() + self._rest  # the first failure costs no rest
+            self._rest = min(2 * self._rest or 0.25, _LONGEST_REST)
+
+    def recovered(self) -> None:
+        self._rest = self._resting_until = 0.0
+
+    def flush(self, timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        return self.journal.flush(timeout) and self.worker.flush(deadline - time.monotonic())
+
+    def settle(self) -> None:
+        """Give the work under way a moment to finish. What is left is in the database, for the next process."""
+        self.journal.flush(self.settings.database.deadline_seconds)
+        deadline = time.monotonic() + self.settings.learning.exit_seconds
+        self.worker.settle(deadline - time.monotonic())
+        self.schedule.settle(deadline - time.monotonic())
+
+    def close(self) -> None:
+        _running.discard(self)
+        self.settle()
+        for part in (self.schedule, self.worker, self.journal, self.readers, self.database):
+            part.close()
+
+
+_running: weakref.WeakSet[Runtime] = weakref.WeakSet()
+
+
+def _settle_all() -> None:
+    for runtime in list(_running):
+        if runtime.pid == os.getpid():
+            with guard("finishing before exit"):
+                runtime.settle()
+
+
+# litellm needs thread pools, which shut down before `atexit` runs. These hooks run earlier, last registered first.
+with suppress(RuntimeError):
+    getattr(threading, "_register_atexit", atexit.register)(_settle_all)

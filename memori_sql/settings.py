@@ -1,0 +1,194 @@
+"""Every setting: from arguments, else from `MEMORI_*` variables, else the defaults here."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic.fields import FieldInfo
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from memori_sql.errors import InvalidInputError, log
+from memori_sql.identity import checked_id
+
+Positive = Annotated[float, Field(gt=0, le=1e5)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+
+
+class _Group(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class DatabaseSettings(_Group):
+    connection_string: SecretStr = SecretStr("sqlite:///memori.db")
+    """The `database_connect` argument: a `sqlite:///`, `postgresql://` or `postgres://` URL."""
+    deadline_seconds: Positive = 2.0
+    """How long an intercepted call waits for the database, before the model is asked and again after."""
+    timeout_seconds: Positive = 10.0
+    """How long any one connection attempt, lock or statement may take."""
+    pool_size: Annotated[int, Field(ge=1, le=100)] = 8
+    """The most connections that one process opens."""
+    held_turns: Count = 1000
+    """How many writes a process holds back while the database is away. Past that, new ones are dropped."""
+
+
+class MemorySettings(_Group):
+    namespace: str = "default"
+    """The `namespace` argument."""
+    session_hours: Positive = 12.0
+    """How long something taught "just for now" lasts."""
+
+    @field_validator("namespace", mode="before")
+    @classmethod
+    def _is_an_id(cls, value: object) -> str:
+        return checked_id("namespace", value)
+
+
+class AgentSettings(_Group):
+    openai_api_key: SecretStr | None = None
+    """The `openai_api_key` argument. It is sent only with extraction calls to an OpenAI model."""
+
+
+class RecallSettings(_Group):
+    question_pattern: re.Pattern[str] | None = None
+    """A regular expression whose first group is the question inside the application's prompt."""
+    short_term_limit: Count = 5
+    """The most short-term memories in a block."""
+    search_limit: Count = 5
+    """The most search hits in a block."""
+    min_relevance: Share = 0.25
+    """How relevant a search hit must be to enter the block."""
+    relevance_weight: Share = 0.85
+    """The weight of relevance in a hit's score."""
+    importance_weight: Share = 0.1
+    """The weight of importance in a hit's score."""
+    recency_weight: Share = 0.05
+    """The weight of recency in a hit's score."""
+
+
+class LearningSettings(_Group):
+    background: bool = True
+    """Whether this process learns from turns by itself. Off, it leaves them to `flush()` or another process."""
+    concurrency: Annotated[int, Field(ge=1, le=64)] = 4
+    """How many users' turns one process learns from at once."""
+    timeout_seconds: Positive = 120.0
+    """How long one extraction call may take."""
+    max_attempts: Annotated[int, Field(ge=1, le=100)] = 3
+    """How often a turn is tried before it is parked."""
+    retry_seconds: Positive = 1.0
+    """The wait before the first retry. It doubles each time, up to ten minutes."""
+    lease_seconds: Positive = 15.0
+    """How long a user's queue stays claimed after its worker has died."""
+    exit_seconds: Annotated[float, Field(ge=0, le=3600)] = 2.0
+    """How long a process that is exiting or closing waits for learning and upkeep under way."""
+
+
+class UpkeepSettings(_Group):
+    scheduled: bool = True
+    """Whether this process runs upkeep by itself."""
+    interval_hours: Positive = 6.0
+    """The time between runs. An overdue run starts with the process."""
+    promotion_threshold: Share = 0.5
+    """The score at which a memory enters short-term memory."""
+    short_term_capacity: Count = 20
+    """How many memories short-term memory holds for each owner."""
+    short_term_days: Positive = 7.0
+    """How long a memory stays in short-term memory after its last use."""
+    decay_per_day: Share = 0.02
+    """Recency is `exp(-decay_per_day * days since last use)`."""
+    unused_days: Positive = 30.0
+    """How long a memory of low or trivial importance survives without use."""
+    chat_history_days: Positive | None = 90.0
+    """How long turns are kept. `None` keeps them for ever."""
+    closed_memory_days: Positive | None = None
+    """How long superseded, forgotten and expired memories are kept for `history` and `as_of`."""
+
+
+class Settings(BaseSettings):
+    """Every setting of a `Memori`. Give a group as a dict: `Settings(upkeep={"interval_hours": 1})`."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="MEMORI_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        env_parse_none_str="None",
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+    )
+
+    user_id: str | None = "default"
+    """The user of calls that name none. With `None`, such calls pass through untouched."""
+    conscious_ingest: bool = True
+    """Add standing rules and short-term memory to every call."""
+    auto_ingest: bool = True
+    """Search long-term memory for each question."""
+    token_budget: Annotated[int, Field(ge=1, le=1_000_000)] = 250
+    """The most tokens that the block may take."""
+    extractor: Literal["llm", "rules", "off"] = "llm"
+    """What learns from a turn: `llm`, `rules` (no model) or `off`."""
+    model: Annotated[str, Field(min_length=1)] | None = None
+    """The litellm model for extraction. By default, that of the intercepted call."""
+    api_base: Annotated[str, Field(pattern="^https?://")] | None = None
+    """Where `model` is served, if not at its provider's usual address."""
+    database: DatabaseSettings = DatabaseSettings()
+    memory: MemorySettings = MemorySettings()
+    agents: AgentSettings = AgentSettings()
+    recall: RecallSettings = RecallSettings()
+    learning: LearningSettings = LearningSettings()
+    upkeep: UpkeepSettings = UpkeepSettings()
+
+    def __init__(self, **values: Any) -> None:
+        # pydantic's own messages quote the input, which may hold a password.
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InvalidInputError("; ".join(_explain(problem) for problem in error.errors())) from None
+        except SettingsError as error:
+            raise InvalidInputError(f"{error}; a group is set one name at a time: MEMORI_GROUP__NAME") from None
+
+    @field_validator("user_id", mode="before")
+    @classmethod
+    def _is_an_id(cls, value: object) -> str | None:
+        return None if value is None else checked_id("user_id", value)
+
+
+def variable(path: tuple[object, ...]) -> str:
+    return "MEMORI_" + "__".join(map(str, path)).upper()
+
+
+def every_setting(group: type[BaseModel] = Settings) -> Iterator[tuple[tuple[str, ...], FieldInfo]]:
+    for name, field in group.model_fields.items():
+        if isinstance(field.default, _Group):
+            yield from (((name, *path), inner) for path, inner in every_setting(type(field.default)))
+        else:
+            yield (name,), field
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    source = f" (from {name})" if (name := variable(problem["loc"])) in os.environ else ""
+    cause = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(map(str, problem['loc']))}{source}: {cause}"
+
+
+def load(settings: Settings | Mapping[str, Any] | None, arguments: Mapping[str, object]) -> Settings:
+    """Lay `arguments`, whose names are dotted paths, over `settings` and the environment."""
+    if isinstance(settings, Settings):
+        values = settings.model_dump(exclude_unset=True)
+    elif settings is None or (isinstance(settings, Mapping) and all(isinstance(name, str) for name in settings)):
+        values = dict(settings or {})
+    else:
+        raise InvalidInputError(f"settings must be a Settings or a dict, not {type(settings).__name__}")
+    for path, value in arguments.items():
+        group, _, name = path.rpartition(".")
+        if not group:
+            values[name] = value
+        elif isinstance(others := values.get(group, {}), Mapping):
+            values[group] = {**others, name: value}
+    known = {variable(path[:depth]) for path, _ in every_setting() for depth in (1, 2)}
+    for name in os.environ:
+        if name.startswith("MEMORI_") and "__" not in name and name not in known:
+            log.warning("%s is not a setting of memori_sql, and has no effect on it", name)
+    return Settings(**values)

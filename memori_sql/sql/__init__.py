@@ -1,0 +1,1 @@
+"""Finds and analyses the SQL that models write."""

@@ -1,0 +1,62 @@
+"""What differs between SQLite and Postgres, behind one interface."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from sqlalchemy import URL, BindParameter, ColumnElement, Connection, Engine, Table, TypeDecorator, bindparam
+from sqlalchemy import Dialect as SQLAlchemyDialect
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import NullType
+
+from memori_sql.settings import DatabaseSettings
+from memori_sql.store import postgres, sqlite
+
+
+class Dialect(Protocol):
+    def make_engine(self, url: URL, settings: DatabaseSettings) -> Engine:
+        """An engine whose connections commit each statement by itself, until `begin`."""
+
+    def begin(self, connection: Connection, locks: Sequence[str]) -> None:
+        """Open a transaction that no other holder of one of these locks overlaps."""
+
+    def insert(self, table: Table) -> Any:
+        """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+
+    def postings(self, connection: Connection, prefixed_terms: Sequence[str]) -> Mapping[str, list[int]]:
+        """The ids of the active memories that hold each term."""
+
+
+DIALECTS: Mapping[str, Dialect] = {"sqlite": sqlite, "postgresql": postgres}
+
+
+def of(connection: Connection) -> Dialect:
+    return DIALECTS[connection.dialect.name]
+
+
+class _List(TypeDecorator[Any]):
+    impl = NullType
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: SQLAlchemyDialect) -> Any:
+        return json.dumps(list(value)) if dialect.name == "sqlite" else list(value)
+
+
+class _Among(FunctionElement[bool]):
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _compile_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    if compiler.dialect.name == "sqlite":
+        return f"{column} IN (SELECT value FROM json_each({values}))"
+    return f"{column} = ANY({values})"
+
+
+def among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """`column IN :parameter` with the list as one value, so the statement is the same whatever its length."""
+    values: BindParameter[Any] = bindparam(parameter, type_=_List())
+    return _Among(column, values)

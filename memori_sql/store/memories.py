@@ -1,0 +1,131 @@
+"""Reads long-term memory. Every read is limited to what one caller may see."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, func, or_, select, text
+
+from memori_sql import clock
+from memori_sql.identity import Scope, visible_owners
+from memori_sql.model import Filter, Stored
+from memori_sql.store import dialect
+from memori_sql.store.dialect import among
+from memori_sql.store.tables import MEMORIES, SHORT_TERM
+
+_PREFIX_LENGTH = 10  # as in the full-text index
+_PAGE = 200
+
+M = MEMORIES.c
+COLUMNS = [M[name] for name in Stored._fields]
+
+# Written out, not bound, so that the planners can see that the partial indexes apply.
+ACTIVE = text("status = 'active'")
+INACTIVE = text("status <> 'active'")
+_STANDING = text("kind IN ('preference', 'rule')")
+
+_VISIBLE = (M.namespace == bindparam("namespace"), among(M.owner, "owners"))
+_UNEXPIRED = or_(M.expires_at.is_(None), M.expires_at > bindparam("now"))
+_LIVE = select(*COLUMNS).where(*_VISIBLE, ACTIVE, _UNEXPIRED)
+
+_READ_STANDING = _LIVE.where(_STANDING).order_by(M.id.desc())
+_READ_SLOTS = _LIVE.where(among(M.slot, "slots"))
+_READ_SHORT_TERM = (
+    select(*COLUMNS)
+    .join(SHORT_TERM)
+    .where(SHORT_TERM.c.namespace == bindparam("namespace"), among(SHORT_TERM.c.owner, "owners"))
+    .where(or_(SHORT_TERM.c.expires_at.is_(None), SHORT_TERM.c.expires_at > bindparam("now")))
+    .where(SHORT_TERM.c.memory_id == M.id, M.status.concat("") == "active", _UNEXPIRED)
+    .order_by(SHORT_TERM.c.score.desc(), M.id.desc())
+    .limit(bindparam("limit"))
+)
+# Concatenating nothing hides these columns' indexes from the planners, which would rather scan an owner than seek ids.
+_VISIBLE_BY_ID = (M.namespace.concat("") == bindparam("namespace"), among(M.owner.concat(""), "owners"))
+_READ_IDS = select(*COLUMNS).where(among(M.id, "ids"), *_VISIBLE_BY_ID)
+_READ_VERSIONS = (
+    select(*COLUMNS)
+    .where(or_(M.id == bindparam("first"), M.first_id == bindparam("first")), *_VISIBLE_BY_ID)
+    .order_by(M.id)
+)
+_COUNT = select(func.count()).select_from(MEMORIES).where(*_VISIBLE, ACTIVE)
+
+
+def _seen_by(caller: Scope, **parameters: object) -> dict[str, Any]:
+    return {"namespace": caller.namespace, "owners": visible_owners(caller), "now": clock.now(), **parameters}
+
+
+def _rows(connection: Connection, statement: Executable, caller: Scope, **parameters: object) -> list[Stored]:
+    return list(map(Stored._make, connection.execute(statement, _seen_by(caller, **parameters)).all()))
+
+
+def standing(connection: Connection, caller: Scope) -> list[Stored]:
+    """Preferences and rules, newest first."""
+    return _rows(connection, _READ_STANDING, caller)
+
+
+def short_term(connection: Connection, caller: Scope, limit: int) -> list[Stored]:
+    return _rows(connection, _READ_SHORT_TERM, caller, limit=limit)
+
+
+def in_slots(connection: Connection, caller: Scope, slots: Collection[str]) -> list[Stored]:
+    """The active rows in these slots at every level, shadowed or not."""
+    return _rows(connection, _READ_SLOTS, caller, slots=slots) if slots else []
+
+
+def by_ids(connection: Connection, caller: Scope, ids: Collection[int]) -> list[Stored]:
+    """Whatever their status."""
+    return _rows(connection, _READ_IDS, caller, ids=ids) if ids else []
+
+
+def versions(connection: Connection, caller: Scope, memory_id: int) -> list[Stored]:
+    """Every version of the memory that has this one among them, oldest first."""
+    found = by_ids(connection, caller, [memory_id])
+    return _rows(connection, _READ_VERSIONS, caller, first=found[0].lineage) if found else []
+
+
+def closed_since(connection: Connection, caller: Scope, moment: datetime) -> list[Stored]:
+    return _rows(connection, select(*COLUMNS).where(*_VISIBLE, INACTIVE, M.valid_to > moment).limit(_PAGE), caller)
+
+
+def count(connection: Connection, caller: Scope) -> int:
+    return int(connection.execute(_COUNT, _seen_by(caller)).scalar_one())
+
+
+def postings(connection: Connection, caller: Scope, terms: Sequence[str]) -> dict[str, list[int]]:
+    """For each term, the ids of the caller's active memories that hold it."""
+    prefixed = [owner[:_PREFIX_LENGTH] + term for owner in visible_owners(caller) for term in terms]
+    found: dict[str, list[int]] = {}
+    for term, ids in dialect.of(connection).postings(connection, prefixed).items():
+        found.setdefault(term[_PREFIX_LENGTH:], []).extend(ids)
+    return found
+
+
+def passes(row: Stored, wanted: Filter, now: datetime) -> bool:
+    if wanted.as_of:
+        ended = min(filter(None, (row.valid_to, row.expires_at)), default=None)
+        held = row.status != "review" and row.valid_from <= wanted.as_of and (ended is None or wanted.as_of < ended)
+    else:
+        held = row.status == wanted.status and not (row.status == "active" and row.expires_at and row.expires_at <= now)
+    if not held or (wanted.kinds and row.kind not in wanted.kinds):
+        return False
+    if (wanted.since and row.valid_from < wanted.since) or (wanted.until and row.valid_from >= wanted.until):
+        return False
+    metadata = json.loads(row.metadata or "{}") if wanted.metadata else {}
+    return all(name in metadata and metadata[name] == value for name, value in wanted.metadata.items())
+
+
+def listing(connection: Connection, caller: Scope, wanted: Filter) -> Iterator[Stored]:
+    """Everything visible that passes the filter, newest first, read a page at a time."""
+    narrowed: list[ColumnElement[bool]] = [M.kind.in_(wanted.kinds)] if wanted.kinds else []
+    halves = (ACTIVE, INACTIVE) if wanted.as_of else (ACTIVE if wanted.status == "active" else INACTIVE,)
+    ids = [
+        memory_id
+        for half in halves
+        for memory_id in connection.scalars(select(M.id).where(*_VISIBLE, half, *narrowed), _seen_by(caller))
+    ]
+    ids.sort(reverse=True)
+    now = clock.now()
+    for start in range(0, len(ids), _PAGE):
+        page = sorted(by_ids(connection, caller, ids[start : start + _PAGE]), key=lambda row: -row.id)
+        yield from (row for row in page if passes(row, wanted, now))

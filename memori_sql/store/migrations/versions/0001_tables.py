@@ -1,0 +1,171 @@
+"""The tables and the full-text index."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+TIME = sa.DateTime(timezone=True)
+IDENTITY = ("namespace", "user_id", "agent_id", "session_id")
+
+
+def required(type_: Any, *names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, type_, nullable=False) for name in names]
+
+
+def optional(type_: Any, *names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, type_) for name in names]
+
+
+def memory_id() -> sa.Column[Any]:
+    memory = sa.ForeignKey("memori_long_term_memory.id", ondelete="CASCADE")
+    return sa.Column("memory_id", ID, memory, nullable=False, autoincrement=False)
+
+
+def index(name: str, table: str, *columns: str, where: str | None = None, unique: bool = False) -> None:
+    condition = sa.text(where) if where else None
+    op.create_index(name, table, list(columns), unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+def prefixed_terms(row: str) -> str:
+    """Each term behind the start of its owner's digest, so that one owner's search never walks another's rows."""
+    prefix = f"substr({row}owner, 1, 10)"
+    return f"{prefix} || replace({row}terms, ' ', ' ' || {prefix})"
+
+
+def upgrade() -> None:
+    create_turns()
+    create_memories()
+    create_graph()
+    create_upkeep()
+    if op.get_context().dialect.name == "sqlite":
+        create_fts5()
+    else:
+        create_gin()
+
+
+def create_turns() -> None:
+    table = "memori_chat_history"
+    op.create_table(
+        table,
+        sa.Column("id", ID, primary_key=True),
+        *required(sa.String, "uid", *IDENTITY, "question"),
+        *optional(sa.String, "answer", "sql"),
+        *required(sa.Integer, "steps"),
+        *optional(sa.String, "route"),
+        *required(sa.String, "status"),
+        *required(sa.Integer, "attempts", "outages"),
+        *optional(sa.String, "error"),
+        *required(TIME, "created_at", "ready_at"),
+        sqlite_autoincrement=True,
+    )
+    index("memori_chat_uid", table, "namespace", "uid", unique=True)
+    index("memori_chat_user", table, "namespace", "user_id", "created_at")
+    index("memori_chat_pending", table, "namespace", "user_id", "created_at", where="status = 'pending'")
+    index("memori_chat_parked", table, "namespace", where="status = 'parked'")
+    op.create_table(
+        "memori_users",
+        *required(sa.String, "namespace", "user_id"),
+        *optional(sa.String, "summary", "lease"),
+        *optional(TIME, "lease_until"),
+        sa.PrimaryKeyConstraint("namespace", "user_id"),
+    )
+
+
+def create_memories() -> None:
+    table = "memori_long_term_memory"
+    op.create_table(
+        table,
+        sa.Column("id", ID, primary_key=True),
+        *required(sa.String, *IDENTITY, "kind"),
+        *optional(sa.String, "key"),
+        *required(sa.String, "text"),
+        *optional(sa.String, "sql"),
+        *required(sa.String, "importance"),
+        *required(sa.Boolean, "locked"),
+        *required(sa.String, "status", "source", "taught_by"),
+        *optional(ID, "turn_id", "first_id"),
+        *required(sa.Integer, "uses"),
+        *required(TIME, "last_used_at", "valid_from"),
+        *optional(TIME, "valid_to", "expires_at"),
+        *optional(sa.Text, "metadata"),
+        *required(sa.String, "owner", "slot", "terms"),
+        sqlite_autoincrement=True,
+    )
+    index("memori_memory_active", table, "namespace", "owner", "slot", where="status = 'active'", unique=True)
+    index("memori_memory_inactive", table, "namespace", "owner", "slot", where="status <> 'active'")
+    standing = "status = 'active' AND kind IN ('preference', 'rule')"
+    index("memori_memory_standing", table, "namespace", "owner", where=standing)
+    index("memori_memory_versions", table, "first_id", where="first_id IS NOT NULL")
+    index("memori_memory_user", table, "user_id", "namespace")
+
+
+def create_graph() -> None:
+    op.create_table(
+        "memori_entities",
+        memory_id(),
+        *required(sa.String, "slot", "namespace", "owner", "name", "type"),
+        sa.PrimaryKeyConstraint("memory_id", "slot"),
+    )
+    index("memori_entity_name", "memori_entities", "namespace", "owner", "slot")
+    op.create_table(
+        "memori_relationships",
+        memory_id(),
+        *required(sa.String, "source", "relation", "target", "namespace"),
+        sa.PrimaryKeyConstraint("memory_id", "source", "relation", "target"),
+    )
+
+
+def create_upkeep() -> None:
+    op.create_table(
+        "memori_short_term_memory",
+        memory_id(),
+        *required(sa.String, "namespace", "owner"),
+        *required(sa.Float, "score", "importance_score", "frequency_score", "recency_score"),
+        *optional(TIME, "expires_at"),
+        sa.PrimaryKeyConstraint("memory_id"),
+    )
+    index("memori_short_term_owner", "memori_short_term_memory", "namespace", "owner")
+    op.create_table(
+        "memori_upkeep_runs",
+        *required(sa.String, "namespace"),
+        *required(TIME, "started_at"),
+        *optional(TIME, "lease_until", "finished_at"),
+        sa.PrimaryKeyConstraint("namespace"),
+    )
+
+
+def create_fts5() -> None:
+    op.execute(
+        "CREATE VIRTUAL TABLE memori_search USING fts5"
+        "(terms, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\")"
+    )
+    add = (
+        "INSERT INTO memori_search (rowid, terms)\n"
+        f"    SELECT new.id, {prefixed_terms('new.')} WHERE new.status = 'active';"
+    )
+    remove = (
+        "INSERT INTO memori_search (memori_search, rowid, terms)\n"
+        f"    SELECT 'delete', old.id, {prefixed_terms('old.')} WHERE old.status = 'active';"
+    )
+    for name, event, body in (
+        ("insert", "INSERT", add),
+        ("delete", "DELETE", remove),
+        ("update", "UPDATE OF status, owner, terms", f"{remove}\n    {add}"),
+    ):
+        op.execute(
+            f"CREATE TRIGGER memori_search_{name} AFTER {event} ON memori_long_term_memory BEGIN\n    {body}\nEND"
+        )
+
+
+def create_gin() -> None:
+    op.execute(
+        "ALTER TABLE memori_long_term_memory ADD COLUMN search tsvector GENERATED ALWAYS AS (\n"
+        f"    CASE WHEN status = 'active' THEN array_to_tsvector(string_to_array({prefixed_terms('')}, ' ')) END\n"
+        ") STORED"
+    )
+    op.execute("CREATE INDEX memori_search ON memori_long_term_memory USING gin (search) WITH (fastupdate = off)")

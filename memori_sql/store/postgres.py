@@ -1,0 +1,93 @@
+"""Postgres: psycopg 3, searched with tsvector and GIN.
+
+Nothing here outlives a transaction (no prepared statement, session lock or session setting), so a pooler in
+transaction mode can stand in between.
+"""
+
+import hashlib
+import json
+import math
+import time
+from collections.abc import Generator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event
+
+from memori_sql.errors import InvalidInputError
+from memori_sql.settings import DatabaseSettings
+
+_POSTINGS = """
+    SELECT term, (SELECT json_agg(id)::text FROM memori_long_term_memory WHERE search @@ quote_literal(term)::tsquery)
+    FROM unnest(%s::text[]) AS term"""
+
+
+def make_engine(url: URL, settings: DatabaseSettings) -> Engine:
+    try:
+        import psycopg
+    except ImportError:
+        raise InvalidInputError(
+            "database_connect: Postgres needs psycopg 3. Install memori_sql's `postgres` extra "
+            '(pip install ".[postgres]" in its folder), or run: pip install "psycopg[binary]"'
+        ) from None
+
+    class ImpatientConnection(psycopg.Connection[Any]):
+        """Gives up on a server that has gone silent, which no server-side timeout can do."""
+
+        def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
+            try:
+                return super().wait(_until(time.monotonic() + settings.timeout_seconds, gen), *args, **kwargs)
+            except TimeoutError:
+                self.pgconn.finish()
+                raise psycopg.OperationalError(f"no answer within {settings.timeout_seconds:g} s") from None
+
+    defaults = {"connect_timeout": math.ceil(settings.timeout_seconds), "application_name": "memori_sql"}
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args={"prepare_threshold": None, "client_encoding": "utf8"}
+        | {name: value for name, value in defaults.items() if name not in url.query},
+        isolation_level="AUTOCOMMIT",
+        pool_size=settings.pool_size,
+        max_overflow=0,
+        pool_timeout=settings.timeout_seconds,
+        pool_pre_ping=True,
+        pool_use_lifo=True,
+        hide_parameters=True,
+        use_native_hstore=False,
+    )
+
+    @event.listens_for(engine, "do_connect")
+    def connect(_dialect: object, _record: object, args: Any, parameters: Any) -> Any:
+        return ImpatientConnection.connect(*args, **parameters)
+
+    return engine
+
+
+def _until(deadline: float, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    """Relay psycopg's steps, which it resumes ten times a second, until the deadline."""
+    try:
+        wanted = next(steps)
+        while True:
+            ready = yield wanted
+            if not ready and time.monotonic() > deadline:
+                raise TimeoutError
+            wanted = steps.send(ready)
+    except StopIteration as finished:
+        return finished.value
+
+
+def begin(connection: Connection, locks: Sequence[str]) -> None:
+    keys = {int.from_bytes(hashlib.blake2b(f"memori:{lock}".encode(), digest_size=7).digest()) for lock in locks}
+    taking = "".join(f"; SELECT pg_advisory_xact_lock({key})" for key in sorted(keys))  # one order, so no deadlock
+    # The level is named because what is read after the locks must include what their last holder wrote.
+    connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL READ COMMITTED{taking}")
+
+
+def insert(table: Table) -> Any:
+    from sqlalchemy.dialects import postgresql  # a tenth of a second that SQLite's users need not wait
+
+    return postgresql.insert(table)
+
+
+def postings(connection: Connection, prefixed_terms: Sequence[str]) -> Mapping[str, list[int]]:
+    rows = connection.exec_driver_sql(_POSTINGS, (list(prefixed_terms),))
+    return {term: json.loads(ids) for term, ids in rows if ids}

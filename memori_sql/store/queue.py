@@ -1,0 +1,125 @@
+"""Pending turns as a queue for each user, worked on under a lease."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select, true, update
+
+from memori_sql.identity import Scope
+from memori_sql.model import Turn
+from memori_sql.store import dialect
+from memori_sql.store.tables import TURNS, USERS
+from memori_sql.store.turns import COLUMNS, PENDING, T
+
+U = USERS.c
+
+
+class Head(NamedTuple):
+    user: Scope
+    route: str | None
+    created_at: datetime
+    ready_at: datetime
+
+
+@dataclass(frozen=True)
+class Lease:
+    user: Scope
+    token: str
+    turns: Sequence[Turn]
+    summary: str | None
+
+
+def _in(namespaces: Collection[str] | None) -> ColumnElement[bool]:
+    return true() if namespaces is None else T.namespace.in_(namespaces)
+
+
+def _is(user: Scope) -> ColumnElement[bool]:
+    return and_(U.namespace == user.namespace, U.user_id == user.user_id)
+
+
+def _free(now: datetime) -> ColumnElement[bool]:
+    return or_(U.lease_until.is_(None), U.lease_until <= now)
+
+
+def _queue_of(user: Scope) -> Select[Any]:
+    mine = select(*COLUMNS, T.ready_at).where(PENDING, T.namespace == user.namespace, T.user_id == user.user_id)
+    return mine.order_by(T.created_at, T.id)
+
+
+def heads(connection: Connection, namespaces: Collection[str] | None, now: datetime) -> list[Head]:
+    """The first turn of each queue that nobody holds, oldest first."""
+    place = func.row_number().over(partition_by=(T.namespace, T.user_id), order_by=(T.created_at, T.id))
+    ranked = select(T.namespace, T.user_id, T.route, T.created_at, T.ready_at, place.label("place"))
+    first = ranked.where(PENDING, _in(namespaces)).subquery()
+    rows = connection.execute(
+        select(first)
+        .outerjoin(USERS, and_(U.namespace == first.c.namespace, U.user_id == first.c.user_id))
+        .where(first.c.place == 1, _free(now))
+        .order_by(first.c.created_at)
+    )
+    return [Head(Scope(row.namespace, row.user_id), row.route, row.created_at, row.ready_at) for row in rows]
+
+
+def claim(connection: Connection, head: Head, token: str, now: datetime, until: datetime, most: int) -> Lease | None:
+    """Take the user's oldest turns, as far as they are ready and went to one model. This counts as an attempt."""
+    user = head.user
+    turns: list[Turn] = []
+    for row in connection.execute(_queue_of(user).limit(most)).all():
+        turn, ready_at = Turn._make(row[:-1]), row.ready_at
+        # A turn that has failed goes alone, so that it takes no others down with it.
+        if ready_at > now or turn.route != head.route or (turns and (turns[0].attempts or turn.attempts)):
+            break
+        turns.append(turn)
+    if not turns:
+        return None
+    lease = {"lease": token, "lease_until": until}
+    taken = connection.execute(
+        dialect.of(connection)
+        .insert(USERS)
+        .values(namespace=user.namespace, user_id=user.user_id, **lease)
+        .on_conflict_do_update(index_elements=[U.namespace, U.user_id], set_=lease, where=_free(now))
+        .returning(U.summary)
+    ).first()
+    if taken is None:
+        return None
+    mark(connection, turns, attempts=T.attempts + 1)
+    return Lease(user, token, [turn._replace(attempts=turn.attempts + 1) for turn in turns], taken.summary)
+
+
+def renew(connection: Connection, user: Scope, token: str, until: datetime) -> None:
+    connection.execute(update(USERS).where(_is(user), U.lease == token).values(lease_until=until))
+
+
+def release(connection: Connection, user: Scope, token: str) -> bool:
+    """End a lease. False if it was lost, to another worker or an erasure: its work must then be thrown away."""
+    ended = update(USERS).where(_is(user), U.lease == token).values(lease=None, lease_until=None)
+    return bool(connection.execute(ended).rowcount)
+
+
+def mark(connection: Connection, turns: Sequence[Turn], **values: object) -> None:
+    connection.execute(update(TURNS).where(T.id.in_([turn.id for turn in turns])).values(**values))
+
+
+def summary(connection: Connection, user: Scope) -> str | None:
+    found: str | None = connection.scalar(select(U.summary).where(_is(user)))
+    return found
+
+
+def set_summary(connection: Connection, user: Scope, text: str | None) -> None:
+    connection.execute(update(USERS).where(_is(user)).values(summary=text))
+
+
+def hurry(connection: Connection, namespaces: Collection[str] | None, now: datetime) -> None:
+    """Stop waiting for the answers of turns that are still open."""
+    untried = T.attempts + T.outages == 0
+    connection.execute(update(TURNS).where(PENDING, _in(namespaces), untried, T.ready_at > now).values(ready_at=now))
+
+
+def depth(connection: Connection, namespaces: Collection[str] | None) -> tuple[int, datetime | None]:
+    """How many turns wait, and since when."""
+    count, oldest = connection.execute(
+        select(func.count(), func.min(T.created_at)).where(PENDING, _in(namespaces))
+    ).one()
+    return count, oldest

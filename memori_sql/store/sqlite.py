@@ -1,0 +1,91 @@
+"""SQLite: one file in WAL mode, searched with FTS5."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, QueuePool, Table, create_engine, event
+from sqlalchemy.dialects import sqlite
+
+from memori_sql.errors import InvalidInputError, StorageError
+from memori_sql.settings import DatabaseSettings
+
+_POSTINGS = """
+    SELECT term.value,
+        (SELECT json_group_array(rowid) FROM memori_search WHERE memori_search MATCH '"' || term.value || '"')
+    FROM json_each(?) AS term"""
+
+
+def in_memory(url: URL) -> bool:
+    return url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:")
+
+
+def make_engine(url: URL, settings: DatabaseSettings) -> Engine:
+    if url.host or url.username or url.port:
+        raise InvalidInputError("database_connect: a SQLite URL has three slashes, as in sqlite:///memori.db")
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise StorageError(f"memori_sql needs SQLite 3.35 or newer; this Python has {sqlite3.sqlite_version}")
+    if not in_memory(url) and "uri" not in url.query:
+        url = url.set(database=str(_private_file(url.database or "")))
+    engine = create_engine(
+        url.set(drivername="sqlite"),
+        connect_args={"timeout": settings.timeout_seconds, "check_same_thread": False},
+        isolation_level="AUTOCOMMIT",
+        poolclass=QueuePool,
+        pool_size=1 if in_memory(url) else settings.pool_size,  # each connection would have a database of its own
+        max_overflow=0,
+        pool_timeout=settings.timeout_seconds,
+        pool_use_lifo=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        _use_wal(connection, settings.timeout_seconds)
+        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+
+    return engine
+
+
+def _private_file(name: str) -> Path:
+    """Create the file for its owner alone. SQLite gives the WAL the same permissions."""
+    try:
+        path = Path(name).expanduser().absolute()
+        with suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except FileNotFoundError:
+        raise InvalidInputError(f"database_connect: the folder {Path(name).parent} does not exist") from None
+    except (OSError, ValueError) as error:
+        raise StorageError(f"cannot create the database {name!r}: {error}") from None
+    return path
+
+
+def _use_wal(connection: sqlite3.Connection, timeout: float) -> None:
+    # Changing the journal mode does not wait for a lock as other statements do, and first starts can collide.
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def begin(connection: Connection, locks: Sequence[str]) -> None:
+    connection.exec_driver_sql("BEGIN IMMEDIATE")  # the one write lock stands for them all
+
+
+def insert(table: Table) -> Any:
+    return sqlite.insert(table)
+
+
+def postings(connection: Connection, prefixed_terms: Sequence[str]) -> Mapping[str, list[int]]:
+    rows = connection.exec_driver_sql(_POSTINGS, (json.dumps(prefixed_terms),))
+    return {term: json.loads(ids) for term, ids in rows if ids != "[]"}

@@ -1,0 +1,179 @@
+"""The tables. The full-text index is not here: each dialect's is in the migration."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Text, text
+from sqlalchemy.orm import registry
+from sqlmodel import Field, SQLModel
+
+VERSION_TABLE = "memori_alembic_version"
+
+# On SQLite only INTEGER is the rowid, and it has 64 bits anyway.
+_ID = BigInteger().with_variant(Integer(), "sqlite")
+_NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+
+
+def _id() -> Any:
+    return Field(sa_column=Column(_ID, primary_key=True))
+
+
+def _memory_id(*, primary_key: bool = False) -> Any:
+    memory = ForeignKey("memori_long_term_memory.id", ondelete="CASCADE")
+    return Field(sa_column=Column(_ID, memory, nullable=False, primary_key=primary_key, autoincrement=False))
+
+
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+class Base(SQLModel, registry=registry()):
+    """Has metadata of its own, so that the host's `create_all` and migrations never meet these tables."""
+
+
+class ChatHistory(Base, table=True):
+    """One turn. While its status is "pending", the row is also the job of learning from it."""
+
+    __tablename__ = "memori_chat_history"
+    __table_args__ = (
+        Index("memori_chat_uid", "namespace", "uid", unique=True),
+        Index("memori_chat_user", "namespace", "user_id", "created_at"),
+        _partial("memori_chat_pending", "namespace", "user_id", "created_at", where="status = 'pending'"),
+        _partial("memori_chat_parked", "namespace", where="status = 'parked'"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: int = _id()
+    uid: str  # made by the writer, so that repeating a write whose outcome is unknown adds no second row
+    namespace: str
+    user_id: str
+    agent_id: str
+    session_id: str
+    question: str
+    answer: str | None
+    sql: str | None  # the last query of any step: a tool loop ends in prose
+    steps: int
+    route: str | None
+    status: str
+    attempts: int
+    outages: int
+    error: str | None
+    created_at: datetime
+    ready_at: datetime
+
+
+class Users(Base, table=True):
+    """The lease on a user's queue of turns, and the rolling summary of those already learned from."""
+
+    __tablename__ = "memori_users"
+
+    namespace: str = Field(primary_key=True)
+    user_id: str = Field(primary_key=True)
+    summary: str | None
+    lease: str | None
+    lease_until: datetime | None
+
+
+class LongTermMemory(Base, table=True):
+    """One version of one memory."""
+
+    __tablename__ = "memori_long_term_memory"
+    __table_args__ = (
+        _partial("memori_memory_active", "namespace", "owner", "slot", where="status = 'active'", unique=True),
+        _partial("memori_memory_inactive", "namespace", "owner", "slot", where="status <> 'active'"),
+        _partial(
+            "memori_memory_standing", "namespace", "owner", where="status = 'active' AND kind IN ('preference', 'rule')"
+        ),
+        _partial("memori_memory_versions", "first_id", where="first_id IS NOT NULL"),
+        Index("memori_memory_user", "user_id", "namespace"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: int = _id()
+    namespace: str
+    user_id: str
+    agent_id: str
+    session_id: str
+    kind: str
+    key: str | None
+    text: str
+    sql: str | None
+    importance: str
+    locked: bool
+    status: str
+    source: str
+    taught_by: str
+    turn_id: int | None = Field(sa_column=Column(_ID))
+    first_id: int | None = Field(sa_column=Column(_ID))
+    uses: int
+    last_used_at: datetime
+    valid_from: datetime
+    valid_to: datetime | None
+    expires_at: datetime | None
+    metadata_: str | None = Field(sa_column=Column("metadata", Text))
+    owner: str
+    slot: str
+    terms: str
+
+
+class ShortTermMemory(Base, table=True):
+    """A long-term memory that is offered without being searched for."""
+
+    __tablename__ = "memori_short_term_memory"
+    __table_args__ = (Index("memori_short_term_owner", "namespace", "owner"),)
+
+    memory_id: int = _memory_id(primary_key=True)
+    namespace: str
+    owner: str
+    score: float
+    importance_score: float
+    frequency_score: float
+    recency_score: float
+    expires_at: datetime | None
+
+
+class Entities(Base, table=True):
+    """A thing that a memory mentions. It is visible, valid and erased with that memory."""
+
+    __tablename__ = "memori_entities"
+    __table_args__ = (Index("memori_entity_name", "namespace", "owner", "slot"),)
+
+    memory_id: int = _memory_id(primary_key=True)
+    slot: str = Field(primary_key=True)
+    namespace: str
+    owner: str
+    name: str
+    type: str
+
+
+class Relationships(Base, table=True):
+    """An edge that a memory states between two of its entities, named by their slots."""
+
+    __tablename__ = "memori_relationships"
+
+    memory_id: int = _memory_id(primary_key=True)
+    source: str = Field(primary_key=True)
+    relation: str = Field(primary_key=True)
+    target: str = Field(primary_key=True)
+    namespace: str
+
+
+class UpkeepRuns(Base, table=True):
+    """The latest scheduled upkeep of a namespace. Whoever moves `started_at` on has the next slot."""
+
+    __tablename__ = "memori_upkeep_runs"
+
+    namespace: str = Field(primary_key=True)
+    started_at: datetime
+    lease_until: datetime | None
+    finished_at: datetime | None
+
+
+metadata = Base.metadata
+TURNS = metadata.tables["memori_chat_history"]
+USERS = metadata.tables["memori_users"]
+MEMORIES = metadata.tables["memori_long_term_memory"]
+SHORT_TERM = metadata.tables["memori_short_term_memory"]
+ENTITIES = metadata.tables["memori_entities"]
+RELATIONSHIPS = metadata.tables["memori_relationships"]
+UPKEEP_RUNS = metadata.tables["memori_upkeep_runs"]

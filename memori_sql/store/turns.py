@@ -1,0 +1,80 @@
+"""The chat history."""
+
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, case, func, select, text, update
+
+from memori_sql.identity import Scope
+from memori_sql.model import Turn
+from memori_sql.store import dialect
+from memori_sql.store.tables import TURNS
+
+_MOST_PENDING = 20
+_LONGEST_TURN = timedelta(hours=1)
+
+T = TURNS.c
+COLUMNS = [T[name] for name in Turn._fields]
+PENDING = text("status = 'pending'")
+
+_OF_USER = (
+    select(*COLUMNS)
+    .where(T.namespace == bindparam("namespace"), T.user_id == bindparam("user_id"))
+    .order_by(T.created_at.desc(), T.id.desc())
+    .limit(bindparam("limit"))
+)
+_READ_PENDING = _OF_USER.where(PENDING)
+_READ_BEFORE = _OF_USER.where(T.created_at < bindparam("before"))
+_ANSWER = (
+    update(TURNS)
+    .where(T.namespace == bindparam("in_namespace"), T.uid == bindparam("of_turn"))
+    .values(
+        answer=func.coalesce(bindparam("reply", type_=T.answer.type), T.answer),
+        sql=func.coalesce(bindparam("query", type_=T.sql.type), T.sql),
+        steps=T.steps + bindparam("more_steps"),
+        # A turn that waits to be retried keeps its time.
+        ready_at=case((T.attempts + T.outages == 0, bindparam("ready", type_=T.ready_at.type)), else_=T.ready_at),
+    )
+)
+
+
+def _of_user(connection: Connection, statement: Any, user: Scope, **parameters: object) -> list[Turn]:
+    rows = connection.execute(statement, {"namespace": user.namespace, "user_id": user.user_id, **parameters})
+    return [Turn._make(row) for row in reversed(rows.all())]
+
+
+def pending(connection: Connection, user: Scope) -> list[Turn]:
+    """The user's latest turns that are not learned from yet, oldest first."""
+    return _of_user(connection, _READ_PENDING, user, limit=_MOST_PENDING)
+
+
+def before(connection: Connection, user: Scope, moment: datetime, limit: int) -> list[Turn]:
+    """The user's last turns before a moment, oldest first."""
+    return _of_user(connection, _READ_BEFORE, user, before=moment, limit=limit)
+
+
+def under_way(connection: Connection, caller: Scope, question: str | None, moment: datetime) -> Turn | None:
+    """The turn that a further step belongs to: this caller's last, with this question if it is known."""
+    for turn in reversed(before(connection, caller, moment, _MOST_PENDING)):
+        if Scope.of(turn) == caller and question in (None, turn.question) and moment - turn.created_at < _LONGEST_TURN:
+            return turn
+    return None
+
+
+@cache
+def _insert(dialect_name: str) -> Any:
+    return dialect.DIALECTS[dialect_name].insert(TURNS).on_conflict_do_nothing().returning(T.id)
+
+
+def add(connection: Connection, turn: Turn, ready_at: datetime) -> int | None:
+    """Store a turn and give its id, unless it is there already."""
+    values = turn._asdict() | {"steps": 1, "ready_at": ready_at}
+    del values["id"]
+    turn_id: int | None = connection.scalar(_insert(connection.dialect.name), values)
+    return turn_id
+
+
+def answer(connection: Connection, turn: Turn, ready_at: datetime, *, more_steps: int) -> None:
+    parameters = {"in_namespace": turn.namespace, "of_turn": turn.uid, "reply": turn.answer, "ready": ready_at}
+    connection.execute(_ANSWER, parameters | {"query": turn.sql, "more_steps": more_steps})

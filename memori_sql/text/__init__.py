@@ -1,0 +1,1 @@
+"""Pure functions over English and Chinese text. Nothing here reads a database or calls a model."""

@@ -1,0 +1,24 @@
+"""Makes any string safe to store and to show."""
+
+import re
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+# Control characters and the invisible ones that reorder or hide text. Joiners stay: scripts and emoji need them.
+_INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]")
+
+
+def storable(text: str) -> str:
+    """Replace what Postgres (NUL) or both engines (lone surrogates) reject."""
+    return _SURROGATE.sub("\ufffd", text.replace("\x00", " "))
+
+
+def one_line(text: str) -> str:
+    return " ".join(_INVISIBLE.sub(" ", text).split())
+
+
+def clip(text: str, limit: int) -> str:
+    """Keep the start and the end, where people put what they mean."""
+    if len(text) <= limit:
+        return text
+    half = (limit - 3) // 2
+    return f"{text[:half]}\n…\n{text[-half:]}"

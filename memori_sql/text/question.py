@@ -1,0 +1,154 @@
+"""Finds what the person wrote inside the prompt that an application built around it."""
+
+import re
+from dataclasses import dataclass
+
+from memori_sql.text import sentences
+from memori_sql.text.sentences import Mood, pattern
+
+BLOCK_OPEN = "<memory>"
+BLOCK_CLOSE = "</memory>"
+
+_BLOCK = re.compile(rf"{BLOCK_OPEN}\n(?:(?!{BLOCK_OPEN}).*\n)*?{BLOCK_CLOSE}\n*")
+_QUESTION_LABEL = (
+    r"(?:(?:the |user'?s? |my |current |natural language |input )*(?:question|request)"
+    r"|user(?: query| input| message)?|q|human|(?:用户)?问题)"
+)
+_TAGGED = re.compile(
+    r"(?is)<(question|user_question|user_query|query|user_input)>((?:(?!<\1>).){1,20000}?)</\1>"
+    r"|\[(QUESTION)\]((?:(?!\[QUESTION\]).){1,20000}?)\[/QUESTION\]"
+)
+_LABELLED = re.compile(
+    rf"(?im)^[ \t>*#-]{{0,10}}{_QUESTION_LABEL}\**[ \t]?[:：]\**\s*|^#+ {_QUESTION_LABEL}[ \t]*\n\s*"
+    r"|\b(?:answers?|for) (?:the|this|the following|the user's) question:\s*|(?<=[.;)] )Question:\s*"
+)
+_NEXT_SECTION = re.compile(
+    r"(?im)^[ \t*-]{0,10}(?:#+ |```|(?:sql ?query|sql ?result|sql|answer|a|assistant|response|output|schema"
+    r"|tables?|context"
+    r"|instructions?|thought|hints?|evidence|rules|回答|答案)\**[ \t]?[:：])|\s(?:SQLQuery|SQL):\s*\Z"
+)
+_FENCE = re.compile(r"(?s)```(?:[\w+-]*\n)?(.*?)(?:```|\Z)")
+_DDL = re.compile(
+    r"(?i)\bcreate\s+(?:or\s+replace\s+)?(?:(?:temp\w*|unique|external)\s+)?(?:table|view"
+    r"|index)\s+[^\s(]+(?:\s+[^\s(]+){0,4}\s*\("
+)
+_SCHEMA_LINE = re.compile(
+    r"(?im)^[ \t#*-]{0,10}(?:(?:table:? )?[\w.\"`]+ ?\((?:[^()\n]|\([^()\n]*\))*,.*\)[;,]?"
+    r"|table:? [\w.\"`]+.*(?:columns|:).*|--.*|\|.*\|)[ \t]*$"
+)
+_COMMENT = re.compile(r"(?s)/\*.{0,5000}?\*/")
+_OPENS_TEMPLATE = pattern(
+    r"^\s*(?:you are (?:an?|the) |your task is|act as |given (?:the|an?) |based on the (?:\w+ )*schema|你是一)"
+)
+_TEMPLATE_TALK = pattern(
+    r"""\b(?:sql|sqlite|postgres\w*|mysql|schema|dialect|markdown|json|explanations?|you are|your task
+    |the (?:user|question|following))\b
+    |[:：]$|^#|你是一|表结构"""
+)
+_INTRODUCES_CODE = pattern(r"(?:\b(?:as|means|is|use)|=|为|是)[:：]?\s*$")
+_FROM_A_MACHINE = pattern(
+    r"""^\W*(?:observation|tool (?:result|output|response)|function (?:result|output)|sql ?result|query results?
+    |exitcode)\s?[:：]
+    |^\s*<(?:tool_response|tool_result|function_results?|observation)>|^\W*(?:\w+ ){0,2}(?:error|exception)\s?[:：]
+    |^\W*traceback \(most|^\W*[\w.]*\w(?:error|exception)\b[:)]
+    |^\W*(?:no such (?:column|table|function):|syntax error (?:at|near))
+    |^\W*(?:(?:the|that|this|your|previous|above|last|generated) )*(?:sql|query|statement|sql query|execution)
+    [ ](?:failed|raised|errored|(?:returned|gave|produced|resulted in) (?:an?|the|this)(?: following)? error)
+    |^\W*(?:column|relation) \S+ does not exist|^\W*(?:执行出错|执行失败|查询失败|错误[:：])"""
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    start: int = 0  # of its line in the message, where template text comes before it
+
+
+def without_block(text: str) -> str:
+    return _BLOCK.sub("", text) if BLOCK_OPEN in text else text
+
+
+def is_from_a_machine(message: str) -> bool:
+    """Whether a message in the user's role is really a tool's output or a database error."""
+    return bool(_FROM_A_MACHINE.search(message[:300]))
+
+
+def find_question(message: str, configured: re.Pattern[str] | None = None) -> Question:
+    """The person's words: by the application's pattern, by a label, or by leaving out what looks like a template."""
+    return locate(marked_question(message, configured) or _by_elimination(without_block(message)), message)
+
+
+def marked_question(prompt: str, configured: re.Pattern[str] | None) -> str:
+    """The question if the prompt marks it as such, else nothing."""
+    if configured and (matches := list(configured.finditer(prompt))):
+        return matches[-1][1 if configured.groups else 0] or ""
+    return _by_label(without_block(prompt)).strip()
+
+
+def locate(question: str, message: str) -> Question:
+    question = question.strip()
+    position = message.rfind(question.partition("\n")[0]) if question != message.strip() else 0
+    start = message.rfind("\n", 0, max(position, 0)) + 1
+    return Question(question, start if message[:start].strip() else 0)
+
+
+def _by_label(message: str) -> str:
+    if tagged := list(_TAGGED.finditer(message)):
+        return tagged[-1][2] or tagged[-1][4]
+    if labels := list(_LABELLED.finditer(message)):
+        before, rest = message[: labels[-1].start()], message[labels[-1].end() :]
+        if "\n" not in before and not _OPENS_TEMPLATE.match(before) and not _DDL.search(before) and before.strip():
+            return ""  # "High-risk means X. Question: how many?" is all the person's own
+        rest = _without_code(_NEXT_SECTION.split(rest, maxsplit=1)[0])[0]
+        return re.split(r"\n\s*\n", rest.strip(), maxsplit=1)[0]
+    return ""
+
+
+def _by_elimination(message: str) -> str:
+    prose, had_schema = _without_code(message)
+    if not had_schema and not _OPENS_TEMPLATE.match(prose):
+        return prose
+    paragraphs = [paragraph.strip() for paragraph in re.split(r"\n\s*\n", prose) if paragraph.strip()]
+    own = [kept for paragraph in paragraphs[-20:] if (kept := _without_template_talk(paragraph))]
+    asking = [paragraph for paragraph in own if "?" in paragraph or "？" in paragraph]
+    return (asking or own or [""])[-1]
+
+
+def _without_template_talk(paragraph: str) -> str:
+    """A paragraph that addresses the model about SQL is the application's, but for any question in it."""
+    parts = sentences.split(paragraph[-4_000:])
+    if not any(_TEMPLATE_TALK.search(part) for part in parts):
+        return paragraph
+    asked = [part for part in parts if sentences.mood(part) is Mood.QUESTION]
+    return " ".join(part for part in asked if part.endswith(("?", "？")) or not _TEMPLATE_TALK.search(part))
+
+
+def _without_code(message: str) -> tuple[str, bool]:
+    """The message less fences, DDL and schema listings, and whether it held a schema."""
+
+    def fence(found: re.Match[str]) -> str:
+        code = " ".join(found[1].split())
+        taught = len(code) < 300 and not _DDL.search(code) and _INTRODUCES_CODE.search(message[: found.start()][-20:])
+        return f"`{code}`" if taught else "\n\n"
+
+    had_ddl = bool(_DDL.search(message))
+    prose = _without_ddl(_FENCE.sub(fence, message))
+    unlisted, listed = _SCHEMA_LINE.subn("", prose)
+    if had_ddl or listed > 1:
+        return _COMMENT.sub("\n\n", unlisted), True
+    return prose, False
+
+
+def _without_ddl(text: str) -> str:
+    kept, position = [], 0
+    while found := _DDL.search(text, position):
+        kept.append(text[position : found.start()])
+        depth, position = 1, len(text)
+        for bracket in re.compile(r"[()]").finditer(text, found.end()):
+            depth += 1 if bracket[0] == "(" else -1
+            if not depth:
+                position = bracket.end()
+                break
+        if ending := re.compile(r"[\w =]{0,100};").match(text, position):
+            position = ending.end()
+    return "\n\n".join([*kept, text[position:]])

@@ -1,0 +1,236 @@
+"""Recognises explicit teaching: definitions, standing preferences, facts to remember, and their withdrawal."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from memori_sql.text import sentences
+from memori_sql.text.cleaning import clip
+from memori_sql.text.sentences import Mood, pattern
+from memori_sql.text.words import CJK, terms
+
+READ_LIMIT = 8_000  # characters of one message that are read for teaching and for search terms
+_LONGEST_SENTENCE = 1_000
+
+
+class Act(Enum):
+    DEFINE = auto()
+    PREFER = auto()
+    REMEMBER = auto()
+    WITHDRAW = auto()
+    WAIVE = auto()  # an exception for this one question
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """One sentence of a message. `act` is None unless it teaches in so many words."""
+
+    text: str
+    mood: Mood
+    act: Act | None = None
+    lesson: str = ""  # the sentence without its lead-in, as it would be remembered
+    kind: str = "fact"
+    key: str | None = None
+    temporary: bool = False
+
+    @property
+    def tells(self) -> bool:
+        """Whether it says something that outlasts the question."""
+        return self.act is not Act.WAIVE and self.mood is Mood.STATEMENT
+
+
+_LASTING = r"""from now on|going forward|moving forward|from here on(?: out)?|from today(?: on)?|in (?:the )?future
+    |henceforth|by default|as a rule|(?:in|for) (?:all|every)(?: my| future)* (?:query|queries|questions?|reports?
+    |answers?)"""
+_LASTING_ZH = "从现在起|从现在开始|从今以后|从今往后|从今天起|今后|以后|往后"
+_FOR_NOW = r"""(?:just |only )?(?:for now|for the (?:moment|time being)|(?:just )?for today(?=,)
+    |(?:for|in|during) (?:the rest of )?this (?:session|conversation|chat))|暂时|今天先|在?本次(?:会话|对话)中?"""
+_ONCE = pattern(
+    r"""\b(?:this time(?! (?:of|last|next|period|range|frame|zone))|(?:just )?this once|for once|as a one-off
+    |(?:for|in|on) this (?:one|query|question|report|request))\b|这一?次|仅此一次|本次(?!会话|对话)"""
+)
+_REMEMBER = (
+    r"(?:please )?(?:remember|keep in mind|bear in mind|note|fyi|for the record)(?: that\b|:|,"
+    r"|(?= (?:our|my|the|i|we|to) ))|请?记住"
+)
+_LEAD_IN = pattern(
+    rf"""^(?:(?:actually|also|and|but|so|ok|okay|oh|no|well|hi|hey|now|please|btw|by the way|correction|update|wait
+    |one more thing|to be clear|just so you know|for (?:me|us)|in our (?:company|team|business|world)|around here
+    |{_LASTING})[,:]? |(?:{_FOR_NOW}|{_REMEMBER}|{_LASTING_ZH}|另外|对了|其实|现在|好的|请)[,:，：]? ?)+"""
+)
+_TRAILER = pattern(rf"(?:,? (?:{_LASTING}|{_FOR_NOW}|please|now|instead|thanks|ok))*[\s.!;,。！；，]*$")
+
+_KEY = r"(?P<key>[^,;:?，]{1,80}?)"
+_QUOTED_KEY = r"""["“'‘「](?P<key>[^"”'’」]{1,80})["”'’」]"""
+_BODY = r"(?P<body>.+)"
+_WE = r"(?:(?:i|we)(?:'ll| will| now| usually)? |let's |let us )"
+_CALCULATED = r"(?:is|are|should be) (?:now )?(?:calculated|computed|measured) (?:as|by)"
+_DEFINITIONS = [
+    pattern(f"^{source}$")
+    for source in (
+        rf"(?:{_WE}|can we |i'd like to |i want to )?(?:re)?define {_KEY} (?:as|to be|to mean):? {_BODY}",
+        rf"(?:by|when(?:ever)? (?:i|we) (?:say|ask for|ask about|mention|talk about)) {_KEY},? (?:i|we) (?:mean"
+        rf"|am referring to) {_BODY}",
+        rf"(?:change|update|set) (?:the |my |our )?definition of {_KEY} to:? {_BODY}",
+        rf"(?:the |my |our )?definition of {_KEY} is:? {_BODY}",
+        rf"""{_KEY},? (?:now |just |always |really |here )?(?:means|(?:should|will) (?:now )?mean|refers? to|stands for
+        |(?:is|are) (?:now )?defined as|is (?:short|shorthand|our term|my term|another word) for
+        |{_CALCULATED}):? {_BODY}""",
+        rf"{_WE}?(?:call|consider|label|treat|count|refer to) (?P<body>.+?) (?:as |to be )?{_QUOTED_KEY}(?: \w+)?",
+        rf"{_WE}(?:consider|classify|treat|count|refer to) (?P<body>.+) (?:as|to be) {_KEY}",
+        rf"{_WE}(?:call|consider) (?P<body>.+ .+?) (?:an? )?(?P<key>[a-z][\w-]+)",
+        rf"(?P<body>.+?) (?:counts? as|(?:is|are) (?:considered(?: to be| as)?|what (?:i|we) call)) {_KEY}",
+        rf"(?:an? )?{_QUOTED_KEY}(?: \w+)? (?:is|are|mean) {_BODY}",
+        r"an? (?P<key>[\w-]+(?: [\w-]+){1,2}) is (?P<body>(?:one|any|anyone|someone|an?)\b.* (?:who|whose|that"
+        r"|with) .+)",
+        r"(?P<key>[a-z][\w ()%-]{0,60}?) (?:=|equals) (?P<body>(?!'[^']*'$|[\w.-]+$).+)",
+        rf"(?:我们?)?[把将]{_KEY}(?:重新)?定义[为成]{_BODY}",
+        rf"(?:我们?)?(?:重新)?定义{_KEY}为{_BODY}",
+        rf"(?:我们?)?[把将管](?P<body>.+)(?:称为|称作|叫做|叫作|视为|算作){_KEY}",
+        rf"我们?(?:所?说的?){_KEY}(?:时，?|，)?(?:指的是|是指|就是|是){_BODY}",
+        rf"(?:所谓)?{_KEY}，?(?:现在|改为)?(?:的意思是|意思是|指的是|是指|的定义是|的定义改为|定义为|意味着"
+        rf"|的计算方式是|的计算公式是)[:：]?{_BODY}",
+        rf"{_QUOTED_KEY}(?:就是|表示|代表|等于|指|是){_BODY}",
+    )
+]
+_NOT_A_KEY = pattern(
+    r"""^(?:(?:that|this|it|which|they|these|those|i|we|you|he|she|there|if|because|when|where|what
+    |how)\b(?-i:(?<![A-Z]{2}))
+    |[这那它]个?$)|\b(?:that|which|by|no|not|what|who|where|with)$"""
+)
+_KEY_DRESSING = pattern(
+    r"""^(?:the (?:term|word|phrase|metric) |the |an? |our |my )|["“”‘「」`]|(?<!\w)['’]|['’](?!\w)"""
+)
+_FORMULA = pattern(
+    r"""[+*/×÷]| - |\b(?:sum|average|avg|ratio|percentage|share of|divided by|minus|plus|times|count\(|total of
+    |number of)
+    |除以|减去|乘以|加上|之和|总和|比例|平均"""
+)
+
+_POLITELY = (
+    r"(?:(?:can|could|would|will) you |please |(?:i|we)(?: want| need|'d like"
+    r"| would like) you to |you (?:should|must|can) |make sure (?:to|you) |be sure to |to )*"
+)
+_WITHDRAWALS = pattern(
+    rf"""^{_POLITELY}(?:(?:stop|quit) \w+ing\b|forget\b|never mind \w|no (?:more|need to)\b|no longer\b
+    |(?:drop|remove|cancel|delete|clear|lift|scrap|undo|disregard|ignore) .*\b(?:filter|rule|preference|definition
+    |restriction)s?\b)
+    |^(?:i|we|you)(?:'m| am|'re| are)? no longer\b|\b(?:don't|do not|doesn't|not)\b.* (?:anymore|any more|any longer)\b
+    |\bno longer (?:applies|apply|holds|needed|matters)\b
+    |^(?:我们?|你)?(?:不再|不要再|别再|不用再|不必再|不需要再|停止|忘掉|忘记)
+    |^(?:取消|去掉|删除).*(?:规则|过滤|筛选|限制|定义|偏好)"""
+)
+_RULES = pattern(
+    rf"""^{_POLITELY}(?:always|never|don't ever|do not ever)\b|\b(?:should|must) (?:always|never)\b
+    |^(?:whenever|every time|any time|each time) (?:i|we|you)\b|^when (?:i|we) (?:ask|say)\b.*,
+    |^(?:你|查询时，?|所有查询都?)?(?:总是|始终|一律|永远|务必|每次都|千万不要|绝不)|(?:一律|永远不要|都必须|始终要)"""
+)
+_PREFERENCES = pattern(
+    r"""^(?:i|we)(?:'m| am|'re| are)? (?:(?:always|never|usually|generally) (?:want|need|use|look|like|report
+    |exclude|include)
+    |(?:only|just|mainly|mostly) (?:ever )?(?:interested|cares?|work|deal|look at|handle|cover|focus)|only ever
+    |(?:interested|work|care|deal) only|(?:would |much |generally )?prefer|(?:work|deal) (?:\w+ly )?with|focus on
+    |(?:don't|do not) care about|not interested in|like (?:my|to see)\b)|^(?:i|we)'d (?:prefer|rather)\b
+    |^my preference is\b
+    |^only (?!(?:the|those|these|that|show|list|include|give|return|use|in|for|from|top|first|last|if|when|one)\b)
+    [a-z-]+ (?!ones)[a-z]+s$
+    |^我们?(?:只关心|只关注|只负责|只对.+感兴趣|更?喜欢|偏好|习惯|主要(?:负责|关注)|不关心)|^默认"""
+)
+_SAID_TO_LAST = pattern(
+    rf"^(?:\w+,? ){{0,3}}(?:{_LASTING})\b|\b(?:{_LASTING})(?:,? please)?\W*$|^(?:请|那|我们?|你)*(?:{_LASTING_ZH})"
+)
+_SAID_FOR_NOW = pattern(rf"^(?:\w+,? ){{0,2}}(?:{_FOR_NOW})|(?:{_FOR_NOW})\W*$")
+_SAID_TO_REMEMBER = pattern(rf"^(?:\w+,? )?(?:{_REMEMBER})")
+_ABOUT_US = pattern(
+    r"""^(?:our (?:\w+ ){1,3}(?:is|are|starts?|ends?|begins?|runs?|uses?)|my (?:name|role|team|job|region|time ?zone) is
+    |i(?:'m| am) (?:an?|the) (?:\w+ ){0,3}(?:analyst|manager|engineer|officer|scientist|lead|director)
+    |i work (?:in|at|for|on)
+    |we use)\b|^我们的.{1,12}(?:是|从)|^我(?:叫|负责|在.+工作)"""
+)
+_OPEN_QUESTION = pattern(
+    r"^(?:how|what|which|who|why|where|is|are|was|were|does|did|do (?!not))\b|多少|哪|什么|[吗呢]\W*$"
+)
+_REQUEST = pattern(
+    r"^(?:show|give|find|get|tell|list|fetch|calculate|compute|count|name|state|explain) (?:me|us|the|all|an?|every)\b"
+)
+_POLITE_QUESTION = pattern(r"^(?:(?:can|could|would|will) you|can we)(?: please)? ")
+
+
+def definition(sentence: str) -> tuple[str, str] | None:
+    """The key that a sentence defines, and what it is defined as."""
+    for form in _DEFINITIONS:
+        if found := form.match(sentence):
+            key = _KEY_DRESSING.sub("", found["key"].strip()).strip()
+            if key and len(key.split()) <= 12 and not _NOT_A_KEY.search(key):
+                return key, found["body"]
+    return None
+
+
+def _read_sentence(text: str) -> Sentence:
+    mood = sentences.mood(text)
+    if mood is Mood.SMALL_TALK or len(text) > _LONGEST_SENTENCE:
+        return Sentence(text, mood)
+    plain = text.replace("’", "'")
+    if _ONCE.search(plain):
+        return Sentence(text, mood, Act.WAIVE, plain)
+    lesson = _LEAD_IN.sub("", plain)
+    if _POLITE_QUESTION.match(lesson):
+        lesson = _POLITE_QUESTION.sub("", lesson).rstrip("?")
+    lesson = _TRAILER.sub("", lesson, count=1)
+    if not terms(lesson) or lesson.endswith(("?", "？")) or _OPEN_QUESTION.match(lesson):
+        return Sentence(text, mood)
+    temporary = bool(_SAID_FOR_NOW.search(plain))
+
+    def teaches(act: Act, kind: str, key: str | None = None, wording: str = lesson) -> Sentence:
+        return Sentence(text, Mood.STATEMENT, act, wording, kind, key, temporary)
+
+    if _WITHDRAWALS.search(lesson):
+        return teaches(Act.WITHDRAW, "preference")
+    if (defined := definition(lesson)) and not _REQUEST.match(defined[0]):
+        key, body = defined
+        verb = "是指" if re.search(f"[{CJK}]", lesson) else " means "
+        wording = lesson if _KEY_DRESSING.sub("", lesson).startswith(key) else f"{key}{verb}{body}"
+        return teaches(Act.DEFINE, "metric" if _FORMULA.search(body) else "term", key, wording)
+    if _RULES.search(lesson):
+        return teaches(Act.PREFER, "rule")
+    if _PREFERENCES.search(lesson) or _SAID_TO_LAST.search(plain) or temporary:
+        return teaches(Act.PREFER, "preference")
+    if _SAID_TO_REMEMBER.match(plain) or _ABOUT_US.search(lesson):
+        return teaches(Act.REMEMBER, "fact")
+    return Sentence(text, mood)
+
+
+def read(message: str) -> tuple[Sentence, ...]:
+    """The sentences of a message, each with what it teaches."""
+    return tuple(map(_read_sentence, sentences.split(clip(message, READ_LIMIT))))
+
+
+_PROPOSES = pattern(
+    r"""^(?:(?:should|shall) (?:i|we)|(?:do you want|would you like) me to|do you mean(?: that)?
+    |so(?=,? ))[, ]+(?P<what>.+)\?$
+    |^(?:是否|要不要|需要我|要我)(?P<zh>.+?)吗?[？?]$"""
+)
+
+
+def proposals(reply: str) -> tuple[Sentence, ...]:
+    """What an assistant offered to remember ("Shall I always ...?"), read as if the user had said it."""
+    offers = (_PROPOSES.match(sentence) for sentence in sentences.split(clip(reply, READ_LIMIT)))
+    return tuple(_read_sentence(offer["what"] or offer["zh"]) for offer in offers if offer)
+
+
+def may_teach(message: str) -> bool:
+    """False for a message of plain questions and small talk, which is not worth a model call."""
+    return sentences.agrees(message) or any(
+        sentence.act is not Act.WAIVE and sentence.mood in (Mood.STATEMENT, Mood.UNCLEAR) for sentence in read(message)
+    )
+
+
+_DIRECTIVE = pattern(r"^(?:only|exclude|don't|do not|use|round|ignore|filter|limit)\b|^(?:只|不要|排除)")
+
+
+def classify(text: str) -> tuple[str, str | None]:
+    """The kind and key of text that is handed over as a memory, and so needs no sign that it should last."""
+    first = next(iter(read(text)), None)
+    if first is not None and first.act in (Act.DEFINE, Act.PREFER):
+        return first.kind, first.key
+    return ("preference" if _DIRECTIVE.match(text) else "fact"), None

@@ -1,0 +1,104 @@
+"""Daemon threads that start when there is work and end when there is none.
+
+`concurrent.futures` joins its threads at exit, so one hanging query or model call would hang the host with it.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from memori_sql.errors import guard
+
+T = TypeVar("T")
+
+_IDLE_SECONDS = 30.0
+
+
+def _spawn(name: str, target: Callable[[], None]) -> None:
+    threading.Thread(target=target, name=f"memori-{name}", daemon=True).start()
+
+
+class Loop:
+    """Calls `step` whenever woken, and again after the seconds it returns. After None, only `wake` resumes it."""
+
+    def __init__(self, name: str, step: Callable[[], float | None]) -> None:
+        self._name = name
+        self._step = step
+        self._changed = threading.Condition()
+        self._running = self._woken = self._closed = False
+
+    def wake(self) -> None:
+        with self._changed:
+            self._woken = True
+            self._changed.notify()
+            if not self._running and not self._closed:
+                _spawn(self._name, self._run)
+                self._running = True
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def _run(self) -> None:
+        pause: float | None = 0
+        while self._wait(pause):
+            pause = 5.0
+            with guard(self._name):
+                pause = self._step()
+
+    def _wait(self, pause: float | None) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._woken or self._closed, _IDLE_SECONDS if pause is None else pause)
+            self._running = not self._closed and (self._woken or pause is not None)
+            self._woken = False
+            return self._running
+
+
+class Pool:
+    """Runs functions on up to `size` threads."""
+
+    def __init__(self, name: str, size: int) -> None:
+        self._name = name
+        self._size = size
+        self._jobs: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
+        self._changed = threading.Condition()
+        self._threads = self._idle = 0
+        self._closed = False
+
+    def submit(self, job: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        with self._changed:
+            self._jobs.append((future, job))
+            self._changed.notify()
+            if len(self._jobs) > self._idle and self._threads < self._size:
+                _spawn(self._name, self._serve)
+                self._threads += 1
+        return future
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def _serve(self) -> None:
+        while self._run_next():
+            pass
+
+    def _run_next(self) -> bool:
+        with self._changed:
+            self._idle += 1
+            self._changed.wait_for(lambda: self._jobs or self._closed, _IDLE_SECONDS)
+            self._idle -= 1
+            if not self._jobs:
+                self._threads -= 1
+                return False
+            future, job = self._jobs.popleft()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(job())
+            except Exception as error:  # noqa: BLE001 - handed to whoever waits
+                future.set_exception(error)
+        return True

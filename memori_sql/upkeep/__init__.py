@@ -1,0 +1,1 @@
+"""Promotion, expiry, merging and retention, on a schedule or on demand."""
