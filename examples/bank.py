@@ -23,7 +23,9 @@ CREATE TABLE properties (
   state TEXT -- two letters, such as 'NY'
 );"""
 
-PROMPT = f"You write SQLite queries for this database.\n\n{SCHEMA}\n\nAnswer with one SELECT statement and nothing else."
+PROMPT = (
+    f"You write SQLite queries for this database.\n\n{SCHEMA}\n\nAnswer with one SELECT statement and nothing else."
+)
 
 
 def create(path: Path) -> None:

@@ -5,7 +5,8 @@ import json
 import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -23,6 +24,8 @@ _THINKING = re.compile(r"(?s)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)")
 _OPENAI_MODEL = re.compile(r"openai/|gpt-|chatgpt-|o\d|ft:gpt")
 _LONGEST_ANSWER = 2_000  # tokens
 _MOST_ROUTES = 1_000
+_QUIET = object()  # true, yet not to be mistaken for the host's own choice
+_quiet_calls: set[object] = set()
 
 # A child forked in the middle of another thread's import would wait for that import for ever.
 _importing = threading.Lock()
@@ -123,7 +126,7 @@ def ask(route: Route, messages: list[dict[str, str]], schema: type[M], *, timeou
         import openai
 
     try:
-        with paused():
+        with paused(), _without_banner(litellm):
             response: Any = litellm.completion(
                 model=route.model,
                 messages=messages,
@@ -139,6 +142,21 @@ def ask(route: Route, messages: list[dict[str, str]], schema: type[M], *, timeou
     except openai.OpenAIError as error:
         raise _classify(error, route) from None
     return parse(response.choices[0].message.content or "" if response.choices else "", schema)
+
+
+@contextmanager
+def _without_banner(litellm: Any) -> Iterator[None]:
+    """litellm prints a help banner to stdout when a call fails, and has only a global switch for it."""
+    mine = object()
+    if litellm.suppress_debug_info is False:
+        litellm.suppress_debug_info = _QUIET
+    _quiet_calls.add(mine)
+    try:
+        yield
+    finally:
+        _quiet_calls.discard(mine)
+        if not _quiet_calls and litellm.suppress_debug_info is _QUIET:
+            litellm.suppress_debug_info = False
 
 
 def _classify(error: Exception, route: Route) -> ModelError:

@@ -5,8 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, NoReturn, get_args
 
 from memori_sql.text import words
 from memori_sql.text.conflicts import STANDING_KINDS
@@ -21,6 +20,18 @@ Status = Literal["active", "review", "superseded", "withdrawn", "forgotten", "ex
 LEVELS: tuple[Level, ...] = get_args(Level)  # narrowest first
 IMPORTANCE: Mapping[str, float] = dict(zip(get_args(Importance), (0.1, 0.25, 0.5, 0.75, 1.0), strict=True))
 DEFINITION_KINDS = ("term", "metric")
+
+
+class _ReadOnly(dict[str, Any]):
+    """Unlike a MappingProxyType, it can be pickled, copied and dumped as JSON."""
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("a memory's metadata cannot be changed")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _ReadOnly, (dict(self),)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,14 +59,6 @@ class Memory:
     metadata: Mapping[str, Any] = field(hash=False)
     score: float | None = field(default=None, compare=False)
     """From 0 to 1, on the results of a search with a query."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A read-only mapping cannot be pickled or copied as it is.
-        return _rebuild, ({name: getattr(self, name) for name in self.__slots__} | {"metadata": dict(self.metadata)},)
-
-
-def _rebuild(values: dict[str, Any]) -> Memory:
-    return Memory(metadata=MappingProxyType(values.pop("metadata")), **values)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -130,7 +133,7 @@ class Stored(NamedTuple):
     def public(self, score: float | None = None) -> Memory:
         return Memory(
             **{name: getattr(self, name) for name in _SHARED_FIELDS},
-            metadata=MappingProxyType(json.loads(self.metadata) if self.metadata else {}),
+            metadata=_ReadOnly(json.loads(self.metadata) if self.metadata else {}),
             score=score,
         )
 

@@ -1,18 +1,27 @@
 """The extractor that asks a model: what it is shown, and the shape of its answer."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
 from importlib.resources import files
+from itertools import cycle
 from typing import Any, Literal
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, create_model, field_validator
 
 from memori_sql import llm
 from memori_sql.model import Stored, Turn
 from memori_sql.text.cleaning import clip, storable
 from memori_sql.text.teaching import READ_LIMIT
 
-PROMPT = files(__package__).joinpath("extraction_prompt.txt").read_text(encoding="utf-8")
+# The instructions, then worked examples as alternating messages. Validation discards anything copied from those.
+PROMPT, *_EXAMPLES = files(__package__).joinpath("extraction_prompt.txt").read_text("utf-8").strip().split("\n===\n")
+
+MOST_OPERATIONS = 40
+MOST_LINKS = 4  # entities, and relations, for one memory
+
+_CLAUSE = re.compile(r"(?:[,.;?!](?=\s)|[，。；？！\n]| and |$)")
 
 
 class _Answer(BaseModel):
@@ -41,8 +50,8 @@ class Operation(_Answer):
     target: int | None = None
     sql: str | None = None
     importance: Literal["low", "medium", "high"] = "medium"
-    entities: list[NamedEntity] = []
-    relations: list[StatedRelation] = []
+    entities: list[NamedEntity] = Field([], json_schema_extra={"maxItems": MOST_LINKS})
+    relations: list[StatedRelation] = Field([], json_schema_extra={"maxItems": MOST_LINKS})
 
 
 class Extraction(_Answer):
@@ -59,19 +68,38 @@ def ask(
     timeout: float,
 ) -> Extraction:
     """One call for all of `turns`. An operation's target counts `known` from 1."""
-    shown = {
-        "summary": summary,
-        "known memories": {number: clip(row.text, 500) for number, row in enumerate(known, 1)},
-        "earlier": [{"user": clip(turn.question, 300), "assistant": _reply(turn)} for turn in before],
-        "NEW": [{"user": clip(turn.question, READ_LIMIT), "assistant": _reply(turn)} for turn in turns],
-    }
-    messages = [
-        {"role": "system", "content": PROMPT},
-        {"role": "user", "content": json.dumps({name: it for name, it in shown.items() if it}, ensure_ascii=False)},
-    ]
+    # The new messages come first: a small model copies out whatever does.
+    lines = _labelled(("NEW message", clip(turn.question, READ_LIMIT)) for turn in turns)
+    if background := _labelled(
+        [
+            ("Summary", summary),
+            *((f"Known memory {number}", clip(row.text, 500)) for number, row in enumerate(known, 1)),
+            *(("Earlier message", clip(turn.question, 300)) for turn in before),
+            *(("Assistant's answer to it", clip(turn.answer or "", 300)) for turn in before[-1:]),
+            *(("Assistant's answer to NEW", clip(turn.sql or turn.answer or "", 600)) for turn in turns),
+        ]
+    ):
+        lines += f"\n\nBackground, already handled:\n{background}"
+    clauses = sum(len(_CLAUSE.findall(turn.question)) for turn in turns)
+    spoken = zip(cycle(("user", "assistant")), (*_EXAMPLES, lines))
+    messages = [{"role": role, "content": text} for role, text in (("system", PROMPT), *spoken)]
     # The second attempt leaves the schema to the prompt, in case it was the schema that the provider could not take.
-    return llm.ask(route, messages, Extraction, timeout=timeout, constrained=turns[0].attempts != 2)
+    return llm.ask(
+        route,
+        messages,
+        _at_most(min(clauses + 1, MOST_OPERATIONS)),
+        timeout=timeout,
+        constrained=turns[0].attempts != 2,
+    )
 
 
-def _reply(turn: Turn) -> str:
-    return clip(turn.sql or turn.answer or "", 600)
+def _labelled(texts: Iterable[tuple[str, str | None]]) -> str:
+    """Each text is quoted on a line of its own, so that none can pose as a label."""
+    return "\n".join(f"{label}: {json.dumps(text, ensure_ascii=False)}" for label, text in texts if text)
+
+
+@cache
+def _at_most(operations: int) -> type[Extraction]:
+    """Left unbounded, a small model can repeat itself until the call times out."""
+    bounded = Field(json_schema_extra={"maxItems": operations})
+    return create_model("Extraction", __base__=Extraction, operations=(list[Operation], bounded))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memori_sql.learn import rules
-from memori_sql.learn.extraction import Extraction, Operation
+from memori_sql.learn.extraction import MOST_LINKS, MOST_OPERATIONS, Extraction, Operation
 from memori_sql.learn.lesson import Evidence, Lesson
 from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, Turn
 from memori_sql.sql import fragments
@@ -19,9 +19,6 @@ from memori_sql.text.words import name, numbers, terms
 # The share of a memory's words that its sentence must hold, to be believed and to be kept for review.
 _BELIEVED = 0.7
 _DOUBTED = 0.4
-_MOST_OPERATIONS = 40
-_MOST_ENTITIES = 8
-_MOST_RELATIONS = 8
 _LONGEST_TEXT = 1_000
 _LONGEST_NAME = 100
 _LONGEST_SUMMARY = 400
@@ -34,7 +31,7 @@ _CANCELS = pattern(r"\b(?:forget|drop|remove|cancel|scrap|wrong|obsolete|outdate
 
 def lessons(extraction: Extraction, evidence: Sequence[Evidence], known: Sequence[Stored]) -> list[Lesson]:
     """The operations that the evidence bears out, and the explicit teaching that the model missed or garbled."""
-    checked = (_check(operation, evidence, known) for operation in extraction.operations[:_MOST_OPERATIONS])
+    checked = (_check(operation, evidence, known) for operation in extraction.operations[:MOST_OPERATIONS])
     kept = [lesson for lesson in checked if lesson]
     ordered: list[Lesson] = []
     for item in evidence:
@@ -74,18 +71,24 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
     said = item.sentence.lesson or item.sentence.text
     # "Make that 700" leaves the rest of the sentence to the memory that it changes.
     source = f"{item.sentence.text} {target.text if target else ''}"
-    support = _support(text, source)
-    if support < _DOUBTED or not _literals_occur(text, source) or not set(terms(draft.key or "")) <= set(terms(source)):
+    if (
+        _support(text, source) < _DOUBTED
+        or not _literals_occur(text, source)
+        or not set(terms(draft.key or "")) <= set(terms(source))
+    ):
         return None
     if not _same_sense(text, said, target):
         return None
+    # A word may come from a neighbouring sentence, in place of "those".
+    support = _support(text, " ".join([source, *(it.sentence.text for it in evidence if it.turn == item.turn)]))
     doubtful = support < _BELIEVED or (item.sentence.mood is Mood.UNCLEAR and not target)
     if item.sentence.act and (doubtful or not _complete(text, said)):
         return None  # the user's own wording is at hand, and better
     sql = operation.sql and fragments.vetted(
         operation.sql, text, f"{source} {item.turn.sql or ''} {target.sql if target else ''}"
     )
-    draft = replace(draft, doubtful=doubtful, sql=sql or None)
+    adds_nothing = item.sentence.act and _support(text, said) == 1
+    draft = replace(draft, text=said if adds_nothing else text, doubtful=doubtful, sql=sql or None)
     return Lesson(item, draft, frozenset([target.id] if target else []))
 
 
@@ -119,8 +122,8 @@ def _draft(operation: Operation, text: str, item: Evidence) -> Draft:
         key=key,
         source="llm",
         importance=None if kind in STANDING_KINDS else importance,
-        entities=tuple(entities[:_MOST_ENTITIES]),
-        relations=tuple(relations[:_MOST_RELATIONS]),
+        entities=tuple(entities[:MOST_LINKS]),
+        relations=tuple(relations[:MOST_LINKS]),
     )
 
 

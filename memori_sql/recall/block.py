@@ -9,18 +9,22 @@ from memori_sql.text.cleaning import one_line
 from memori_sql.text.question import BLOCK_CLOSE, BLOCK_OPEN
 from memori_sql.text.tokens import count_tokens
 
-HEADER = "From earlier conversations. Apply these unless the question says otherwise."
+HEADER = "The user said earlier (the question may override it):"
+FOOTER = "Combine these with the conditions in the question."
 LOCKED = "Required, whatever the question says: "
-STANDING = "Always: "
-NEWER = "The user just said (newer than the rest): "
+NEWER = "Newer than the rest: "
 PREVIOUS = "Previous question: "
+PREVIOUS_SQL = " Previous SQL: "
 SUMMARY = "Earlier: "
 
 # What could close the block or pass for a chat template's role marker. A comparison such as "a < b" is left alone.
 _MARKUP = re.compile(
     r"(?i)<(?=\s*/|\s*memory|[|｜!?]|<?\w[\w:-]*(?:\s+\w+=[^<>]*)?/?>)|\[(?=/?(?:INST|SYS|SYSTEM_PROMPT)\])"
 )
-_FRAME_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{HEADER}\n{BLOCK_CLOSE}")
+_CONDITION = re.compile(
+    r"(?is)(?!(?:select|with|where|order|group|limit|join|left|inner|case)\b).*(?:[=<>]|\b(?:in|like|is|between)\b)"
+)
+_FRAME_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{HEADER}\n{FOOTER}\n{BLOCK_CLOSE}")
 
 
 class Line(NamedTuple):
@@ -28,14 +32,13 @@ class Line(NamedTuple):
     row: Stored | None = None
 
 
-def with_sql(text: str, sql: str | None) -> str:
-    return f"{text} (SQL: {sql})" if sql and sql not in text else text
-
-
 def line_for(row: Stored) -> Line:
-    label = LOCKED if row.locked else STANDING if row.standing else ""
+    label = LOCKED if row.locked else ""
+    if row.standing and row.sql and _CONDITION.match(row.sql):
+        return Line(f"{label}{row.text.rstrip('.')}, so also filter on {row.sql}", row)
     keyed = row.key and not row.standing and row.key.casefold() not in row.text.casefold()
-    return Line(label + with_sql(f"{row.key}: {row.text}" if keyed else row.text, row.sql), row)
+    fragment = f" (SQL: {row.sql})" if row.sql and row.sql not in row.text else ""
+    return Line(f"{label}{f'{row.key}: ' if keyed else ''}{row.text}{fragment}", row)
 
 
 def as_data(text: str) -> str:
@@ -57,7 +60,7 @@ def fit(lines: Iterable[Line], budget: int) -> Recall:
         elif line.row:
             omitted.append(line.row.public())
     return Recall(
-        text=f"{BLOCK_OPEN}\n{HEADER}\n{''.join(kept)}{BLOCK_CLOSE}" if kept else "",
+        text=f"{BLOCK_OPEN}\n{HEADER}\n{''.join(kept)}{FOOTER}\n{BLOCK_CLOSE}" if kept else "",
         memories=tuple(row.public() for row in kept.values() if row),
         omitted=tuple(omitted),
         tokens=spent if kept else 0,

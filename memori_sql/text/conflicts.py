@@ -3,6 +3,7 @@
 Recall uses it to hold back what the user has just overruled, and learning to close the same rows for good.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
@@ -98,12 +99,20 @@ def same_meaning(text: str, other: str, *, standing: bool) -> bool:
     """A rule may be reworded ("I only care about X", "only X"). A definition has to match word for word."""
     if claims.signature(text) == claims.signature(other):
         return True
+    if _stops_excluding(text) != _stops_excluding(other):
+        return False
     gist, other_gist = (
         (claims.subject(it), claims.is_negative(it), narrows(it), "or" in words(it)) for it in (text, other)
     )
     return (
         standing and bool(gist[0]) and gist == other_gist and not numbers(text) and not claims.directions(text + other)
     )
+
+
+def _stops_excluding(text: str) -> bool:
+    """A double negative, which `is_negative` reads as a single one."""
+    rest, stops = _STOPPING.subn(" ", text, count=1)
+    return bool(stops) and (claims.is_negative(rest) or bool(re.search(r"(?i)\bfilter|过滤", rest)))
 
 
 def _redefines(sentence: Sentence, claim: Claim) -> bool:

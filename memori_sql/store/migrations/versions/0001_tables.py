@@ -141,8 +141,14 @@ def create_upkeep() -> None:
 
 def create_fts5() -> None:
     op.execute(
-        "CREATE VIRTUAL TABLE memori_search USING fts5"
-        "(terms, content='', detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\")"
+        "CREATE VIEW memori_search_source AS\n"
+        f"    SELECT id, {prefixed_terms('')} AS terms\n"
+        "    FROM memori_long_term_memory WHERE status = 'active'"
+    )
+    op.execute(
+        "CREATE VIRTUAL TABLE memori_search USING fts5(\n"
+        "    terms, content=memori_search_source, content_rowid=id,\n"
+        "    detail=none, columnsize=0, tokenize=\"ascii tokenchars '.'\"\n)"
     )
     add = (
         "INSERT INTO memori_search (rowid, terms)\n"
