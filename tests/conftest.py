@@ -1,0 +1,163 @@
+import ipaddress
+import logging
+import os
+import socket
+import uuid
+from datetime import timedelta
+
+# Without these, importing litellm fetches from the network and reads a .env file.
+os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"}
+os.environ["LITELLM_MODE"] = "PRODUCTION"
+
+import litellm
+import pytest
+from hypothesis import HealthCheck, settings
+
+import memori_sql
+from memori_sql import clock
+from tests.support import postgres
+from tests.support.database import Database
+from tests.support.provider import Provider
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+NO_POSTGRES = 'POSTGRES TESTS SKIPPED: install Postgres and "psycopg[binary]", or set TEST_POSTGRES_URL'
+SCHEMA = "CREATE TABLE loans (id INTEGER, amount INTEGER, status TEXT, credit_score INTEGER, state TEXT);"
+
+
+def pytest_terminal_summary(terminalreporter):
+    if any(NO_POSTGRES in str(report.longrepr) for report in terminalreporter.stats.get("skipped", ())):
+        terminalreporter.write_sep("!", NO_POSTGRES, red=True, bold=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"nothing may be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def sealed(request, monkeypatch, tmp_path):
+    """No settings or keys from outside, no network but loopback, and no error swallowed by the library's guard."""
+    if not request.node.get_closest_marker("live"):
+        for name in [
+            name for name in os.environ if name.startswith("MEMORI_") or "_API_" in name or "BASE_URL" in name
+        ]:
+            monkeypatch.delenv(name)
+        monkeypatch.setattr(socket.socket, "connect", _loopback_only(socket.socket.connect))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(clock, "offset", timedelta())
+    bugs = []
+    handler = logging.Handler()
+    handler.emit = lambda record: getattr(record, "bug", False) and bugs.append(record.getMessage())
+    logging.getLogger("memori_sql").addHandler(handler)
+    yield bugs
+    memori_sql.disable()
+    logging.getLogger("memori_sql").removeHandler(handler)
+    assert not bugs
+
+
+def _loopback_only(connect):
+    def checked(self, address):
+        assert not isinstance(address, tuple) or ipaddress.ip_address(address[0]).is_loopback, address
+        return connect(self, address)
+
+    return checked
+
+
+@pytest.fixture(scope="session")
+def postgres_binaries():
+    pytest.importorskip("psycopg", reason=NO_POSTGRES)
+    return postgres.find_binaries() or pytest.skip(NO_POSTGRES)
+
+
+@pytest.fixture(scope="session")
+def postgres_url(request):
+    if url := os.environ.get("TEST_POSTGRES_URL"):
+        yield url.replace("postgres://", "postgresql://")
+    else:
+        server = postgres.Server(request.getfixturevalue("postgres_binaries"))
+        yield server.url
+        server.remove()
+
+
+@pytest.fixture
+def postgres_db(postgres_url):
+    schema, server = f"test_{uuid.uuid4().hex}", Database(postgres_url)
+    server.rows(f"CREATE SCHEMA {schema}")
+    yield Database(f"{postgres_url}{'&' if '?' in postgres_url else '?'}options=-csearch_path%3D{schema}")
+    server.rows(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture
+def sqlite_db(tmp_path):
+    return Database(f"sqlite:///{tmp_path / 'memory.db'}")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request):
+    """An empty database. A test that uses it runs on both engines."""
+    return request.getfixturevalue(f"{request.param}_db")
+
+
+@pytest.fixture
+def opened():
+    """Makes instances that are closed after the test. They wait patiently, and run upkeep only when told."""
+    made = []
+
+    def make(url, *, extractor="rules", settings=None, **options):
+        base = {
+            "database": {"deadline_seconds": 30},
+            "learning": {"retry_seconds": 0.01, "exit_seconds": 0.2},
+            "upkeep": {"scheduled": False},
+        }
+        merged = base | {name: base.get(name, {}) | group for name, group in (settings or {}).items()}
+        made.append(memori_sql.Memori(url, extractor=extractor, settings=merged, **options))
+        return made[-1]
+
+    yield make
+    for memori in made:
+        memori.close()
+
+
+@pytest.fixture
+def make(db, provider, opened):
+    return lambda **options: opened(db.url, **options)
+
+
+@pytest.fixture
+def memori(make):
+    return make().enable()
+
+
+@pytest.fixture
+def provider():
+    provider = Provider()
+    yield provider
+    provider.close()
+
+
+@pytest.fixture
+def chat(provider):
+    """A stateless chatbot. It returns the request as the provider got it."""
+
+    def ask(question, answer=None, **options):
+        provider.answers += [answer] if answer else []
+        messages = [{"role": "system", "content": SCHEMA}, {"role": "user", "content": question}]
+        litellm.completion(messages=messages, **provider.route | options)
+        return provider.last
+
+    return ask
+
+
+@pytest.fixture
+def travel():
+    def forward(**duration):
+        clock.offset += timedelta(**duration)
+
+    return forward

@@ -1,0 +1,249 @@
+"""What is learned from chat. Unless a test scripts it, the model finds nothing."""
+
+import pytest
+
+from memori_sql import clock
+from tests.support.database import eventually, texts
+from tests.support.provider import extraction, operation
+
+
+@pytest.fixture(params=["rules", "llm"])
+def either(make, request):
+    return make(extractor=request.param).enable()
+
+
+@pytest.fixture
+def llm(make):
+    return make(extractor="llm").enable()
+
+
+@pytest.fixture
+def teach(llm, chat, provider):
+    """Say something, let the scripted model answer with these operations, and list what is then remembered."""
+
+    def teach(message, *operations, answer=None, **summary):
+        provider.default_extract = lambda request: extraction(
+            *(it(request) if callable(it) else it for it in operations), **summary
+        )
+        chat(message, answer=answer)
+        assert llm.flush()
+        return llm.search(limit=50)
+
+    return teach
+
+
+def aimed_at(known_text, text="", action="DELETE", **fields):
+    def aim(request):
+        [number] = [
+            label.split()[-1] for label, known in request.shown.items() if "Known" in label and known_text in known
+        ]
+        return operation(text, action, target=int(number), **fields)
+
+    return aim
+
+
+def test_the_worker_learns_in_the_background(either, chat):
+    chat("WC means CA, OR and WA")
+    [memory] = eventually(either.search)
+    assert (memory.kind, memory.key, memory.level) == ("term", "WC", "user")
+
+
+def test_a_redefinition_supersedes_and_keeps_history(either, chat, travel):
+    chat("High value means over 100k")
+    travel(days=1)
+    between = clock.now()
+    travel(days=1)
+    chat("High value means over 250k")
+    assert either.flush()
+    block = chat("How many high value loans?").block
+    assert "250k" in block
+    assert "100k" not in block
+    old, new = either.history(either.search()[0].id)
+    assert (old.text, old.status, old.valid_to) == ("High value means over 100k", "superseded", new.valid_from)
+    assert either.search("high value", as_of=between) == [old]
+
+
+def test_a_withdrawn_filter_is_gone(either, chat):
+    for message in ("Only approved loans", "Always sort loans by date", "Stop filtering to approved"):
+        chat(message)
+    assert either.flush()
+    assert "approved" not in chat("total by state?").block
+    assert texts(either.search()) == ["Always sort loans by date"]
+
+
+def test_a_waiver_lasts_one_turn(either, chat):
+    chat("Only approved loans")
+    assert either.flush()
+    assert "approved" not in chat("Include rejected ones this time").block
+    assert either.flush()
+    assert "Only approved loans" in chat("total by state?").block
+    assert len(either.search()) == 1
+
+
+def test_a_restatement_adds_no_row_and_counts_as_a_use(either, chat, db):
+    for message in ("I'm only interested in approved loans", "Only approved loans from now on!", "only approved loans"):
+        chat(message)
+    assert either.flush()
+    assert db.column("SELECT uses FROM memori_long_term_memory") == [2]
+
+
+def test_a_hundred_plain_questions_teach_nothing(either, chat, provider):
+    either.add("never show emails")
+    provider.default_extract = extraction(operation("The user prefers approved loans", kind="preference"))
+    forms = [
+        "How many approved loans are in state {}?",
+        "Show only loans over {}",
+        "top {} loans",
+        "List loans of branch {}.",
+    ]
+    for number in range(100):
+        chat(forms[number % 4].format(number))
+    assert either.flush()
+    assert texts(either.search(limit=100)) == ["never show emails"]
+
+
+def test_a_memory_takes_its_fragment_from_the_answer(either, chat):
+    chat("Only approved loans from now on", answer="SELECT * FROM loans l WHERE l.status = 'approved' AND amount > 0")
+    assert either.flush()
+    assert either.search()[0].sql == "loans.status = 'approved'"
+
+
+def test_an_offer_that_the_user_accepts_is_learned(either, chat):
+    chat("How many accounts?", answer="412. Shall I always exclude test accounts?")
+    chat("No, thanks", answer="Fine. Should I always round to thousands?")
+    chat("Yes please", answer="Done. Should I show only Texas?")
+    chat("Yes")
+    assert either.flush()
+    assert texts(either.search()) == ["always round to thousands"]
+
+
+def test_an_edit_made_after_a_turn_has_the_last_word(make, chat):
+    memori = make(settings={"learning": {"background": False}}).enable()
+    chat("Big means over 100k")
+    memori.add("big means over 250k")
+    assert memori.flush()
+    assert texts(memori.search()) == ["big means over 250k"]
+
+
+def test_with_the_extractor_off_turns_are_only_recorded(make, chat, db):
+    memori = make(extractor="off").enable()
+    chat("Always sort by date")
+    assert memori.flush()
+    assert not chat("total?").block
+    assert (memori.search(), len(db.turns())) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    ("said", "kind", "text", "key"),
+    [
+        ("Amounts should be shown in euros", "preference", "Show amounts in euros", None),
+        ("Salaries must not be shown", "rule", "Do not show salaries", None),
+        ("To me a whale is anyone above 10k", "term", "Whale: anyone above 10,000", "whale"),
+        ("To us the take rate is fees over volume", "metric", "Take rate is fees over volume", "take rate"),
+        ("The ledger table is rebuilt nightly", "fact", "The ledger table is rebuilt nightly", None),
+        ("To get owners we join deeds on parcel", "skill", "Join deeds on parcel to get owners", None),
+        ("I am preparing the audit report", "context", "The user is preparing the audit report", None),
+    ],
+)
+def test_a_model_extracts_every_kind(teach, said, kind, text, key):
+    [memory] = teach(said, operation(text, kind=kind, key=key))
+    assert (memory.text, memory.kind, memory.key, memory.source) == (text, kind, key, "llm")
+
+
+def test_entities_relations_importance_and_fragments_are_kept_if_the_user_spoke_of_them(teach, db):
+    [memory] = teach(
+        "Subprime loans are the ones with a credit score under 600",
+        operation(
+            "Subprime loans have a credit score under 600",
+            kind="term",
+            key="subprime",
+            sql="credit_score < 600",
+            importance="high",
+            entities=[{"name": "loans", "type": "Table"}, {"name": "mortgages", "type": "table"}],
+            relations=[
+                {"source": "subprime", "relation": "filters", "target": "loans"},
+                {"source": "subprime", "relation": "caused", "target": "the crisis"},
+            ],
+        ),
+    )
+    assert (memory.sql, memory.importance) == ("credit_score < 600", "high")
+    assert sorted(db.rows("SELECT name, type FROM memori_entities")) == [("loans", "table"), ("subprime", "thing")]
+    assert db.rows("SELECT source, relation, target FROM memori_relationships") == [("subprime", "filters", "loan")]
+
+
+@pytest.mark.parametrize(
+    "invented",
+    [
+        operation("We have a total of 100 loans"),
+        operation("California is a state"),
+        operation("Jumbo loans are above 900k"),
+        operation("Jumbo loans are below 700k"),
+        operation("Jumbo loans are not above 700k"),
+        operation("Jumbo loans in Texas are above 700k"),
+        operation("Jumbo loans are above 700k", kind="term", key="whale"),
+        operation("The user prefers branches in Ohio", kind="preference"),
+    ],
+    ids=lambda it: it["text"],
+)
+def test_what_the_user_did_not_say_is_not_believed(teach, invented):
+    assert teach("Jumbo loans are above 700k. Which branches are in Ohio?", invented) == []
+
+
+def test_a_garbled_definition_gives_way_to_the_users_own_words(teach):
+    [memory] = teach(
+        "High-risk means a score below 650", operation("High-risk means a low score", kind="term", key="risk")
+    )
+    assert (memory.text, memory.source) == ("High-risk means a score below 650", "rules")
+
+
+def test_a_doubtful_item_waits_for_review(llm, teach):
+    assert teach("The ledger is rebuilt nightly", operation("The ledger is rebuilt nightly by a cron job")) == []
+    assert not llm.recall("ledger rebuilt").text
+    [doubtful] = llm.search(filters={"status": "review"})
+    llm.update(doubtful.id, doubtful.text)
+    assert texts(llm.recall("ledger rebuilt").memories) == [doubtful.text]
+    assert llm.search(filters={"status": "review"}) == []
+
+
+def test_a_model_cannot_close_what_the_user_did_not_speak_of(llm, teach):
+    wc, ec, luxury = "WC means CA, OR and WA", "EC means NY and WA", "luxury means over 300k in CA"
+    for text in (wc, ec, luxury):
+        llm.add(text)
+    new = "WC means CA and WA"
+    updates = [aimed_at(text, new, "UPDATE", kind="term", key="WC") for text in (ec, luxury, wc)]
+    assert texts(teach(new, *map(aimed_at, (wc, ec, luxury)), *updates)) == [new, luxury, ec]
+
+
+def test_a_model_updates_and_deletes_in_words_that_no_rule_knows(llm, teach):
+    old = llm.add("risky means a credit score below 650", sql="credit_score < 650")
+    new = "risky means a credit score below 700"
+    [memory] = teach("We changed the risky cutoff to 700", aimed_at(old.text, new, "UPDATE", kind="term", key="risky"))
+    assert (memory.text, memory.sql) == (new, None)
+    assert teach("The risky thing is obsolete", aimed_at(new)) == []
+    assert [version.status for version in llm.history(old.id)] == ["superseded", "withdrawn"]
+
+
+def test_the_model_sees_the_summary_recent_turns_and_similar_memories_but_no_system_prompt(llm, teach, chat, provider):
+    llm.add("the audit is in March")
+    teach("I am preparing the audit report", summary="The user is preparing the audit report")
+    chat("Which loans are overdue?")
+    teach("The audit is important to us", summary="The user has 12 cats")
+    teach("The report is late")
+    shown = provider.extractions[1].shown
+    assert shown["Summary"] == provider.extractions[2].shown["Summary"] == ["The user is preparing the audit report"]
+    assert shown["Known memory 1"] == ["the audit is in March"]
+    assert shown["Earlier message"] == ["I am preparing the audit report", "Which loans are overdue?"]
+    assert "CREATE TABLE" not in provider.extractions[1].text
+    assert provider.extractions[1].body["response_format"]["json_schema"]["strict"] is True
+
+
+def test_secrets_are_redacted_before_anything_is_stored(teach, provider, db):
+    teach("Remember that the password is hunter2!x and our key is sk-abcdefghij0123456789")
+    stored = db.everything() + provider.extractions[0].text
+    assert [secret for secret in ("hunter2", "abcdefghij", "test-key") if secret in stored] == []
+
+
+def test_the_summary_helps_a_follow_up_that_has_no_sql_to_go_on(teach, chat):
+    teach("I am preparing the audit report", summary="The user is preparing the audit report")
+    chat("What is missing?", answer="The appendix.")
+    assert "Earlier: The user is preparing the audit report" in chat("And after that?").block

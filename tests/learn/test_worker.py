@@ -1,0 +1,136 @@
+import threading
+
+import litellm
+import pytest
+
+from memori_sql import ProviderConfig
+from tests.support.database import eventually, texts
+from tests.support.provider import Failure, extraction, operation
+
+SAID = "The ledger table is rebuilt nightly"
+GOOD = extraction(operation(SAID))
+PAUSED = {"learning": {"background": False}}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        f"<think>{{x}}</think>Here you go:\n```json\n{GOOD}\n```",
+        f'Sure {{"a": 1}} and {GOOD} done',
+        f"```\n{GOOD}\n```",
+    ],
+)
+def test_json_is_found_among_reasoning_and_prose(make, chat, provider, answer):
+    memori = make(extractor="llm").enable()
+    provider.extracts = [answer]
+    chat(SAID)
+    assert memori.flush()
+    assert (texts(memori.search()), len(provider.extractions)) == ([SAID], 1)
+
+
+@pytest.mark.parametrize("bad", ["", GOOD[:-25], "{}", '{"operations": [{"action": "MAYBE"}]}', Failure(400)])
+def test_a_bad_answer_is_logged_and_the_turn_retried(make, chat, provider, db, caplog, capsys, bad):
+    memori = make(extractor="llm").enable()
+    provider.extracts = [bad, GOOD]
+    chat(SAID)
+    assert memori.flush()
+    assert texts(memori.search()) == [SAID]
+    assert "is tried again" in caplog.text
+    assert (capsys.readouterr().out, litellm.suppress_debug_info) == ("", False)
+    assert [(turn.status, turn.attempts) for turn in db.turns()] == [("done", 2)]
+
+
+def test_a_turn_that_keeps_failing_is_parked_and_blocks_nothing(make, chat, provider, db, caplog):
+    memori = make(extractor="llm").enable()
+    memori.add("never show emails")
+    provider.default_extract = ""
+    chat("Hi")
+    chat("WC means CA, OR and WA")
+    assert memori.flush()
+    assert len(provider.extractions) == 3
+    assert [(turn.status, turn.error) for turn in db.turns()] == [
+        ("done", None),
+        ("parked", "the model's answer is empty"),
+    ]
+    assert "parked" in caplog.text
+    assert texts(memori.search()) == ["WC means CA, OR and WA", "never show emails"]
+
+
+def test_an_extractor_that_never_answers_is_called_a_bounded_number_of_times(make, chat, provider, db):
+    memori = make(extractor="llm", settings={"learning": {"timeout_seconds": 0.2}}).enable()
+    memori.add("never show emails")
+    provider.gate.clear()
+    chat("Hi")
+    chat("Hi, I am new here")
+    assert memori.flush()
+    assert len(provider.extractions) <= 3
+    assert (texts(memori.search()), db.turns()[1].status) == (["never show emails"], "parked")
+
+
+def test_flush_says_when_it_ran_out_of_time(make, chat, provider):
+    memori = make(extractor="llm").enable()
+    provider.gate.clear()
+    chat(SAID)
+    assert memori.flush(timeout=0.1) is False
+    provider.gate.set()
+    assert memori.flush() is True
+
+
+def test_a_backlog_is_one_call_and_is_applied_in_order(make, chat, provider):
+    memori = make(extractor="llm", settings=PAUSED).enable()
+    lessons = [f"big means over {number}" for number in (1, 2, 3)]
+    provider.extracts = [extraction(*(operation(text, kind="term", key="big") for text in reversed(lessons)))]
+    for text in lessons:
+        chat(text)
+    assert memori.flush()
+    assert len(provider.extractions) == 1
+    assert [(it.text, it.source) for it in memori.history(memori.search()[0].id)] == [(text, "llm") for text in lessons]
+
+
+def test_a_later_process_learns_what_an_earlier_one_recorded(make, chat, provider):
+    first = make(extractor="llm", settings=PAUSED).enable()
+    chat(SAID)
+    first.close()
+    provider.extracts = [GOOD]
+    second = make(extractor="llm").enable()
+    chat("total?")  # shows it the way to the model
+    assert texts(eventually(second.search)) == [SAID]
+
+
+def test_a_turn_goes_to_no_model_but_its_own(make, chat, provider, caplog):
+    first = make(extractor="llm", settings=PAUSED).enable()
+    chat("WC means CA, OR and WA")
+    first.close()
+    second = make(extractor="llm")
+    assert second.flush()
+    assert [memory.source for memory in second.search()] == ["rules"]
+    assert not provider.extractions
+    assert "no model is known" in caplog.text
+
+
+def test_each_turn_is_extracted_with_the_key_of_its_own_call(make, chat, provider):
+    memori = make(extractor="llm", settings=PAUSED).enable()
+    for user in ("ann", "bo"):
+        chat(f"I am {user}", user=user, api_key=f"key-of-{user}")
+    assert memori.flush()
+    assert {it.shown["NEW message"][0]: it.headers["Authorization"] for it in provider.extractions} == {
+        "I am ann": "Bearer key-of-ann",
+        "I am bo": "Bearer key-of-bo",
+    }
+
+
+def test_a_worker_whose_lease_has_passed_on_changes_nothing(make, provider, db, travel):
+    config = ProviderConfig.from_custom(provider.route["api_base"])
+    overtaken = threading.Event()
+    provider.extracts = [lambda _: overtaken.wait(30) and extraction(operation("The ledger is rebuilt nightly")), GOOD]
+    slow = make(
+        extractor="llm", provider_config=config, settings={"learning": {"lease_seconds": 600, "exit_seconds": 30}}
+    )
+    slow.record(SAID, "Noted.")
+    eventually(lambda: len(provider.extracts) == 1)
+    travel(seconds=601)
+    fast = make(extractor="llm", provider_config=config)
+    assert fast.flush()
+    overtaken.set()
+    slow.close()
+    assert texts(fast.search()) == [SAID]

@@ -1,0 +1,123 @@
+"""A scripted model on loopback. It keeps every request, and speaks the formats of several providers."""
+
+import json
+import threading
+from dataclasses import dataclass
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from memori_sql.learn.extraction import PROMPT
+from tests.support import wire_formats
+
+ANSWER = "SELECT count(*) FROM loans"
+
+
+@dataclass
+class Request:
+    path: str
+    headers: Message
+    body: dict
+
+    @property
+    def text(self):
+        """Every string in the request, in order."""
+        return "\n".join(_strings(self.body))
+
+    @property
+    def block(self):
+        _, opening, rest = self.text.partition("<memory>")
+        return opening + rest.partition("</memory>")[0]
+
+    @property
+    def shown(self):
+        """What an extraction call was given: the texts under each label."""
+        shown = {}
+        for line in self.body["messages"][-1]["content"].split("\n"):
+            label, _, text = line.partition(": ")
+            if text:
+                shown.setdefault(label, []).append(json.loads(text))
+        return shown
+
+
+@dataclass
+class Failure:
+    status: int
+
+
+def _strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def operation(text, action="ADD", **fields):
+    return {"text": text, "action": action, **fields}
+
+
+def extraction(*operations, summary=""):
+    return json.dumps({"operations": operations, "summary": summary})
+
+
+class Provider:
+    """Each item of `answers` and `extracts` (text, ToolCall, Failure, or a function giving one) is used once."""
+
+    def __init__(self):
+        self.calls, self.extractions = [], []
+        self.answers, self.extracts = [], []
+        self.default_extract = extraction()
+        self.gate = threading.Event()  # extraction calls wait at it while it is cleared
+        self.gate.set()
+        provider = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                status, content_type, payload = provider._answer(Request(self.path, self.headers, body))
+                self.send_response(status)
+                self.send_header("Content-Type", content_type)
+                self.send_header("Content-Length", str(len(payload)))
+                self.end_headers()
+                self.wfile.write(payload)
+
+            def log_message(self, *_):
+                pass
+
+        class Server(ThreadingHTTPServer):
+            request_queue_size = 256
+
+            def handle_error(self, *_):
+                pass  # clients hang up on purpose
+
+        self._server = Server(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.route = {"model": "openai/scripted", "api_base": f"{self.url}/v1", "api_key": "test-key"}
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def last(self):
+        return self.calls[-1]
+
+    def close(self):
+        self.gate.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _answer(self, request):
+        if request.path.endswith("/api/show"):
+            return 200, "application/json", b"{}"
+        if PROMPT in request.text:
+            self.extractions.append(request)
+            self.gate.wait(60)
+            reply = self.extracts.pop(0) if self.extracts else self.default_extract
+        else:
+            self.calls.append(request)
+            reply = self.answers.pop(0) if self.answers else ANSWER
+        reply = reply(request) if callable(reply) else reply
+        if isinstance(reply, Failure):
+            return reply.status, "application/json", b'{"error": {"message": "scripted failure", "type": "error"}}'
+        return 200, *wire_formats.encode(request.path, request.body, reply)

@@ -1,0 +1,62 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.database import Database
+
+DEMO = Path(__file__).parents[1] / "examples" / "demo.py"
+REDEFINITION = "Sandra: Let's define high-risk"
+
+
+def play(folder):
+    """The demo's output, and the part of it that follows each message."""
+    done = subprocess.run([sys.executable, DEMO, folder], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout, re.split(r"\n\n", done.stdout)
+
+
+def assert_the_story_was_learned(folder, parts):
+    remembered = Database(f"sqlite:///{folder}/memori.db").rows(
+        "SELECT user_id, kind, status, text FROM memori_long_term_memory WHERE status <> 'review' ORDER BY id"
+    )
+    assert [
+        (user, status, re.search(r"approved|\d50|California|300", text)[0]) for user, _, status, text in remembered
+    ] == [
+        ("sandra", "active", "approved"),
+        ("sandra", "superseded", "650"),
+        ("alex", "active", "California"),
+        ("alex", "active", "300"),
+        ("sandra", "active", "750"),
+    ]
+    blocks = [(part.split(":")[0], "".join(re.findall(r"(?s)<memory>.*</memory>", part))) for part in parts]
+    assert not [block for user, block in blocks if user == "Alex" and "high-risk" in block.lower()]
+    after = next(number for number, part in enumerate(parts) if part.startswith(REDEFINITION))
+    assert not [block for _, block in blocks[after:] if "650" in block]
+    assert "approved" in blocks[after][1]
+
+
+def test_without_a_model_the_demo_says_so_and_shows_no_sql(tmp_path):
+    output, parts = play(tmp_path)
+    assert output.startswith("No model is configured")
+    assert "SELECT" not in output
+    assert_the_story_was_learned(tmp_path, parts)
+
+
+@pytest.mark.live
+def test_a_real_model_learns_the_story_and_its_sql_shows_it(tmp_path):
+    assert os.environ.get("MEMORI_MODEL") or os.environ.get("OPENAI_API_KEY"), "set MEMORI_MODEL or OPENAI_API_KEY"
+    output, parts = play(tmp_path)
+    print(output)
+    assert_the_story_was_learned(tmp_path, parts)
+    assert "by llm" in output
+    for opening, expected in (
+        (REDEFINITION, ("< 750", "'approved'", "'CA'")),
+        ("Sandra: What is the total", ("< 750", "'approved'")),
+        ("Alex: How many luxury", ("> 300000", "'CA'")),
+    ):
+        [sql] = re.findall(r"(?m)^  SQL .*", next(part for part in parts if part.startswith(opening)))
+        assert [piece for piece in expected if piece not in sql] == [], sql

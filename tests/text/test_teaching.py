@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memori_sql.model import Draft
+from memori_sql.text import conflicts, teaching
+from tests.support.cases import cases
+
+
+@pytest.mark.parametrize(("message", "expected"), cases("teaching.txt"))
+def test_explicit_teaching_is_recognised(message, expected):
+    found = [
+        f"{it.act.name.lower()}{'~' * it.temporary} {it.key or ''}".strip() for it in teaching.read(message) if it.act
+    ]
+    assert ("; ".join(found) or "-") == expected
+
+
+@pytest.mark.parametrize(("pair", "expected"), cases("conflicts.txt"))
+def test_a_sentence_overrules_only_what_it_contradicts(pair, expected):
+    known, said = pair.split(" | ")
+    kind, key = teaching.classify(known)
+    [sentence] = teaching.read(said)
+    overruled = conflicts.overruled(sentence, [Draft(text=known, kind=kind, key=key, source="api")])
+    assert ("yes" if overruled else "no") == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "worth_a_call"),
+    [
+        ("Hi there!", False),
+        ("How many loans are there? Show the top 5.", False),
+        ("List the loans that are approved", False),
+        ("Order totals should include tax", True),
+        ("Yes, please", True),
+        ("Umsatz bedeutet immer Nettoumsatz", True),
+    ],
+)
+def test_plain_questions_are_not_worth_a_model_call(message, worth_a_call):
+    assert teaching.may_teach(message) is worth_a_call
+
+
+@given(
+    st.lists(
+        st.sampled_from(["means", "always", "I", "call", "是指", '"', ",", "?", "x", "=", "\n"]) | st.text(),
+        max_size=12,
+    )
+)
+def test_any_text_can_be_read(pieces):
+    for sentence in teaching.read(" ".join(pieces)):
+        assert sentence.text
+        assert bool(sentence.key) == (sentence.act is teaching.Act.DEFINE)
