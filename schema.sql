@@ -132,6 +132,21 @@ CREATE TABLE memori_upkeep_runs (
     PRIMARY KEY (namespace)
 );
 
+CREATE TABLE memori_audit (
+    id BIGSERIAL NOT NULL,
+    at TIMESTAMP WITH TIME ZONE NOT NULL,
+    namespace VARCHAR NOT NULL,
+    user_id VARCHAR NOT NULL,
+    action VARCHAR NOT NULL,
+    memory_id BIGINT,
+    by_user VARCHAR NOT NULL,
+    by_agent VARCHAR NOT NULL,
+    source VARCHAR NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX memori_audit_erasures ON memori_audit (namespace, user_id, at) WHERE action = 'erased user';
+
 ALTER TABLE memori_long_term_memory ADD COLUMN search tsvector GENERATED ALWAYS AS (
     CASE WHEN status = 'active' THEN array_to_tsvector(string_to_array(substr(owner, 1, 10) || replace(terms, ' ', ' ' || substr(owner, 1, 10)), ' ')) END
 ) STORED;

@@ -74,6 +74,14 @@ def with_user(caller: Scope) -> Scope:
     return caller
 
 
+def whole_user(who: Mapping[str, object]) -> None:
+    """Erasing a user is never left to the ambient scope, and never narrowed without a word."""
+    if who.get("user_id") is None:
+        raise InvalidInputError("erase needs a user_id or a memory_id")
+    if who.get("agent_id") is not None or who.get("session_id") is not None:
+        raise InvalidInputError("erase removes a whole user; leave out agent_id and session_id")
+
+
 def placement(caller: Scope, level: object, *, locked: object) -> None:
     if choice("level", level, Level) != "namespace":
         with_user(caller)

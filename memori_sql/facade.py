@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection, Coroutine, Mapping
 from datetime import date
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack
 
-from memori_sql import arguments, identity
+from memori_sql import arguments, health, identity
 from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.identity import Id, Scope
 from memori_sql.intercept import adapters, switch
 from memori_sql.learn import edits, journal
-from memori_sql.model import Importance, Kind, Level, Memory, Recall, Upkeep
+from memori_sql.model import Health, Importance, Kind, Level, Memory, Recall, Upkeep
 from memori_sql.provider import ProviderConfig
 from memori_sql.recall import gathering, search
 from memori_sql.runtime import Runtime
@@ -108,7 +108,7 @@ class Memori:
         self._parts: Runtime | None = Runtime(self._settings, provider_config, self._database)
 
     def __repr__(self) -> str:
-        return f"<Memori {self._database.name}, namespace {self._settings.memory.namespace!r}>"
+        return f"<Memori {self._database.name}>"
 
     def __enter__(self) -> Self:
         """Leaving the block closes the instance. Entering does not enable it: write `with enable() as memori`."""
@@ -210,7 +210,7 @@ class Memori:
         """The block that an intercepted call would get for this question. No model is called."""
         runtime, caller = self._for(who)
         question = arguments.string("question", question)
-        request = gathering.Request(caller, question, unwritten=runtime.journal.unwritten(caller))
+        request = gathering.Request(caller, question, [question], runtime.journal.unwritten(caller))
         with runtime.database.read() as connection:
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.journal.count_uses(journal.uses_of(recalled.matched))
@@ -243,6 +243,24 @@ class Memori:
         runtime, caller = self._for(who)
         edits.forget(runtime.database, caller, arguments.memory_id(id))
 
+    def erase(self, *, memory_id: int | None = None, **who: Unpack[Who]) -> int:
+        """Delete for good, and give the number of memories and turns deleted.
+
+        With `user_id` alone: all of that user's text in the namespace, queued and in-flight work included. What they
+        shared at namespace level stays. With `memory_id`: every version of it, and the turns that taught them.
+        """
+        runtime, caller = self._for(who)
+        if memory_id is not None:
+            return edits.erase_memory(runtime.database, caller, arguments.memory_id(memory_id))
+        arguments.whole_user(who)
+        runtime.journal.flush(runtime.settings.database.deadline_seconds)
+        return edits.erase_user(runtime.database, caller, by=identity.resolve(runtime.default, {}))
+
+    def health(self) -> Health:
+        """The state of the database, the queue and upkeep. A fault is reported in the result, and not raised."""
+        modes = {library: adapter.mode for library, adapter in adapters.loaded.items()} if _enabled is self else {}
+        return health.examine(self._runtime(), modes)
+
     def upkeep(self) -> Upkeep:
         """Promote, expire, merge and purge now, in every namespace that this instance has written to."""
         runtime, _ = self._for({}, writes=True)
@@ -258,6 +276,8 @@ class Memori:
     aupdate = _awaitable(update)
     ahistory = _awaitable(history)
     aforget = _awaitable(forget)
+    aerase = _awaitable(erase)
+    ahealth = _awaitable(health)
     aupkeep = _awaitable(upkeep)
 
     def _runtime(self) -> Runtime:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from memori_sql.errors import InvalidInputError
@@ -125,18 +125,27 @@ def scope(
         if not isinstance(question, str):
             raise InvalidInputError(f"question must be a string, not {type(question).__name__}")
         asking = Asked(question)
-    token = _ambient.set(({**outer, **inner}, asking))
+    with _restored(({**outer, **inner}, asking), _paused.get()):
+        yield
+
+
+def carried() -> Any:
+    """The present scope and pause, as a context manager or decorator to put them in force in another thread."""
+    return _restored(_ambient.get(), _paused.get())
+
+
+@contextmanager
+def _restored(ambient: tuple[Mapping[str, str], Asked | None], is_paused: bool) -> Iterator[None]:
+    tokens = _ambient.set(ambient), _paused.set(is_paused)
     try:
         yield
     finally:
-        _ambient.reset(token)
+        _ambient.reset(tokens[0])
+        _paused.reset(tokens[1])
 
 
 @contextmanager
 def paused() -> Iterator[None]:
     """Let the LLM calls inside pass as they are: nothing is added to them, and nothing is recorded."""
-    token = _paused.set(True)
-    try:
+    with _restored(_ambient.get(), is_paused=True):
         yield
-    finally:
-        _paused.reset(token)

@@ -17,6 +17,7 @@ from memori_sql.identity import paused
 from memori_sql.provider import DEFAULT_OPENAI_MODEL, ProviderConfig, for_litellm
 from memori_sql.settings import Settings
 from memori_sql.text.secrets import redact
+from memori_sql.threads import importing
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -26,13 +27,6 @@ _LONGEST_ANSWER = 2_000  # tokens
 _MOST_ROUTES = 1_000
 _QUIET = object()  # true, yet not to be mistaken for the host's own choice
 _quiet_calls: set[object] = set()
-
-# A child forked in the middle of another thread's import would wait for that import for ever.
-_importing = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release
-    )
 
 
 class ModelError(MemoriError):
@@ -121,7 +115,7 @@ class Routes:
 
 def ask(route: Route, messages: list[dict[str, str]], schema: type[M], *, timeout: float, constrained: bool) -> M:
     """One structured-output call. Without `constrained`, only the prompt asks for the format."""
-    with _importing:
+    with importing:
         import litellm  # takes seconds, so it waits until a model is needed
         import openai
 
@@ -136,7 +130,8 @@ def ask(route: Route, messages: list[dict[str, str]], schema: type[M], *, timeou
                 num_retries=0,
                 cache={"no-cache": True, "no-store": True},
                 **({"temperature": 0, "max_tokens": _LONGEST_ANSWER, "drop_params": True} if constrained else {}),
-                extra_headers=dict(route.headers) or None,
+                # A kept-alive connection would be shared by every process forked later, and cross their answers.
+                extra_headers={**route.headers, "Connection": "close"},
                 **route.options,
             )
     except openai.OpenAIError as error:

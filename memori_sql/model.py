@@ -22,16 +22,16 @@ IMPORTANCE: Mapping[str, float] = dict(zip(get_args(Importance), (0.1, 0.25, 0.5
 DEFINITION_KINDS = ("term", "metric")
 
 
-class _ReadOnly(dict[str, Any]):
+class ReadOnly(dict[str, Any]):
     """Unlike a MappingProxyType, it can be pickled, copied and dumped as JSON."""
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
-        raise TypeError("a memory's metadata cannot be changed")
+        raise TypeError("this mapping is read-only")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _ReadOnly, (dict(self),)
+        return ReadOnly, (dict(self),)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -91,6 +91,34 @@ class Upkeep:
     """Turns and closed memories deleted under the retention settings."""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Health:
+    """How an instance is doing. What could not be read from the database is None."""
+
+    ok: bool
+    """The database takes reads and writes, and no turn is waiting out a failed extraction."""
+    database: str
+    """One of "ok", "unwritable" (locked, full or read-only) and "unreachable" (down or hanging)."""
+    database_error: str | None
+    pending: int | None = None
+    """Turns that are stored and not yet learned from."""
+    oldest_pending_seconds: float | None = None
+    parked: int | None = None
+    """Turns on which extraction was given up."""
+    extraction_error: str | None = None
+    """Why a pending turn failed, if one has."""
+    last_upkeep: datetime | None = None
+    held: int
+    """Writes that this process holds until the database takes them."""
+    dropped: int
+    """Writes that this process dropped because it held too many."""
+    interception: Mapping[str, str] = field(hash=False)
+    """For each client library that is hooked, "full" or "reduced". Empty unless the instance is enabled."""
+    conscious_ingest: bool
+    auto_ingest: bool
+    extractor: str
+
+
 class Stored(NamedTuple):
     """A row of long-term memory. The fields are the table's columns."""
 
@@ -133,7 +161,7 @@ class Stored(NamedTuple):
     def public(self, score: float | None = None) -> Memory:
         return Memory(
             **{name: getattr(self, name) for name in _SHARED_FIELDS},
-            metadata=_ReadOnly(json.loads(self.metadata) if self.metadata else {}),
+            metadata=ReadOnly(json.loads(self.metadata) if self.metadata else {}),
             score=score,
         )
 
@@ -179,7 +207,7 @@ class Draft:
     sql: str | None = None
     importance: str | None = None
     locked: bool = False
-    doubtful: bool = False
+    status: Status = "active"
     expires_at: datetime | None = None
     metadata: str | None = None
     entities: tuple[Entity, ...] = ()

@@ -31,17 +31,22 @@ class Runtime:
         self.database = database
         self.default = Scope(settings.memory.namespace, settings.user_id or "")
         # Only these are tended here: another namespace may be another application's, with its own model.
-        self.namespaces = frozenset([self.default.namespace])
+        self._namespaces = frozenset([self.default.namespace])
         self.routes = Routes(settings, provider)
         self.readers = Pool("recall", settings.database.pool_size)
-        self.worker = Worker(database, settings, self.routes, lambda: self.namespaces)
+        self.probes = Pool("health", 1)
+        self.worker = Worker(database, settings, self.routes, self.namespaces)
         self.journal = Journal(database, settings, self.worker.wake)
-        self.schedule = Schedule(database, settings, lambda: self.namespaces)
+        self.schedule = Schedule(database, settings, self.namespaces)
         self._lock = threading.Lock()
         self._started = False
         self._namings: set[bool] = set()
         self._rest = self._resting_until = 0.0
         _running.add(self)
+
+    def namespaces(self) -> frozenset[str] | None:
+        """Those that this process tends; None is all."""
+        return None if self.settings.memory.tend_all_namespaces else self._namespaces
 
     def start(self) -> None:
         """Keep learning and upkeep going until `stop`."""
@@ -56,8 +61,9 @@ class Runtime:
     def serve(self, namespace: str, route: Route | None = None) -> None:
         """Take on the namespace of a call, and note the way to its model."""
         with self._lock:
-            is_new = namespace not in self.namespaces
-            self.namespaces = self.namespaces | {namespace} if is_new else self.namespaces
+            is_new = namespace not in self._namespaces
+            if is_new:
+                self._namespaces |= {namespace}
         if (route and self.routes.note(route)) or is_new:
             self.worker.wake()
         if is_new or not self._started:
@@ -103,7 +109,7 @@ class Runtime:
     def close(self) -> None:
         _running.discard(self)
         self.settle()
-        for part in (self.schedule, self.worker, self.journal, self.readers, self.database):
+        for part in (self.schedule, self.worker, self.journal, self.readers, self.probes, self.database):
             part.close()
 
 

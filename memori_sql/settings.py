@@ -39,6 +39,8 @@ class MemorySettings(_Group):
     """The `namespace` argument."""
     session_hours: Positive = 12.0
     """How long something taught "just for now" lasts."""
+    tend_all_namespaces: bool = False
+    """Learn and keep up in every namespace of the database, rather than in those that this process has used."""
 
     @field_validator("namespace", mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 `concurrent.futures` joins its threads at exit, so one hanging query or model call would hang the host with it.
 """
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -14,6 +15,11 @@ from memori_sql.errors import guard
 T = TypeVar("T")
 
 _IDLE_SECONDS = 30.0
+
+# Held around a background thread's imports: a child forked in the middle of one would wait for it for ever.
+importing = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=importing.acquire, after_in_parent=importing.release, after_in_child=importing.release)
 
 
 def _spawn(name: str, target: Callable[[], None]) -> None:

@@ -2,22 +2,32 @@
 
 import importlib
 from types import ModuleType
+from typing import Protocol
 
 import wrapt
 
 from memori_sql.errors import guard
 from memori_sql.intercept import switch
 
-_ADAPTERS = {"litellm": "litellm_callback"}
+_ADAPTERS = {"litellm": "litellm_callback", "openai": "sdks", "anthropic": "sdks"}
 
-_loaded: list[ModuleType] = []
+
+class Adapter(Protocol):
+    mode: str
+
+    def register(self) -> None: ...
+
+    def unregister(self) -> None: ...
+
+
+loaded: dict[str, Adapter] = {}
 _listening = False
 
 
 def turn_on(source: switch.Source) -> None:
     global _listening
     switch.source = source
-    for adapter in _loaded:
+    for adapter in list(loaded.values()):
         adapter.register()
     if not _listening:
         _listening = True
@@ -27,13 +37,13 @@ def turn_on(source: switch.Source) -> None:
 
 def turn_off() -> None:
     switch.source = None
-    for adapter in _loaded:
+    for adapter in list(loaded.values()):
         adapter.unregister()
 
 
 def _load(library: ModuleType) -> None:
-    with guard(f"hooking into {library.__name__}"):
-        adapter = importlib.import_module(f"{__package__}.{_ADAPTERS[library.__name__]}")
-        _loaded.append(adapter)
+    name = library.__name__
+    with guard(f"hooking into {name}"):
+        loaded[name] = importlib.import_module(f"{__package__}.{_ADAPTERS[name]}").Adapter(library)
         if switch.source:
-            adapter.register()
+            loaded[name].register()

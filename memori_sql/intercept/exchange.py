@@ -32,6 +32,7 @@ class Call:
     api: Api
     body: Body
     names: Mapping[str, object]  # identity fields given with the call itself
+    user: object  # the provider's own parameter for the end user
     route: Route | None
 
 
@@ -57,9 +58,8 @@ class Exchange:
     @classmethod
     def begin(cls, runtime: Runtime, call: Call) -> "Exchange | None":
         """None if the call is not ours to touch."""
-        user = call.body.get("user") or call.body.get("safety_identifier")
-        caller = identity.resolve(runtime.default, call.names, user)
-        runtime.note_naming(named=identity.names_a_user(call.names, user))
+        caller = identity.resolve(runtime.default, call.names, call.user)
+        runtime.note_naming(named=identity.names_a_user(call.names, call.user))
         asked = identity.asked()
         pattern = runtime.settings.recall.question_pattern
         conversation = requests.read(call.api, call.body, asked.question if asked else None, pattern)
@@ -71,24 +71,57 @@ class Exchange:
         runtime.serve(caller.namespace, call.route)
         return cls(runtime, call, caller, conversation)
 
-    def start_recall(self) -> Wait | None:
+    def repeats(self, earlier: "Exchange") -> bool:
+        """Whether this is another attempt at an earlier call. If so, it becomes a step of that call's turn."""
+        turn, other = self._entry.turn, earlier._entry.turn
+        same = (Scope.of(turn), turn.question) == (Scope.of(other), other.question)
+        self._entry.is_step |= same
+        return same
+
+    def block(self) -> str:
+        """The block for this call: empty if there is none, or if it did not come in time."""
+        with guard("recall"):
+            _wait(recalling := self._start_recall())
+            return self._recalled(recalling)
+        return ""
+
+    async def ablock(self) -> str:
+        with guard("recall"):
+            await _await(recalling := self._start_recall())
+            return self._recalled(recalling)
+        return ""
+
+    def with_block(self, block: str) -> Body:
+        with guard("adding the block"):
+            if block:
+                return requests.with_block(self._call.api, self._call.body, self._conversation.place, block)
+        return self._call.body
+
+    def commit(self) -> None:
+        """`record`, and wait until it is written or the deadline passes."""
+        with guard("recording the turn"):
+            _wait(self.record())
+
+    async def acommit(self) -> None:
+        with guard("recording the turn"):
+            await _await(self.record())
+
+    def _start_recall(self) -> Wait | None:
         if self._conversation.has_block or self._runtime.is_resting:
             return None
         return self._runtime.readers.submit(self._recall), self._runtime.settings.database.deadline_seconds
 
-    def request(self, recalling: Wait | None) -> Body:
-        """The body to send: with the block if one came in time, else the caller's own."""
+    def _recalled(self, recalling: Wait | None) -> str:
         if recalling is None:
-            return self._call.body
+            return ""
         future, deadline = recalling
-        if not future.done() or future.cancelled():
-            future.cancel()
+        if future.cancel() or not future.done():
             self._runtime.rest(f"no answer within {deadline:g} s")
         elif isinstance(error := future.exception(), StorageError):
             self._runtime.rest(str(error))
-        elif block := future.result():
-            return requests.with_block(self._call.api, self._call.body, self._conversation.place, block)
-        return self._call.body
+        else:
+            return str(future.result())
+        return ""
 
     def record(self) -> Wait | None:
         """Write the turn as far as it has come: once when a stream opens, and once when the answer is complete."""
@@ -122,41 +155,37 @@ class Exchange:
         return recalled.block.text
 
 
-def wait_for(wait: Wait | None) -> None:
+def _wait(wait: Wait | None) -> None:
     if wait:
         with suppress(TimeoutError):
             wait[0].exception(wait[1])
 
 
-async def await_for(wait: Wait | None) -> None:
+async def _await(wait: Wait | None) -> None:
     if wait and wait[1] and not wait[0].done():
         done = asyncio.wrap_future(wait[0])
         done.add_done_callback(lambda future: future.cancelled() or future.exception())  # else asyncio logs it
         await asyncio.wait([done], timeout=wait[1])
 
 
-def run(exchange: Exchange, body: Body, send: Callable[[Body], T], watch: Watch) -> T:
-    """Only `send` can raise. While it runs we are paused, because one client library may call another."""
-    with guard("recall"):
-        wait_for(recalling := exchange.start_recall())
-        body = exchange.request(recalling)
+def run(exchange: Exchange | None, body: Body, send: Callable[[Body], T], watch: Watch) -> T:
+    """Only `send` can raise. It runs paused even for a call that we leave alone, since one library may call another."""
+    body = exchange.with_block(exchange.block()) if exchange else body
     with identity.paused():
         result = send(body)
-    with guard("reading the answer"):
-        result = watch(result, exchange)
-    with guard("recording the turn"):
-        wait_for(exchange.record())
+    if exchange:
+        with guard("reading the answer"):
+            result = watch(result, exchange)
+        exchange.commit()
     return result
 
 
-async def arun(exchange: Exchange, body: Body, send: Callable[[Body], Awaitable[T]], watch: Watch) -> T:
-    with guard("recall"):
-        await await_for(recalling := exchange.start_recall())
-        body = exchange.request(recalling)
+async def arun(exchange: Exchange | None, body: Body, send: Callable[[Body], Awaitable[T]], watch: Watch) -> T:
+    body = exchange.with_block(await exchange.ablock()) if exchange else body
     with identity.paused():
         result = await send(body)
-    with guard("reading the answer"):
-        result = watch(result, exchange)
-    with guard("recording the turn"):
-        await await_for(exchange.record())
+    if exchange:
+        with guard("reading the answer"):
+            result = watch(result, exchange)
+        await exchange.acommit()
     return result

@@ -1,108 +1,116 @@
-"""The litellm adapter: a callback, and the hook that gives it the moment before a call which litellm lacks.
+"""The litellm adapter: its callback, which through litellm's public hooks takes the calls that dispatch did not.
 
-Edits made in litellm's public pre-call hooks either never reach the provider, or come after `litellm.cache` has
-been asked, which would serve one user's answer to another. Every public entry point goes through
-`PublicDispatch`, however it was imported, so that is where the callback gets its turn.
+Those are all calls on a litellm without the dispatch point, and calls to internals such as `litellm.main.completion`.
+This path is reduced: it covers chat completions only, and adds nothing while `litellm.cache` is on.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
+import threading
+from collections.abc import Mapping, MutableMapping
+from types import ModuleType
 from typing import Any
 
 import litellm
-import wrapt
 from litellm.integrations.custom_logger import CustomLogger
 
-from memori_sql import identity
-from memori_sql.intercept import exchange, requests, streams, switch
-from memori_sql.intercept.exchange import Call
-from memori_sql.intercept.requests import Api, Body
-from memori_sql.llm import Route
-from memori_sql.text.cleaning import storable
+from memori_sql.errors import guard, log
+from memori_sql.intercept import litellm_dispatch, requests, switch
+from memori_sql.intercept.exchange import Exchange
+from memori_sql.intercept.litellm_calls import describe
+from memori_sql.intercept.requests import Body
 
-# Each route's format, and the parameters that can come by position.
-_ROUTES: Mapping[str, tuple[Api, tuple[str, ...]]] = {
-    "chat_completions": (requests.CHAT, ("model", "messages")),
-    "responses": (requests.RESPONSES, ("input", "model", "include", "instructions")),
-    "messages": (requests.MESSAGES, ("max_tokens", "messages", "model")),
-}
-_REACHES_THE_MODEL = (
-    "api_",
-    "azure_",
-    "aws_",
-    "vertex_",
-    "base_url",
-    "organization",
-    "custom_llm_provider",
-    "deployment_id",
-)
-
-
-def describe(api: Api, body: Body) -> Call:
-    names: dict[str, object] = {}
-    for place in ("metadata", "litellm_metadata"):
-        if isinstance(metadata := body.get(place), Mapping):
-            names |= {name: metadata[name] for name in identity.FIELDS if metadata.get(name) is not None}
-    return Call(api, body, names, _route(body))
-
-
-def _route(body: Body) -> Route | None:
-    if not isinstance(model := body.get("model"), str) or body.get("mock_response"):
-        return None
-    options = {name: value for name, value in body.items() if value and name.startswith(_REACHES_THE_MODEL)}
-    if client := body.get("client"):
-        found = {"api_key": getattr(client, "api_key", None), "api_base": str(getattr(client, "base_url", "") or "")}
-        options = {name: value for name, value in found.items() if value} | options
-    return Route(storable(model), options, dict(body.get("extra_headers") or body.get("headers") or {}))
+_MOST_OPEN_CALLS = 2_000
 
 
 class MemoriCallback(CustomLogger):
-    """Adds memory to litellm's calls, and records them."""
+    def __init__(self) -> None:
+        super().__init__()
+        self._lock = threading.Lock()
+        self._open: dict[object, Exchange | None] = {}  # by call id, until the answer comes
 
-    def dispatch(self, run: Callable[..., Any], dispatcher: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-        body, send = _unpack(run, dispatcher, args, options)
-        begun = switch.begin(lambda: describe(_ROUTES[dispatcher.route.value][0], body) if body else None)
-        return exchange.run(begun, body, send, streams.watch) if begun else run(*args, **options)
+    async def async_pre_call_deployment_hook(self, kwargs: dict[str, Any], call_type: Any) -> dict[str, Any] | None:
+        """For async calls, because `log_pre_api_call` would run the database work on the event loop."""
+        if getattr(call_type, "value", None) != "acompletion" or not (begun := self._begin(kwargs)):
+            return None
+        await begun.acommit()
+        block = await begun.ablock()
+        return dict(begun.with_block(block)) if block and litellm.cache is None else None
 
-    async def adispatch(
-        self, run: Callable[..., Awaitable[Any]], dispatcher: Any, args: tuple[Any, ...], options: dict[str, Any]
-    ) -> Any:
-        body, send = _unpack(run, dispatcher, args, options)
-        begun = switch.begin(lambda: describe(_ROUTES[dispatcher.route.value][0], body) if body else None)
-        return await (exchange.arun(begun, body, send, streams.watch) if begun else run(*args, **options))
+    def log_pre_api_call(self, model: str, messages: Any, kwargs: Mapping[str, Any]) -> None:
+        with guard("intercepting a call"):
+            if kwargs.get("call_type") != "completion":
+                return
+            parameters = kwargs.get("litellm_params") or {}
+            arguments = {**parameters, "model": model, "messages": messages, "user": kwargs.get("user")}
+            arguments["api_base"] = _address(parameters.get("api_base"))
+            if begun := self._begin(arguments | {"litellm_call_id": kwargs.get("litellm_call_id")}):
+                begun.commit()
+                if (block := begun.block()) and litellm.cache is None:
+                    _add_to_provider_request(kwargs["additional_args"].get("complete_input_dict"), block)
+
+    def log_success_event(self, kwargs: Any, response_obj: Any, start_time: Any, end_time: Any) -> None:
+        with guard("reading the answer"):
+            with self._lock:
+                begun = self._open.pop(kwargs.get("litellm_call_id"), None)
+            if begun:
+                begun.reply.take_whole(response_obj)
+                begun.record()
+
+    async def async_log_success_event(self, kwargs: Any, response_obj: Any, start_time: Any, end_time: Any) -> None:
+        self.log_success_event(kwargs, response_obj, start_time, end_time)
+
+    def _begin(self, arguments: Body) -> Exchange | None:
+        """The question is recorded before the call, because the success hooks may fire late or never."""
+        begun = switch.begin(lambda: describe(requests.CHAT, arguments))
+        if begun:
+            begun.streaming = True
+            with self._lock:
+                # A retry or a fallback comes through here again, while its first attempt is still unanswered.
+                for call_id in [key for key, earlier in self._open.items() if earlier and begun.repeats(earlier)]:
+                    del self._open[call_id]
+                self._open[arguments.get("litellm_call_id")] = begun
+                if len(self._open) > _MOST_OPEN_CALLS:
+                    del self._open[next(iter(self._open))]
+        return begun
 
 
-def _unpack(
-    run: Callable[..., Any], dispatcher: Any, args: tuple[Any, ...], options: dict[str, Any]
-) -> tuple[Body, Callable[[Body], Any]]:
-    """The call's arguments by name (none if it is not a conversation), and a way to make it with others."""
-    match getattr(getattr(dispatcher, "route", None), "value", None), args:
-        case str(route), (tuple(positional), Mapping() as keywords) if route in _ROUTES:
-            names = _ROUTES[route][1][: len(positional)]
-        case _:
-            return {}, run
-
-    def send(body: Body) -> Any:
-        rest = {name: value for name, value in body.items() if name not in names or name in keywords}
-        return run((*(body[name] for name in names), *positional[len(names) :]), rest, **options)
-
-    return {**keywords, **dict(zip(names, positional, strict=False))}, send
+def _address(api_base: object) -> str:
+    """By now litellm may have put the endpoint's path on the address."""
+    return (
+        str(api_base or "")
+        .rstrip("/")
+        .removesuffix("/api/chat")
+        .removesuffix("/chat/completions")
+        .partition("/models/")[0]
+    )
 
 
-callback = MemoriCallback()
-_hooked = False
+def _add_to_provider_request(request: object, block: str) -> None:
+    """The request is litellm's own dict, in the provider's format. The messages in it may still be the caller's."""
+    if not isinstance(request, MutableMapping):
+        return
+    if "contents" in request:  # Gemini
+        name = "systemInstruction" if "systemInstruction" in request else "system_instruction"
+        request[name] = {"parts": [*(request.get(name) or {}).get("parts", ()), {"text": block}]}
+    elif "messages" in request:
+        is_anthropic = "system" in request or "claude" in str(request.get("model"))
+        request.update(requests.with_block(requests.MESSAGES if is_anthropic else requests.CHAT, request, None, block))
 
 
-def register() -> None:
-    global _hooked
-    if not _hooked:
-        from litellm.rust_bridge.dispatch import PublicDispatch
+class Adapter:
+    def __init__(self, library: ModuleType) -> None:
+        self.callback = MemoriCallback()
+        self.mode = "full" if litellm_dispatch.hook() else "reduced"
+        if self.mode == "reduced":
+            log.warning(
+                "this litellm has no dispatch hook, so only its chat completions get memory, "
+                "and none do while litellm.cache is on; litellm 1.105 and newer have the hook"
+            )
 
-        wrapt.wrap_function_wrapper(PublicDispatch, "run", callback.dispatch)
-        wrapt.wrap_function_wrapper(PublicDispatch, "arun", callback.adispatch)
-        _hooked = True
-    if callback not in litellm.callbacks:
-        litellm.logging_callback_manager.add_litellm_callback(callback)
+    def register(self) -> None:
+        if self.callback not in litellm.callbacks:
+            litellm.logging_callback_manager.add_litellm_callback(self.callback)
 
-
-def unregister() -> None:
-    litellm.logging_callback_manager.remove_callback_from_all_lists(callback)
+    def unregister(self) -> None:
+        litellm.logging_callback_manager.remove_callback_from_all_lists(self.callback)
+        if self.callback in litellm.input_callback:
+            litellm.input_callback.remove(self.callback)

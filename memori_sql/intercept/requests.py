@@ -53,6 +53,10 @@ def field(item: Any, name: str) -> Any:
     return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
 
 
+def user_of(body: Body) -> object:
+    return body.get("user") or body.get("safety_identifier")
+
+
 def _messages(api: Api, body: Body) -> list[Any]:
     messages = body.get(api.messages)
     if isinstance(messages, str) and api is RESPONSES:

@@ -4,97 +4,104 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import wrapt
-
 from memori_sql.errors import guard
-from memori_sql.intercept.exchange import Exchange, await_for, wait_for
-
-
-def is_stream(result: object) -> bool:
-    return hasattr(result, "__next__") or hasattr(result, "__anext__")
+from memori_sql.intercept.exchange import Exchange
 
 
 def watch(result: Any, exchange: Exchange) -> Any:
     """For libraries that return a parsed response, or an iterator of parsed events."""
-    if not is_stream(result):
+    if not hasattr(result, "__next__") and not hasattr(result, "__anext__"):
         exchange.reply.take_whole(result)
         return result
     exchange.streaming = True
-    stream = _proxy_for(type(result))(result)  # type: ignore[arg-type]
-    stream._self_exchange = exchange
-    return stream
+    stream_type: type = type(result)
+    return _proxy_for(stream_type)(result, exchange)
 
 
-def _heard(stream: Any, event: Any) -> Any:
+class _Proxy:
+    """Not wrapt's, which claims protocols that the stream lacks: callers choose `for`, `with` or `async` by them."""
+
+    __slots__ = ("__weakref__", "_memori_exchange", "_memori_stream")
+
+    def __init__(self, stream: Any, exchange: Exchange) -> None:
+        object.__setattr__(self, "_memori_stream", stream)
+        object.__setattr__(self, "_memori_exchange", exchange)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._memori_stream)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_memori_stream"), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._memori_stream, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._memori_stream, name)
+
+    def __repr__(self) -> str:
+        return repr(self._memori_stream)
+
+
+def _heard(self: Any, event: Any) -> Any:
     with guard("reading the answer"):
-        stream._self_exchange.reply.take_event(event)
+        self._memori_exchange.reply.take_event(event)
     return event
-
-
-def _end(stream: Any) -> None:
-    with guard("recording the turn"):
-        wait_for(stream._self_exchange.record())
-
-
-async def _aend(stream: Any) -> None:
-    with guard("recording the turn"):
-        await await_for(stream._self_exchange.record())
 
 
 def _next(self: Any) -> Any:
     try:
-        return _heard(self, next(self.__wrapped__))
-    except BaseException:
-        _end(self)
+        return _heard(self, next(self._memori_stream))
+    except Exception:
+        self._memori_exchange.commit()
         raise
 
 
 async def _anext(self: Any) -> Any:
     try:
-        return _heard(self, await anext(self.__wrapped__))
+        return _heard(self, await anext(self._memori_stream))
     except Exception:
-        await _aend(self)
+        await self._memori_exchange.acommit()
         raise
 
 
-def _itself(self: Any) -> Any:
-    return self
+def _opening(name: str) -> Callable[..., Any]:
+    """A method that usually gives the stream itself, where the caller must get the proxy."""
 
+    def method(self: Any) -> Any:
+        opened = getattr(self._memori_stream, name)()
+        return self if opened is self._memori_stream else opened
 
-def _enter(self: Any) -> Any:
-    entered = self.__wrapped__.__enter__()
-    return self if entered is self.__wrapped__ else entered
+    return method
 
 
 async def _aenter(self: Any) -> Any:
-    entered = await self.__wrapped__.__aenter__()
-    return self if entered is self.__wrapped__ else entered
+    opened = await self._memori_stream.__aenter__()
+    return self if opened is self._memori_stream else opened
 
 
 def _ending(name: str) -> Callable[..., Any]:
-    """A method that closes the stream. Whether or not it is awaited, we do not wait: the turn is stored already."""
+    """A method that closes the stream. We do not wait for the database: the user's words are stored already."""
 
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         with guard("recording the turn"):
-            self._self_exchange.record()
-        return getattr(self.__wrapped__, name)(*args, **kwargs)
+            self._memori_exchange.record()
+        return getattr(self._memori_stream, name)(*args, **kwargs)
 
     return method
 
 
 _METHODS: dict[str, Callable[..., Any]] = {
-    "__iter__": _itself,
     "__next__": _next,
-    "__aiter__": _itself,
     "__anext__": _anext,
-    "__enter__": _enter,
     "__aenter__": _aenter,
+    **{name: _opening(name) for name in ("__iter__", "__aiter__", "__enter__")},
     **{name: _ending(name) for name in ("close", "aclose", "__exit__", "__aexit__")},
 }
 
 
 @cache
 def _proxy_for(stream_type: type) -> Any:
-    """A proxy with just the protocols of the real stream: callers choose `for` or `async for` by them."""
     methods = {name: method for name, method in _METHODS.items() if hasattr(stream_type, name)}
-    return type(stream_type.__name__, (wrapt.BaseObjectProxy,), methods)
+    return type(stream_type.__name__, (_Proxy,), {"__slots__": (), **methods})

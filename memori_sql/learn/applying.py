@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 from memori_sql.identity import Scope
 from memori_sql.learn.lesson import Lesson
 from memori_sql.learn.reconciliation import reconcile
-from memori_sql.model import DEFINITION_KINDS, Stored
+from memori_sql.model import DEFINITION_KINDS, IMPORTANCE, Stored
 from memori_sql.recall import search
 from memori_sql.settings import Settings
 from memori_sql.sql import fragments
 from memori_sql.store import Connection, memories, versions
+from memori_sql.store.audit import Actor
 from memori_sql.text.conflicts import STANDING_KINDS
 
 _SIMILAR = 10
@@ -43,25 +44,32 @@ def _apply(connection: Connection, lesson: Lesson, settings: Settings) -> bool:
     caller, when = Scope.of(turn), turn.created_at
     slots = [lesson.draft.slot, *(row.slot for row in memories.by_ids(connection, caller, lesson.replaces))]
     plan = reconcile(lesson, similar(connection, caller, lesson.evidence.sentence.text, settings, *slots))
-    owner = caller.owner(plan.level)
+    owner, actor = caller.owner(plan.level), Actor.of(caller, lesson.draft.source)
     before = {draft.slot: versions.latest(connection, owner, draft.slot) for draft in plan.write}
     if any(_changed_at(row) > when for row in (*plan.close, *filter(None, before.values()))):
         return False  # an edit made since the turn has the last word
 
     versions.close(
-        connection, [row.id for row in plan.close], "superseded" if plan.write or plan.restated else "withdrawn", when
+        connection,
+        [row.id for row in plan.close],
+        "superseded" if plan.write or plan.restated else "withdrawn",
+        when,
+        actor,
     )
     expires_at = when + timedelta(hours=settings.memory.session_hours) if plan.level == "session" else None
     replaced = [row for row in plan.close if Scope.of(row) == owner]
     for draft in plan.write:
-        last = before[draft.slot]
-        if last and last.status == "review" and draft.doubtful:
+        last, doubtful = before[draft.slot], draft.status == "review"
+        if last and last.status == "review" and doubtful:
             continue
-        if last and last.status == "active" and not draft.doubtful:
-            versions.close(connection, [last.id], "expired", when)  # past its time, and not yet seen by upkeep
-        follows = None if draft.doubtful else replaced.pop(0) if replaced else versions.continued(last)
+        if last and last.status == "active" and not doubtful:
+            versions.close(connection, [last.id], "expired", when, actor)  # past its time, and not yet seen by upkeep
+        follows = None if doubtful else replaced.pop(0) if replaced else versions.continued(last)
         draft = replace(draft, expires_at=expires_at)
-        versions.open_version(connection, owner, draft, when, follows=follows, taught_by=turn.user_id, turn_id=turn.id)
+        if follows and follows.status == "active":  # what the application said of a memory outlasts its wording
+            importance = max(follows.importance, draft.importance or "trivial", key=IMPORTANCE.__getitem__)
+            draft = replace(draft, importance=importance, metadata=follows.metadata)
+        versions.open_version(connection, owner, draft, when, follows=follows, actor=actor, turn_id=turn.id)
     if plan.restated and plan.restated.user_id:
         versions.count_uses(connection, {plan.restated.id: 1}, when)
         if lesson.draft.sql and not plan.restated.sql:

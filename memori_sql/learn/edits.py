@@ -6,7 +6,8 @@ from memori_sql import clock
 from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Level, Stored, slot_for
-from memori_sql.store import Connection, memories, queue, versions
+from memori_sql.store import Connection, erasure, memories, queue, versions
+from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.text import claims, teaching
 
@@ -46,15 +47,31 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
             metadata=old.metadata,
             shadows=old.slot if old.slot != slot_for(old.key, old.text) else None,
         )
-        versions.close(connection, [old.id], "superseded", clock.now())
+        versions.close(connection, [old.id], "superseded", clock.now(), Actor.of(caller))
         queue.set_summary(connection, caller, None)
         return _put(connection, caller, Scope.of(old), completed(draft), follows=old)
 
 
 def forget(database: Database, caller: Scope, memory_id: int) -> None:
     with database.write(caller, caller.owner("namespace")) as connection:
-        versions.close(connection, [_current(connection, caller, memory_id).id], "forgotten", clock.now())
+        versions.close(
+            connection, [_current(connection, caller, memory_id).id], "forgotten", clock.now(), Actor.of(caller)
+        )
         queue.set_summary(connection, caller, None)
+
+
+def erase_user(database: Database, whom: Scope, by: Scope) -> int:
+    with database.write(whom) as connection:
+        erased = erasure.user(connection, whom, Actor.of(by))
+    database.scrub()
+    return erased
+
+
+def erase_memory(database: Database, caller: Scope, memory_id: int) -> int:
+    with database.write(caller, caller.owner("namespace")) as connection:
+        erased = erasure.memory(connection, history(connection, caller, memory_id), Actor.of(caller))
+    database.scrub()
+    return erased
 
 
 def history(connection: Connection, caller: Scope, memory_id: int) -> list[Stored]:
@@ -66,27 +83,36 @@ def history(connection: Connection, caller: Scope, memory_id: int) -> list[Store
 def _current(connection: Connection, caller: Scope, memory_id: int) -> Stored:
     """The id of any version stands for the latest."""
     last = history(connection, caller, memory_id)[-1]
-    if last.valid_to:
-        raise NotFoundError(f"memory {memory_id} was not found among the current ones: it was {last.status}")
+    if last.valid_to or (last.expires_at and last.expires_at <= clock.now()):
+        fate = last.status if last.valid_to else "expired"
+        raise NotFoundError(f"memory {memory_id} was not found among the current ones: it is {fate}")
     return last
 
 
 def _put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follows: Stored | None) -> Stored:
     now = clock.now()
+    if draft.expires_at and draft.expires_at <= now:  # it never held, so it replaces nothing
+        return versions.open_version(
+            connection, owner, replace(draft, status="expired"), now, follows=None, actor=Actor.of(caller)
+        )
     last = versions.latest(connection, owner, draft.slot)
     if last and last.status == "active":
         lapsed = bool(last.expires_at and last.expires_at <= now)
         if not lapsed and not follows and _repeats(draft, last):
             versions.count_uses(connection, {last.id: 1}, now)
             return last
+        if not lapsed and follows and follows.status != "review":
+            raise InvalidInputError(
+                f"memory {last.id} already holds this key or text; update that one, or forget it first"
+            )
         if not lapsed and last.locked and not draft.locked:
             raise InvalidInputError(
                 f"memory {last.id} holds this key and is locked; pass locked=True to replace it, or forget it first"
             )
-        versions.close(connection, [last.id], "expired" if lapsed else "superseded", now)
+        versions.close(connection, [last.id], "expired" if lapsed else "superseded", now, Actor.of(caller))
         queue.set_summary(connection, owner, None)
     follows = follows or versions.continued(last)
-    return versions.open_version(connection, owner, draft, now, follows=follows, taught_by=caller.user_id)
+    return versions.open_version(connection, owner, draft, now, follows=follows, actor=Actor.of(caller))
 
 
 def _repeats(draft: Draft, row: Stored) -> bool:

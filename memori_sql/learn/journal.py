@@ -16,7 +16,7 @@ from memori_sql.identity import Scope
 from memori_sql.model import Stored, Turn
 from memori_sql.settings import Settings
 from memori_sql.sql.finding import find_sql
-from memori_sql.store import Connection, turns, versions
+from memori_sql.store import Connection, audit, turns, versions
 from memori_sql.store.database import Database
 from memori_sql.text import teaching
 from memori_sql.text.cleaning import clip, storable
@@ -79,10 +79,16 @@ class Journal:
         self._pause = self._retry_at = 0.0
         self._loop = Loop("recording turns", self._step)
         self.dropped = 0
+        self._failure: str | None = None
 
     @property
     def held(self) -> int:
         return len(self._writes)
+
+    @property
+    def error(self) -> str | None:
+        """Why writes are held, if they are."""
+        return self._failure if self._pause else None
 
     def write(self, entry: Entry, answer: str, *, final: bool) -> tuple[Future[None], float]:
         """Queue a write. Gives a future for the first attempt at it, and the seconds that it is worth waiting."""
@@ -105,8 +111,9 @@ class Journal:
 
     def write_now(self, turn: Turn) -> int:
         """For explicit calls, which would rather hear of a failure than have the turn held."""
-        with self._database.write() as connection:
-            turn_id = turns.add(connection, turn, turn.created_at)
+        with self._database.write(Scope.of(turn)) as connection:
+            now = clock.now()  # under the lock, so that the order of times is the order of commits
+            turn_id = turns.add(connection, turn._replace(created_at=now), now)
         if turn.status == "pending":
             self._on_pending()
         return turn_id or 0
@@ -149,6 +156,7 @@ class Journal:
         except StorageError as error:
             if not self._pause:
                 log.warning("turns are held back until the database returns: %s", error)
+            self._failure = str(error)
             self._pause = min(2 * self._pause or 0.1, _LONGEST_PAUSE)
             self._retry_at = time.monotonic() + self._pause
             return self._pause
@@ -161,7 +169,7 @@ class Journal:
 
     def _write(self, batch: list[_Write]) -> None:
         rows: dict[int, str | None] = {}
-        with self._database.write() as connection:
+        with self._database.write(*(Scope.of(write.turn) for write in batch)) as connection:
             for write in batch:
                 rows[id(write.entry)] = _store(connection, write, rows.get(id(write.entry), write.entry.written_to))
         with self._changed:
@@ -186,6 +194,8 @@ class Journal:
 
 def _store(connection: Connection, write: _Write, uid: str | None) -> str | None:
     turn = write.turn
+    if audit.erased_since(connection, Scope.of(turn), turn.created_at):
+        return None
     if uid:
         turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=0)
         return uid

@@ -38,10 +38,17 @@ def reconcile(lesson: Lesson, known: Sequence[Stored]) -> Plan:
         if row.standing == standing and (not draft.key or row.slot == draft.slot)
         if conflicts.same_meaning(draft.text, row.text, standing=standing)
     ]
-    if draft.doubtful:
+    if draft.status == "review":
         return Plan(level=level, write=[] if twins else [draft])
 
-    concerned = {row.id for row in conflicts.overruled(sentence, known)} | lesson.replaces
+    overruled = conflicts.overruled(sentence, known)
+    if (old := next((row for row in overruled if winners[row.slot] is row), None)) and (
+        text := conflicts.merged(sentence, old.text)
+    ):
+        draft = replace(draft, text=text, kind=old.kind, key=old.key, sql=None)
+    elif sentence.act is Act.AMEND and draft.source == "rules":
+        return Plan(level=level)
+    concerned = {row.id for row in overruled} | lesson.replaces
     slots = {draft.slot, *(row.slot for row in twins)}
     lasting = [row for row in twins if winners[row.slot] is row and LEVELS.index(row.level) >= LEVELS.index(level)]
     restated = lasting[0] if lasting else None

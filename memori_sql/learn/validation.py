@@ -88,7 +88,9 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
         operation.sql, text, f"{source} {item.turn.sql or ''} {target.sql if target else ''}"
     )
     adds_nothing = item.sentence.act and _support(text, said) == 1
-    draft = replace(draft, text=said if adds_nothing else text, doubtful=doubtful, sql=sql or None)
+    draft = replace(
+        draft, text=said if adds_nothing else text, status="review" if doubtful else "active", sql=sql or None
+    )
     return Lesson(item, draft, frozenset([target.id] if target else []))
 
 
@@ -97,7 +99,7 @@ def _draft(operation: Operation, text: str, item: Evidence) -> Draft:
     kind: str = operation.kind
     families = (DEFINITION_KINDS, STANDING_KINDS)
     if sentence.act and any((kind in family) != (sentence.kind in family) for family in families):
-        kind = kind if sentence.act is Act.REMEMBER else sentence.kind
+        kind = kind if sentence.act in (Act.REMEMBER, Act.AMEND) else sentence.kind
     key = (sentence.key or one_line(operation.key or "")[:_LONGEST_NAME] or None) if kind in DEFINITION_KINDS else None
     if kind in DEFINITION_KINDS and not key:
         kind = "fact"

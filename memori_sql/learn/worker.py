@@ -15,7 +15,7 @@ from memori_sql.settings import Settings
 from memori_sql.store import queue
 from memori_sql.store.database import Database
 from memori_sql.store.queue import Head
-from memori_sql.threads import Loop, Pool
+from memori_sql.threads import Loop, Pool, importing
 
 if TYPE_CHECKING:
     from memori_sql.learn.job import Job
@@ -141,13 +141,14 @@ class Worker:
     def _may_take(self, head: Head, now: datetime) -> bool:
         if self._settings.extractor == "rules" or self._flushes or head.route is None or self._routes.find(head.route):
             return True
-        return now - max(self._born, head.created_at) > _PATIENCE
+        return now - max(self._born, head.ready_at) > _PATIENCE
 
     def _lease_ends(self) -> datetime:
         return clock.now() + timedelta(seconds=self._settings.learning.lease_seconds)
 
     def _claim(self, head: Head) -> None:
-        from memori_sql.learn.job import Job  # brings in sqlglot, which a process that learns nothing can do without
+        with importing:
+            from memori_sql.learn.job import Job  # brings in sqlglot, which not every process needs
 
         with self._database.write(head.user) as connection:
             lease = queue.claim(connection, head, uuid4().hex, clock.now(), self._lease_ends(), _BATCH)

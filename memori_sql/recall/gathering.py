@@ -13,6 +13,7 @@ from memori_sql.recall.selection import Candidates, Said
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, memories, queue, turns
 from memori_sql.text import sentences, teaching
+from memori_sql.text.secrets import REDACTED
 from memori_sql.text.sentences import Mood
 from memori_sql.text.teaching import Act, Sentence
 
@@ -24,8 +25,13 @@ _LOOK_BACK = 12  # turns
 class Request:
     caller: Scope
     question: str
-    conversation: Collection[str] = ()  # the user's messages that the model will see anyway
-    unwritten: Sequence[Turn] = ()  # the user's turns that the database has not taken yet
+    conversation: Collection[str]  # the user's messages that the model will see anyway
+    unwritten: Sequence[Turn]  # the user's turns that the database has not taken yet
+
+    def shows(self, question: str) -> bool:
+        """By its last words, since the stored form has lost any code, template text or secret before them."""
+        ending = question.rpartition("\n")[2].rpartition(REDACTED)[2][-200:]
+        return any(ending in message for message in self.conversation)
 
 
 @dataclass(frozen=True)
@@ -55,12 +61,12 @@ def _gather(connection: Connection, request: Request, settings: Settings) -> Can
     # Before the memories: a turn that is learned from between the two reads then shows twice, rather than never.
     waiting = {turn.uid: turn for turn in (*turns.pending(connection, caller), *request.unwritten)}
     said = [
-        Said(sentence, any(turn.question in message for message in request.conversation))
+        Said(sentence, request.shows(turn.question))
         for turn in waiting.values()
         for sentence in teaching.read(turn.question)
         if sentence.tells and (sentence.act or settings.extractor == "llm") and turn.status == "pending"
         if not sentence.temporary or turn.session_id == caller.session_id
-    ] + [Said(sentence, True) for sentence in asked if sentence.act]
+    ] + [Said(sentence, request.shows(request.question)) for sentence in asked if sentence.act]
 
     earlier = _thread(connection, request, now) if _is_follow_up(asked) else []
     query = " ".join([*(turn.question for turn in earlier), request.question])
@@ -86,7 +92,7 @@ def _gather(connection: Connection, request: Request, settings: Settings) -> Can
         ],
         others=list(winners.values()),
     )
-    if not earlier or any(earlier[-1].question in message for message in request.conversation):
+    if not earlier or request.shows(earlier[-1].question):
         return found
     closed = memories.closed_since(connection, caller, earlier[-1].created_at)
     return replace(found, earlier=earlier, closed=closed, summary=queue.summary(connection, caller))

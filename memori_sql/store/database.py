@@ -63,9 +63,14 @@ class Database:
     def _migrate(self) -> None:
         with self.read() as connection:
             current = schema.is_current(connection)
-        if not current:
-            with self._transaction("schema") as connection:
-                schema.upgrade(connection)
+        try:
+            if not current:
+                with self._transaction("schema") as connection:
+                    schema.upgrade(connection)
+        except StorageError as error:
+            if not re.search("permission denied|must be owner|no schema has been selected", str(error)):
+                raise
+            raise StorageError(f"{error}. Have an administrator apply the output of `memori-sql schema`") from None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -87,6 +92,10 @@ class Database:
         """A transaction. For each user among `owners`, no other that names that user runs beside it."""
         return self._transaction(*(f"{owner.namespace}\x00{owner.user_id}" for owner in owners))
 
+    def scrub(self) -> None:
+        with self._turn_to_write(), self.read() as connection:
+            self._dialect.scrub(connection)
+
     def close(self) -> None:
         _open.discard(self)
         self._engine.dispose()
@@ -94,6 +103,7 @@ class Database:
     @contextmanager
     def _transaction(self, *locks: str) -> Iterator[Connection]:
         with self._turn_to_write() if self._dialect is sqlite else nullcontext(), self.read() as connection:
+            connection.begin()  # sends nothing, but tells Alembic that the commit is not its to make
             self._dialect.begin(connection, locks)
             yield connection
             # After an error, closing the connection rolls back.
@@ -126,6 +136,8 @@ class Database:
         if self._dialect is sqlite and not sqlite.in_memory(self._url):
             self._activity.wait_for(lambda: not self._in_use, self._timeout)
             self._engine.dispose()
+        else:  # a first query imports modules, and a child would wait for ever for a half-done import
+            self._activity.wait_for(lambda: not self._in_use, 1)
 
     def _after_fork(self, *, in_child: bool) -> None:
         if not in_child:

@@ -25,6 +25,9 @@ class Dialect(Protocol):
     def insert(self, table: Table) -> Any:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
 
+    def scrub(self, connection: Connection) -> None:
+        """Clear what was deleted out of the files, as far as a client can."""
+
     def postings(self, connection: Connection, prefixed_terms: Sequence[str]) -> Mapping[str, list[int]]:
         """The ids of the active memories that hold each term."""
 

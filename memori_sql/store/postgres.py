@@ -88,6 +88,10 @@ def insert(table: Table) -> Any:
     return postgresql.insert(table)
 
 
+def scrub(connection: Connection) -> None:
+    """Dead rows stay in Postgres's files until the server vacuums and reuses them."""
+
+
 def postings(connection: Connection, prefixed_terms: Sequence[str]) -> Mapping[str, list[int]]:
     rows = connection.exec_driver_sql(_POSTINGS, (list(prefixed_terms),))
     return {term: json.loads(ids) for term, ids in rows if ids}

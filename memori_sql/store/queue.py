@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select, true, update
+from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select, text, true, update
 
 from memori_sql.identity import Scope
 from memori_sql.model import Turn
@@ -19,7 +19,6 @@ U = USERS.c
 class Head(NamedTuple):
     user: Scope
     route: str | None
-    created_at: datetime
     ready_at: datetime
 
 
@@ -59,7 +58,7 @@ def heads(connection: Connection, namespaces: Collection[str] | None, now: datet
         .where(first.c.place == 1, _free(now))
         .order_by(first.c.created_at)
     )
-    return [Head(Scope(row.namespace, row.user_id), row.route, row.created_at, row.ready_at) for row in rows]
+    return [Head(Scope(row.namespace, row.user_id), row.route, row.ready_at) for row in rows]
 
 
 def claim(connection: Connection, head: Head, token: str, now: datetime, until: datetime, most: int) -> Lease | None:
@@ -123,3 +122,15 @@ def depth(connection: Connection, namespaces: Collection[str] | None) -> tuple[i
         select(func.count(), func.min(T.created_at)).where(PENDING, _in(namespaces))
     ).one()
     return count, oldest
+
+
+def parked(connection: Connection, namespaces: Collection[str] | None) -> int:
+    return connection.execute(
+        select(func.count()).select_from(TURNS).where(text("status = 'parked'"), _in(namespaces))
+    ).scalar_one()
+
+
+def last_error(connection: Connection, namespaces: Collection[str] | None) -> str | None:
+    failed = select(T.error).where(PENDING, _in(namespaces), T.error.is_not(None))
+    error: str | None = connection.scalar(failed.order_by(T.ready_at.desc()).limit(1))
+    return error

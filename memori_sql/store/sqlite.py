@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, QueuePool, Table, create_engine, event
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.exc import OperationalError
 
 from memori_sql.errors import InvalidInputError, StorageError
 from memori_sql.settings import DatabaseSettings
@@ -45,8 +46,9 @@ def make_engine(url: URL, settings: DatabaseSettings) -> Engine:
     )
 
     @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        _use_wal(connection, settings.timeout_seconds)
+    def configure(connection: sqlite3.Connection, record: Any) -> None:
+        record.info["timeout"] = settings.timeout_seconds
+        _insist(connection, "PRAGMA journal_mode = WAL", settings.timeout_seconds)
         connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
 
     return engine
@@ -65,25 +67,47 @@ def _private_file(name: str) -> Path:
     return path
 
 
-def _use_wal(connection: sqlite3.Connection, timeout: float) -> None:
-    # Changing the journal mode does not wait for a lock as other statements do, and first starts can collide.
+def _insist(connection: sqlite3.Connection, statement: str, timeout: float) -> None:
+    """Wait for a lock by trying often.
+
+    SQLite's own waiting backs off to a tenth of a second, so under load the longest waiter loses to every newcomer.
+    It also does not wait at all to change the journal mode, where first starts collide.
+    """
     deadline = time.monotonic() + timeout
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.02)
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        while True:
+            try:
+                connection.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.002)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {round(timeout * 1000)}")
 
 
 def begin(connection: Connection, locks: Sequence[str]) -> None:
-    connection.exec_driver_sql("BEGIN IMMEDIATE")  # the one write lock stands for them all
+    driver: Any = connection.connection.driver_connection
+    try:
+        _insist(driver, "BEGIN IMMEDIATE", connection.info["timeout"])  # the one write lock stands for them all
+    except sqlite3.Error as error:
+        raise OperationalError(None, None, error) from None
 
 
 def insert(table: Table) -> Any:
     return sqlite.insert(table)
+
+
+def scrub(connection: Connection) -> None:
+    """`secure_delete` has zeroed the rows. The index's old segments and the WAL still hold their words."""
+    connection.exec_driver_sql("INSERT INTO memori_search (memori_search) VALUES ('optimize')")
+    if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+        raise StorageError(
+            "the rows are deleted, but another connection is in a long transaction, so their bytes are still in the "
+            "file; erase the user again once it has ended"
+        )
 
 
 def postings(connection: Connection, prefixed_terms: Sequence[str]) -> Mapping[str, list[int]]:

@@ -169,7 +169,28 @@ class UpkeepRuns(Base, table=True):
     finished_at: datetime | None
 
 
+class Audit(Base, table=True):
+    """One change to one user's data."""
+
+    __tablename__ = "memori_audit"
+    __table_args__ = (
+        _partial("memori_audit_erasures", "namespace", "user_id", "at", where="action = 'erased user'"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: int = _id()
+    at: datetime
+    namespace: str
+    user_id: str
+    action: str
+    memory_id: int | None = Field(sa_column=Column(_ID))
+    by_user: str
+    by_agent: str
+    source: str
+
+
 metadata = Base.metadata
+AUDIT = metadata.tables["memori_audit"]
 TURNS = metadata.tables["memori_chat_history"]
 USERS = metadata.tables["memori_users"]
 MEMORIES = metadata.tables["memori_long_term_memory"]

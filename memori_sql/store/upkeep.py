@@ -35,6 +35,20 @@ def finish_run(connection: Connection, namespace: str, started_at: datetime, now
     connection.execute(statement.on_conflict_do_update(index_elements=[R.namespace], set_=run))
 
 
+def last_finished(connection: Connection, namespace: str) -> datetime | None:
+    finished: datetime | None = connection.scalar(select(R.finished_at).where(R.namespace == namespace))
+    return finished
+
+
+def touch(connection: Connection, namespace: str) -> None:
+    """A write that changes nothing, to learn whether writing is possible."""
+    connection.execute(update(UPKEEP_RUNS).where(R.namespace == namespace).values(started_at=R.started_at))
+
+
+def namespaces(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(M.namespace).where(ACTIVE).union(select(TURNS.c.namespace))))
+
+
 def next_owner(connection: Connection, namespace: str, after: str) -> str | None:
     found = select(M.owner).where(M.namespace == namespace, ACTIVE, M.owner > after).order_by(M.owner).limit(1)
     owner: str | None = connection.scalar(found)

@@ -10,7 +10,8 @@ from sqlalchemy import Connection, bindparam, case, delete, insert, select, upda
 
 from memori_sql.identity import Scope, digest
 from memori_sql.model import Draft, Status, Stored
-from memori_sql.store import graph
+from memori_sql.store import audit, graph
+from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
 from memori_sql.store.tables import MEMORIES, SHORT_TERM
@@ -28,6 +29,7 @@ _CLOSE = (
     update(MEMORIES)
     .where(among(M.id, "ids"), M.valid_to.is_(None))
     .values(status=bindparam("closed_as"), valid_to=case((M.valid_from > _WHEN, M.valid_from), else_=_WHEN))
+    .returning(M.namespace, M.user_id, M.id)
 )
 _LEAVE_SHORT_TERM = delete(SHORT_TERM).where(among(SHORT_TERM.c.memory_id, "ids"))
 _USE = update(MEMORIES).where(M.id == bindparam("used")).values(uses=M.uses + bindparam("times"), last_used_at=_WHEN)
@@ -52,7 +54,7 @@ def open_version(
     when: datetime,
     *,
     follows: Stored | None,
-    taught_by: str,
+    actor: Actor,
     turn_id: int | None = None,
 ) -> Stored:
     """Store the draft in its slot, which must be free, as the next version of `follows`."""
@@ -61,13 +63,14 @@ def open_version(
         **owner._asdict(),
         **{name: getattr(draft, name) for name in ("kind", "key", "text", "sql", "locked", "source", "slot")},
         "importance": draft.importance or ("high" if draft.kind in STANDING_KINDS else "medium"),
-        "status": "review" if draft.doubtful else "active",
-        "taught_by": taught_by,
+        "status": draft.status,
+        "taught_by": actor.user_id,
         "turn_id": turn_id,
         "first_id": follows.lineage if follows else None,
         "uses": follows.uses if follows else 0,
         "last_used_at": when,
         "valid_from": max(when, follows.valid_from) if follows else when,
+        "valid_to": when if draft.status == "expired" else None,
         "expires_at": draft.expires_at,
         "metadata": draft.metadata,
         "owner": digest(owner),
@@ -75,14 +78,17 @@ def open_version(
     }
     row = Stored._make(connection.execute(_INSERT, values).one())
     graph.attach(connection, row, draft.entities, draft.relations)
+    audit.log(connection, actor, "added", [(row.namespace, row.user_id, row.id)])
     return row
 
 
-def close(connection: Connection, ids: Collection[int], status: Status, when: datetime) -> int:
+def close(connection: Connection, ids: Collection[int], status: Status, when: datetime, actor: Actor) -> int:
     if not ids:
         return 0
     connection.execute(_LEAVE_SHORT_TERM, {"ids": ids})
-    return connection.execute(_CLOSE, {"ids": ids, "closed_as": status, "when": when}).rowcount
+    closed = connection.execute(_CLOSE, {"ids": ids, "closed_as": status, "when": when}).all()
+    audit.log(connection, actor, status, [(row.namespace, row.user_id, row.id) for row in closed])
+    return len(closed)
 
 
 def discard(connection: Connection, ids: Collection[int]) -> None:

@@ -31,6 +31,7 @@ _ALTERNATIVES = [
         "升序 降序",
     )
 ]
+_VALUES = frozenset().union(*_ALTERNATIVES)
 _NARROWS = pattern(r"\b(?:only|just|work\w* with|focus\w*)\b|只|仅")
 _WIDENS = pattern(r"\b(?:includ\w+|too|as well|also|all|every|regardless|even)\b|包[括含]|也|所有|全部")
 _EVERYTHING = pattern(
@@ -40,7 +41,11 @@ _EVERYTHING = pattern(
 )
 _ADDS = pattern(r"\b(?:includ\w+|show\w*|display\w*|add\w*|join\w*|count\w*)\b|包[括含]|显示")
 _ACCUMULATES = pattern(r"\b(?:includ\w+|add|join|also|too|as well)\b|包[括含]|也")
-_STOPPING = pattern(r"\b(?:stop|quit|no longer|no more|no need to|don't|do not)\b|不再|不要再|别再|不用再|停止")
+_ALLOWS = pattern(r"^you (?:can|may) ")
+_STOPPING = pattern(r"\b(?:stop|quit|no longer|no more|no need to|don't|do not)\b|不再|不要再|别再|不用再?|停止")
+_SETTING = pattern(r"^(.+?)((?<= )(?:in|to|by|as|is)(?= )|用|按)(.+)$")
+_ANY_STATUS = pattern(r"\b(?:(?:of )?(?:every|all|any)|regardless of) status(?:es)?\b|(?:所有|任何|全部)状态")
+_A_NUMBER = re.compile(r"[$€£¥]?\d(?:[\d,.]*\d)?(?:[kKmM%万亿](?![A-Za-z]))?")
 _ABOUT_A_DEFINITION = pattern(r"\b(?:forget|definition|mean\w*|term|call\w*|never mind)\b|忘掉|忘记|定义")
 
 
@@ -65,19 +70,19 @@ def overruled(sentence: Sentence, known: Iterable[C]) -> list[C]:
 
 
 def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
+    if sentence.act is Act.AMEND:
+        return [claim for claim in others if _one_key(sentence, claim) and numbers(claim.text)]
     if sentence.act is Act.DEFINE:
         return [claim for claim in others if _redefines(sentence, claim)]
     standing = [claim for claim in others if claim.kind in STANDING_KINDS]
     if sentence.act in (Act.WITHDRAW, Act.WAIVE) and _EVERYTHING.search(sentence.lesson):
         return standing
     if sentence.act is Act.WITHDRAW:
-        return _withdrawn(sentence.lesson, others)
-    if sentence.act is Act.WAIVE:
-        return [
-            claim for claim in standing if _contradicts(sentence.lesson, claim.text) or _lifts(sentence.lesson, claim)
+        return _withdrawn(sentence.lesson, others) or [
+            claim for claim in standing if _ALLOWS.match(sentence.lesson) and _lifts(sentence, claim)
         ]
-    if sentence.act is Act.PREFER:
-        return [claim for claim in standing if _contradicts(sentence.lesson, claim.text)]
+    if sentence.act in (Act.WAIVE, Act.PREFER):
+        return [claim for claim in standing if _contradicts(sentence.lesson, claim.text) or _lifts(sentence, claim)]
     if sentence.act is Act.REMEMBER:
         return [claim for claim in others if claim.kind == sentence.kind and _new_value(sentence.lesson, claim.text)]
     return []
@@ -115,17 +120,43 @@ def _stops_excluding(text: str) -> bool:
     return bool(stops) and (claims.is_negative(rest) or bool(re.search(r"(?i)\bfilter|过滤", rest)))
 
 
-def _redefines(sentence: Sentence, claim: Claim) -> bool:
-    """The same key, or the same with a noun added ("high-risk", "high-risk loans") over the same measure."""
+def merged(sentence: Sentence, old: str) -> str | None:
+    """The text of a memory that the sentence changes only in part."""
+    if sentence.act is Act.AMEND:
+        values, old_values = _A_NUMBER.findall(sentence.body), _A_NUMBER.findall(old)
+        same_test = claims.directions(sentence.body) <= claims.directions(old) and _frame(sentence.body) <= _frame(old)
+        if len(values) == len(old_values) == 1 and same_test:
+            return old.replace(old_values[0], values[0])
+        return f"{sentence.key}{' means ' if sentence.body.isascii() else '是指'}{sentence.body}"
+    adds_a_value = _ACCUMULATES.search(sentence.lesson) and not narrows(sentence.lesson)
+    if sentence.act is Act.PREFER and narrows(old) and adds_a_value and set(claims.subject(sentence.lesson)) & _VALUES:
+        return f"{old}{', but ' if old.isascii() else '，但'}{sentence.lesson}"
+    return None
+
+
+def _one_key(sentence: Sentence, claim: Claim) -> bool:
+    """The same key, or the same with the things that it describes added: "high-risk" and "high-risk loans"."""
     if not claim.key or not sentence.key or claim.kind in STANDING_KINDS:
+        return False
+    short, long = sorted((sentence.key, claim.key), key=lambda key: len(name(key)))
+    extra = f"{name(long)} ".removeprefix(f"{name(short)} ").split()
+    if not name(long).startswith(f"{name(short)} "):
+        return name(long) == name(short)
+    if not extra[0].isascii():
+        return len(extra) == 2
+    return len(extra) == 1 and extra[0] != words(long)[-1].casefold()  # a plural
+
+
+def _redefines(sentence: Sentence, claim: Claim) -> bool:
+    """Keys that are not quite the same have to be defined by the same measure."""
+    if not claim.key or not sentence.key or not _one_key(sentence, claim):
         return False
     short, long = sorted((name(sentence.key), name(claim.key)), key=len)
     if short == long:
         return True
-    extra = long.removeprefix(f"{short} ")
-    if extra == long or len(extra.split()) > (1 if extra.isascii() else 2) or "metric" in (sentence.kind, claim.kind):
-        return False
-    if any(name(text).count(short) > 1 for text in (sentence.lesson, claim.text)):
+    if "metric" in (sentence.kind, claim.kind) or any(
+        name(text).count(short) > 1 for text in (sentence.lesson, claim.text)
+    ):
         return False  # one is built on the other
     keys = {*terms(sentence.key), *terms(claim.key)}
     new, old = (_frame(text) - keys for text in (sentence.lesson, claim.text))
@@ -136,7 +167,12 @@ def _withdrawn(lesson: str, known: list[C]) -> list[C]:
     """The memories that match a withdrawal best: "stop filtering to approved loans" spares other rules on loans."""
     said = set(claims.subject(lesson))
     stopped = _STOPPING.sub(" ", lesson)
-    stops_adding = bool(_ADDS.search(stopped)) and not claims.is_negative(stopped) and not _NARROWS.search(stopped)
+    stops_adding = (
+        stopped != lesson
+        and bool(_ADDS.search(stopped))
+        and not claims.is_negative(stopped)
+        and not _NARROWS.search(stopped)
+    )
 
     def match(claim: Claim) -> float:
         about = set(claims.subject(claim.text))
@@ -166,30 +202,41 @@ def _contradicts(new: str, old: str) -> bool:
     return _new_value(new, old)
 
 
-def _lifts(lesson: str, claim: Claim) -> bool:
-    """Whether a one-off request opens up what a standing filter closes."""
+def _lifts(sentence: Sentence, claim: Claim) -> bool:
+    """Whether a request opens up what a standing filter closes."""
+    lesson = sentence.lesson
     if not (_NARROWS.search(claim.text) or claims.is_negative(claim.text)):
         return False
     said, qualifiers = set(claims.subject(lesson)), _qualifiers(claim.text)
+    if _ANY_STATUS.search(lesson) and qualifiers & _VALUES:
+        return True
+    everything_of_it = (
+        bool(said) and said <= set(claims.subject(claim.text)) - qualifiers and bool(_WIDENS.search(lesson))
+    )
+    if sentence.act is Act.PREFER:
+        return everything_of_it  # for good, nothing less plain will do
     if claims.is_negative(claim.text):
         return bool(said & qualifiers) and bool(_WIDENS.search(lesson)) and not claims.is_negative(lesson)
     if said & qualifiers:
         return claims.is_negative(lesson)  # "without the approved filter"
-    everything_of_it = bool(said) and said <= set(claims.subject(claim.text)) and bool(_WIDENS.search(lesson))
     return everything_of_it or bool(_with_alternatives(said) & qualifiers)
 
 
 def _new_value(new: str, old: str) -> bool:
-    """The same sentence about another number or name: "amounts in USD", then "amounts in EUR"."""
-    values, old_values = claims.literals(new), claims.literals(old)
+    """The same sentence with another number, or another setting: "amounts in USD", then "amounts in euros"."""
+    if _ACCUMULATES.search(new) or claims.directions(new) != claims.directions(old):
+        return False
+    settings = [_SETTING.match(text) for text in (new, old)]
+    if settings[0] and settings[1] and not narrows(new + " " + old):
+        (what, how, value), (old_what, old_how, old_value) = (found.groups() for found in settings if found)
+        if claims.subject(what) and (claims.subject(what), how.lower()) == (claims.subject(old_what), old_how.lower()):
+            return terms(value) != terms(old_value)
+    wording, old_wording = (set(claims.subject(text)) - set(numbers(text)) for text in (new, old))
     return (
-        bool(values and old_values)
-        and values != old_values
-        and bool(_frame(new))
-        and _frame(new) == _frame(old)
-        and claims.directions(new) == claims.directions(old)
-        and len(values - old_values) == 1 == len(old_values - values)
-        and not _ACCUMULATES.search(new)
+        bool(wording)
+        and wording == old_wording
+        and len(numbers(new)) == len(numbers(old)) == 1
+        and numbers(new) != numbers(old)
     )
 
 
@@ -209,7 +256,7 @@ def _with_alternatives(said: set[str]) -> set[str]:
 
 
 def _without_alternatives(said: set[str]) -> set[str]:
-    values = said & frozenset().union(*_ALTERNATIVES)
+    values = said & _VALUES
     # A Chinese bigram that straddles a value belongs to that value.
     characters = {character for value in values if not value.isascii() for character in value}
     return {term for term in said - values if not characters & set(term)}

@@ -12,7 +12,7 @@ BLOCK_CLOSE = "</memory>"
 _BLOCK = re.compile(rf"{BLOCK_OPEN}\n(?:(?!{BLOCK_OPEN}).*\n)*?{BLOCK_CLOSE}\n*")
 _QUESTION_LABEL = (
     r"(?:(?:the |user'?s? |my |current |natural language |input )*(?:question|request)"
-    r"|user(?: query| input| message)?|q|human|(?:用户)?问题)"
+    r"|follow.?up (?:input|question)|user(?: query| input| message)?|q|human|(?:用户)?问题)"
 )
 _TAGGED = re.compile(
     r"(?is)<(question|user_question|user_query|query|user_input)>((?:(?!<\1>).){1,20000}?)</\1>"
@@ -21,11 +21,13 @@ _TAGGED = re.compile(
 _LABELLED = re.compile(
     rf"(?im)^[ \t>*#-]{{0,10}}{_QUESTION_LABEL}\**[ \t]?[:：]\**\s*|^#+ {_QUESTION_LABEL}[ \t]*\n\s*"
     r"|\b(?:answers?|for) (?:the|this|the following|the user's) question:\s*|(?<=[.;)] )Question:\s*"
+    r"|^-- (?=[^\n]*\n\s*SELECT\s*\Z)"  # the last comment of a prompt that the model is to complete
 )
 _NEXT_SECTION = re.compile(
     r"(?im)^[ \t*-]{0,10}(?:#+ |```|(?:sql ?query|sql ?result|sql|answer|a|assistant|response|output|schema"
     r"|tables?|context"
-    r"|instructions?|thought|hints?|evidence|rules|回答|答案)\**[ \t]?[:：])|\s(?:SQLQuery|SQL):\s*\Z"
+    r"|instructions?|thought|hints?|evidence|rules|notes?|standalone question|回答|答案|要求|注意"
+    r"|说明)\**[ \t]?[:：])|\s(?:SQLQuery:|SQL:|SELECT)\s*\Z"
 )
 _FENCE = re.compile(r"(?s)```(?:[\w+-]*\n)?(.*?)(?:```|\Z)")
 _DDL = re.compile(
@@ -33,12 +35,14 @@ _DDL = re.compile(
     r"|index)\s+[^\s(]+(?:\s+[^\s(]+){0,4}\s*\("
 )
 _SCHEMA_LINE = re.compile(
-    r"(?im)^[ \t#*-]{0,10}(?:(?:table:? )?[\w.\"`]+ ?\((?:[^()\n]|\([^()\n]*\))*,.*\)[;,]?"
-    r"|table:? [\w.\"`]+.*(?:columns|:).*|--.*|\|.*\|)[ \t]*$"
+    r"(?im)^[ \t#*-]{0,10}(?:(?:table:? )?[\w.\"`]+ ?\([^,\n]*+,.*\)[;,]?"
+    r"|table:? (?=.*(?:columns|:)).*+|--.*|\|.*\|)[ \t]*$"
 )
 _COMMENT = re.compile(r"(?s)/\*.{0,5000}?\*/")
 _OPENS_TEMPLATE = pattern(
-    r"^\s*(?:you are (?:an?|the) |your task is|act as |given (?:the|an?) |based on the (?:\w+ )*schema|你是一)"
+    r"""^\s*(?:you are (?:an?|the) |your task is
+    |act as |(?:convert|translate|write|generate) [^.?\n]{0,60}\bsql\b[^?\n]*\n
+    |(?:given|based on) (?:\w+ ){1,5}(?:schema|question|tables?|database|conversation)|你是一)"""
 )
 _TEMPLATE_TALK = pattern(
     r"""\b(?:sql|sqlite|postgres\w*|mysql|schema|dialect|markdown|json|explanations?|you are|your task
@@ -100,7 +104,8 @@ def _by_label(message: str) -> str:
         if "\n" not in before and not _OPENS_TEMPLATE.match(before) and not _DDL.search(before) and before.strip():
             return ""  # "High-risk means X. Question: how many?" is all the person's own
         rest = _without_code(_NEXT_SECTION.split(rest, maxsplit=1)[0])[0]
-        return re.split(r"\n\s*\n", rest.strip(), maxsplit=1)[0]
+        # It ends with its paragraph, or sooner with a line that ends in a question mark.
+        return re.split(r"\n\s*\n|(?<=[?？])[ \t\r]*\n", rest.strip(), maxsplit=1)[0]
     return ""
 
 
@@ -111,7 +116,8 @@ def _by_elimination(message: str) -> str:
     paragraphs = [paragraph.strip() for paragraph in re.split(r"\n\s*\n", prose) if paragraph.strip()]
     own = [kept for paragraph in paragraphs[-20:] if (kept := _without_template_talk(paragraph))]
     asking = [paragraph for paragraph in own if "?" in paragraph or "？" in paragraph]
-    return (asking or own or [""])[-1]
+    requesting = [paragraph for paragraph in own if sentences.mood(paragraph[:200]) is Mood.QUESTION]
+    return (asking or requesting or own or [""])[-1]
 
 
 def _without_template_talk(paragraph: str) -> str:

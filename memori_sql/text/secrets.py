@@ -23,7 +23,8 @@ _LABELLED = [
     for pattern in (
         r"(://[^\s:/@]{0,200}:)[^\s/]{1,500}(?=@)",
         r"(\bbearer )(?=[a-z]{0,200}[0-9._-])[\w.~+/=-]{16,}",
-        rf"""({_SECRET_NAME}["']? ?[=:] ?)(?:"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}'|[^\s,;&"']{{3,}})""",
+        rf"""(?<!is_)(?<!has_)({_SECRET_NAME}["']? ?[=:] ?)(?!true|false|null|none)"""
+        r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s,;&"']{3,})""",
         # "the password is hunter2", but not "the password is hashed" or "password IS NULL".
         rf"({_SECRET_NAME} is )(?=\S{{0,200}}[0-9@#$%^&*_])\S{{4,}}",
         r"((?:密码|密钥|口令) ?[是为:：=] ?)[!-~]{4,}",

@@ -15,6 +15,7 @@ _LONGEST_SENTENCE = 1_000
 
 class Act(Enum):
     DEFINE = auto()
+    AMEND = auto()  # a new value for a definition, if there is one: "make high-risk 700"
     PREFER = auto()
     REMEMBER = auto()
     WITHDRAW = auto()
@@ -32,6 +33,7 @@ class Sentence:
     kind: str = "fact"
     key: str | None = None
     temporary: bool = False
+    body: str = ""  # what the key is said to be
 
     @property
     def tells(self) -> bool:
@@ -39,15 +41,20 @@ class Sentence:
         return self.act is not Act.WAIVE and self.mood is Mood.STATEMENT
 
 
-_LASTING = r"""from now on|going forward|moving forward|from here on(?: out)?|from today(?: on)?|in (?:the )?future
-    |henceforth|by default|as a rule|(?:in|for) (?:all|every)(?: my| future)* (?:query|queries|questions?|reports?
-    |answers?)"""
-_LASTING_ZH = "从现在起|从现在开始|从今以后|从今往后|从今天起|今后|以后|往后"
-_FOR_NOW = r"""(?:just |only )?(?:for now|for the (?:moment|time being)|(?:just )?for today(?=,)
-    |(?:for|in|during) (?:the rest of )?this (?:session|conversation|chat))|暂时|今天先|在?本次(?:会话|对话)中?"""
+_FOR_GOOD = r"""from now on|going forward|moving forward|from here on(?: out)?|henceforth
+    |(?:in|for|from) (?:all|every)(?: of| my| future)* (?:query|queries|questions?|reports?|answers?)"""
+# These also end plain requests: "orders with a delivery date in the future".
+_LASTING = rf"{_FOR_GOOD}|from today(?: on)?|in (?:the )?future|by default|as a rule"
+# "以后到期的贷款" asks for loans that fall due later; "以后都……" sets a rule.
+_ORDERS_ZH = "(?=[，,]|.{0,8}(?:只|都|请|不[要再用]|别|用|按|把|默认|一律|总是|排除|包[括含]|显示|保留))"
+_LASTING_ZH = f"从现在起|从现在开始|从今以后|从今往后|从今天起|(?:今后|以后|往后){_ORDERS_ZH}"
+_FOR_NOW = rf"""(?:just |only )?(?:for now|for the (?:moment|time being)|(?:just )?for today(?=,)
+    |(?:for|in|during) (?:the rest of )?this (?:session|conversation|chat))
+    |(?:暂时|今天先){_ORDERS_ZH}|在?本次(?:会话|对话)中?"""
 _ONCE = pattern(
     r"""\b(?:this time(?! (?:of|last|next|period|range|frame|zone))|(?:just )?this once|for once|as a one-off
-    |(?:for|in|on) this (?:one|query|question|report|request))\b|这一?次|仅此一次|本次(?!会话|对话)"""
+    |(?:for|in|on) this (?:one|query|question|report|request)(?! (?:period|type|date|year|month|week)))\b
+    |这一?次|仅此一次|本次(?!会话|对话)"""
 )
 _REMEMBER = (
     r"(?:please )?(?:remember|keep in mind|bear in mind|note|fyi|for the record)(?: that\b|:|,"
@@ -81,9 +88,10 @@ _DEFINITIONS = [
         rf"{_WE}(?:call|consider) (?P<body>.+ .+?) (?:an? )?(?P<key>[a-z][\w-]+)",
         rf"(?P<body>.+?) (?:counts? as|(?:is|are) (?:considered(?: to be| as)?|what (?:i|we) call)) {_KEY}",
         rf"(?:an? )?{_QUOTED_KEY}(?: \w+)? (?:is|are|mean) {_BODY}",
-        r"an? (?P<key>[\w-]+(?: [\w-]+){1,2}) is (?P<body>(?:one|any|anyone|someone|an?)\b.* (?:who|whose|that"
-        r"|with) .+)",
-        r"(?P<key>[a-z][\w ()%-]{0,60}?) (?:=|equals) (?P<body>(?!'[^']*'$|[\w.-]+$).+)",
+        r"an? (?P<key>[\w-]+(?: [\w-]+){0,2}) is (?P<body>(?:one|any\w*|someone|an?)\b.* (?:who|whose|that|with) .+)",
+        r"(?P<key>[\w-]+(?: [\w-]+){0,2}) are (?P<body>those (?:who|whose|that|with|where) .+)",
+        r"(?![^=]* (?:where|with) )(?P<key>[a-z][\w ()%-]{0,60}?) (?:="
+        r"|equals) (?P<body>(?!(?:'[^']*'|[\w.-]+)(?:$| and | or )).+)",
         rf"(?:我们?)?[把将]{_KEY}(?:重新)?定义[为成]{_BODY}",
         rf"(?:我们?)?(?:重新)?定义{_KEY}为{_BODY}",
         rf"(?:我们?)?[把将管](?P<body>.+)(?:称为|称作|叫做|叫作|视为|算作){_KEY}",
@@ -91,12 +99,25 @@ _DEFINITIONS = [
         rf"(?:所谓)?{_KEY}，?(?:现在|改为)?(?:的意思是|意思是|指的是|是指|的定义是|的定义改为|定义为|意味着"
         rf"|的计算方式是|的计算公式是)[:：]?{_BODY}",
         rf"{_QUOTED_KEY}(?:就是|表示|代表|等于|指|是){_BODY}",
+        r"(?P<key>[^，我你他]{2,8}?)(?:就是|指(?![标数定南出导示令纹挥]))(?P<body>.{4,})",
     )
 ]
+_SHORT_KEY = r"(?:the )?(?P<key>[\w-]+(?: [\w-]+){0,2}?)(?: threshold| cutoff| limit)?"
+_WITH_A_NUMBER = r"(?P<body>.*\d.*)"
+_AMENDMENTS = [
+    pattern(f"^{source}$")
+    for source in (
+        rf"(?:let's )?(?:change|update|set|raise|lower|move) {_SHORT_KEY} to {_WITH_A_NUMBER}",
+        rf"(?:let's )?make {_SHORT_KEY} (?=below|above|under|over|less|more|at |\W?\d){_WITH_A_NUMBER}",
+        rf"{_SHORT_KEY} (?:is now|are now|should (?:now )?be) {_WITH_A_NUMBER}",
+        rf"[把将]?(?P<key>[^，]{{2,10}}?)(?:的?(?:标准|阈值|门槛))?(?:改成|改为|调整为){_WITH_A_NUMBER}",
+    )
+]
+_PLAIN_IS = pattern(rf"^(?!the ){_SHORT_KEY} (?:is|are) {_WITH_A_NUMBER}$")
 _NOT_A_KEY = pattern(
     r"""^(?:(?:that|this|it|which|they|these|those|i|we|you|he|she|there|if|because|when|where|what
     |how)\b(?-i:(?<![A-Z]{2}))
-    |[这那它]个?$)|\b(?:that|which|by|no|not|what|who|where|with)$"""
+    |[这那它])|\b(?:that|which|by|no|not|what|who|where|with)$"""
 )
 _KEY_DRESSING = pattern(
     r"""^(?:the (?:term|word|phrase|metric) |the |an? |our |my )|["“”‘「」`]|(?<!\w)['’]|['’](?!\w)"""
@@ -112,16 +133,18 @@ _POLITELY = (
     r"| would like) you to |you (?:should|must|can) |make sure (?:to|you) |be sure to |to )*"
 )
 _WITHDRAWALS = pattern(
-    rf"""^{_POLITELY}(?:(?:stop|quit) \w+ing\b|forget\b|never mind \w|no (?:more|need to)\b|no longer\b
+    rf"""^{_POLITELY}(?:(?:stop|quit) \w+ing\b|forget\b|never mind (?:the|my|about) |no (?:more|need to)\b|no longer\b
     |(?:drop|remove|cancel|delete|clear|lift|scrap|undo|disregard|ignore) .*\b(?:filter|rule|preference|definition
     |restriction)s?\b)
-    |^(?:i|we|you)(?:'m| am|'re| are)? no longer\b|\b(?:don't|do not|doesn't|not)\b.* (?:anymore|any more|any longer)\b
+    |^you (?:can|may) .* again$|^(?:i|we|you)(?:'m| am|'re| are)? no longer\b
+    |^(?:(?:i|we|you)(?:'m| am|'re| are)? |please )?(?:don't|do not|not)\b.* (?:anymore|any more|any longer)\b
     |\bno longer (?:applies|apply|holds|needed|matters)\b
-    |^(?:我们?|你)?(?:不再|不要再|别再|不用再|不必再|不需要再|停止|忘掉|忘记)
+    |^(?:我们?|你)?(?:不再|不要再|别再|不用再|不必再|不需要再|不[用必].+了$|停止|忘掉|忘记)
     |^(?:取消|去掉|删除).*(?:规则|过滤|筛选|限制|定义|偏好)"""
 )
 _RULES = pattern(
-    rf"""^{_POLITELY}(?:always|never|don't ever|do not ever)\b|\b(?:should|must) (?:always|never)\b
+    rf"""^{_POLITELY}(?:always|never|don't ever|do not ever) (?!mind\b|\w+[^e]ed\b(?<!embed))
+    |^(?:(?!who |that |which )[\w.'-]+ ){1, 6}(?:should|must) (?:always|never)\b
     |^(?:whenever|every time|any time|each time) (?:i|we|you)\b|^when (?:i|we) (?:ask|say)\b.*,
     |^(?:你|查询时，?|所有查询都?)?(?:总是|始终|一律|永远|务必|每次都|千万不要|绝不)|(?:一律|永远不要|都必须|始终要)"""
 )
@@ -130,14 +153,18 @@ _PREFERENCES = pattern(
     |exclude|include)
     |(?:only|just|mainly|mostly) (?:ever )?(?:interested|cares?|work|deal|look at|handle|cover|focus)|only ever
     |(?:interested|work|care|deal) only|(?:would |much |generally )?prefer|(?:work|deal) (?:\w+ly )?with|focus on
-    |(?:don't|do not) care about|not interested in|like (?:my|to see)\b)|^(?:i|we)'d (?:prefer|rather)\b
+    |(?:don't|do not) care about|not interested in|like (?:my|to see)\b)
+    |^(?:i|we)'d (?:prefer|rather)\b(?!.* (?:that|this|it)\b)
     |^my preference is\b
     |^only (?!(?:the|those|these|that|show|list|include|give|return|use|in|for|from|top|first|last|if|when|one)\b)
     [a-z-]+ (?!ones)[a-z]+s$
-    |^我们?(?:只关心|只关注|只负责|只对.+感兴趣|更?喜欢|偏好|习惯|主要(?:负责|关注)|不关心)|^默认"""
+    |^我们?(?:只关心|只关注|只负责|只对.+感兴趣|更?喜欢|偏好|习惯|主要(?:负责|关注)|不关心)
+    |^默认(?=情况|都|只|按|用|使用|显示|排除|不)"""
 )
 _SAID_TO_LAST = pattern(
-    rf"^(?:\w+,? ){{0,3}}(?:{_LASTING})\b|\b(?:{_LASTING})(?:,? please)?\W*$|^(?:请|那|我们?|你)*(?:{_LASTING_ZH})"
+    rf"""^(?:(?:ok|okay|so|and|also|but|please|actually|oh),? )*(?:{_LASTING})\b|\b(?:{_FOR_GOOD})(?:,? please)?\W*$
+    |^(?:please )?(?:use|sort|order|round|exclude|include|limit|hide|format|filter|assume) .*\b(?:{_LASTING})\W*$
+    |^(?:请|那|我们?|你|好的，)*(?:{_LASTING_ZH})"""
 )
 _SAID_FOR_NOW = pattern(rf"^(?:\w+,? ){{0,2}}(?:{_FOR_NOW})|(?:{_FOR_NOW})\W*$")
 _SAID_TO_REMEMBER = pattern(rf"^(?:\w+,? )?(?:{_REMEMBER})")
@@ -151,14 +178,14 @@ _OPEN_QUESTION = pattern(
     r"^(?:how|what|which|who|why|where|is|are|was|were|does|did|do (?!not))\b|多少|哪|什么|[吗呢]\W*$"
 )
 _REQUEST = pattern(
-    r"^(?:show|give|find|get|tell|list|fetch|calculate|compute|count|name|state|explain) (?:me|us|the|all|an?|every)\b"
+    r"""^(?:show|give|find|get|tell|fetch|calculate|compute|explain|identify|列出|显示|查询|找出|统计)\b
+    |^(?:list|count|name|state|display) (?:(?:me|us|the|all|an?|every)\b|.* (?:who|that|which|whose)\b)"""
 )
 _POLITE_QUESTION = pattern(r"^(?:(?:can|could|would|will) you|can we)(?: please)? ")
 
 
-def definition(sentence: str) -> tuple[str, str] | None:
-    """The key that a sentence defines, and what it is defined as."""
-    for form in _DEFINITIONS:
+def _key_and_body(sentence: str, forms: list[re.Pattern[str]]) -> tuple[str, str] | None:
+    for form in forms:
         if found := form.match(sentence):
             key = _KEY_DRESSING.sub("", found["key"].strip()).strip()
             if key and len(key.split()) <= 12 and not _NOT_A_KEY.search(key):
@@ -177,26 +204,30 @@ def _read_sentence(text: str) -> Sentence:
     if _POLITE_QUESTION.match(lesson):
         lesson = _POLITE_QUESTION.sub("", lesson).rstrip("?")
     lesson = _TRAILER.sub("", lesson, count=1)
-    if not terms(lesson) or lesson.endswith(("?", "？")) or _OPEN_QUESTION.match(lesson):
+    if not terms(lesson) or lesson.endswith(("?", "？")) or _OPEN_QUESTION.search(lesson):
         return Sentence(text, mood)
     temporary = bool(_SAID_FOR_NOW.search(plain))
 
-    def teaches(act: Act, kind: str, key: str | None = None, wording: str = lesson) -> Sentence:
-        return Sentence(text, Mood.STATEMENT, act, wording, kind, key, temporary)
+    lasting = bool(_SAID_TO_LAST.search(plain))
+
+    def teaches(act: Act, kind: str, key: str | None = None, wording: str = lesson, body: str = "") -> Sentence:
+        return Sentence(text, Mood.STATEMENT, act, wording, kind, key, temporary, body)
 
     if _WITHDRAWALS.search(lesson):
         return teaches(Act.WITHDRAW, "preference")
-    if (defined := definition(lesson)) and not _REQUEST.match(defined[0]):
+    if not _REQUEST.match(lesson) and (defined := _key_and_body(lesson, _DEFINITIONS + [_PLAIN_IS] * lasting)):
         key, body = defined
         verb = "是指" if re.search(f"[{CJK}]", lesson) else " means "
         wording = lesson if _KEY_DRESSING.sub("", lesson).startswith(key) else f"{key}{verb}{body}"
-        return teaches(Act.DEFINE, "metric" if _FORMULA.search(body) else "term", key, wording)
+        return teaches(Act.DEFINE, "metric" if _FORMULA.search(body) else "term", key, wording, body)
     if _RULES.search(lesson):
         return teaches(Act.PREFER, "rule")
-    if _PREFERENCES.search(lesson) or _SAID_TO_LAST.search(plain) or temporary:
+    if _PREFERENCES.search(lesson) or lasting or temporary:
         return teaches(Act.PREFER, "preference")
     if _SAID_TO_REMEMBER.match(plain) or _ABOUT_US.search(lesson):
         return teaches(Act.REMEMBER, "fact")
+    if amended := _key_and_body(lesson, _AMENDMENTS):
+        return teaches(Act.AMEND, "term", amended[0], body=amended[1])
     return Sentence(text, mood)
 
 

@@ -23,6 +23,7 @@ STOP_WORDS = frozenset(
     those to too us very was we were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
 )
 _CHINESE_STOP_WORDS = re.compile("请问|多少|什么|哪些|哪个|一下|告诉我|[的了吗呢吧啊呀是]")
+_NOT_PLURALS = frozenset({"news", "goods", "means", "savings", "earnings", "series", "species"})
 _MULTIPLIERS = {
     "k": 10**3,
     "thousand": 10**3,
@@ -99,7 +100,7 @@ def words(text: str) -> list[str]:
 
 
 def _singular(word: str) -> str:
-    if word.isupper() or len(word) < 4 or word.endswith(("ss", "us", "is")):
+    if word.isupper() or len(word) < 4 or word.endswith(("ss", "us", "is")) or word.casefold() in _NOT_PLURALS:
         return word.casefold()
     return re.sub(r"(?:(?<=ss)|(?<=x)|(?<=[cs]h))es$|s$", "", re.sub(r"ies$", "y", word.casefold()))
 

@@ -10,6 +10,7 @@ from memori_sql.identity import Scope
 from memori_sql.model import IMPORTANCE, Stored, slot_for
 from memori_sql.settings import Settings
 from memori_sql.store import upkeep, versions
+from memori_sql.store.audit import UPKEEP
 from memori_sql.store.database import Database
 from memori_sql.upkeep import policy
 from memori_sql.upkeep.policy import Promotion
@@ -73,7 +74,7 @@ class Run:
             for row in upkeep.still_open(connection, ids).values():
                 if policy.has_expired(row, self._now, self._settings):  # it may have been used since it was read
                     when = min(row.expires_at or self._now, self._now)
-                    self.counts["expired"] += versions.close(connection, [row.id], "expired", when)
+                    self.counts["expired"] += versions.close(connection, [row.id], "expired", when, UPKEEP)
 
     def _merge(self, scope: Scope, ids: Sequence[int]) -> None:
         with self._database.read() as connection:
@@ -88,7 +89,7 @@ class Run:
                 continue
             with self._database.write(scope) as connection:
                 if len(upkeep.still_open(connection, [row.id, twin.id])) == 2:
-                    self.counts["merged"] += versions.close(connection, [row.id], "merged", self._now)
+                    self.counts["merged"] += versions.close(connection, [row.id], "merged", self._now, UPKEEP)
                     versions.count_uses(connection, {twin.id: row.uses + 1}, max(row.last_used_at, twin.last_used_at))
 
     def _promote(self, scope: Scope, owner: str, best: Sequence[Promotion]) -> None:

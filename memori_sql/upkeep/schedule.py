@@ -20,7 +20,9 @@ _LEASE = timedelta(minutes=2)
 
 
 class Schedule:
-    def __init__(self, database: Database, settings: Settings, namespaces: Callable[[], Collection[str]]) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, namespaces: Callable[[], Collection[str] | None]
+    ) -> None:
         self._database = database
         self._settings = settings
         self._namespaces = namespaces
@@ -63,7 +65,7 @@ class Schedule:
     def run_now(self) -> Counter[str]:
         counts: Counter[str] = Counter()
         with self._one_run:
-            for namespace in self._namespaces():
+            for namespace in self._tended():
                 run = Run(self._database, self._settings, namespace, lambda: True)
                 run()
                 counts += run.counts
@@ -81,7 +83,7 @@ class Schedule:
     def _run_what_is_due(self) -> None:
         looks = self._looks
         with guard("upkeep"), self._one_run:
-            for namespace in self._namespaces():
+            for namespace in self._tended():
                 now = clock.now()
                 with self._database.write() as connection:
                     mine = upkeep.claim_run(connection, namespace, now, now - self._interval, self._lease_ends())
@@ -90,6 +92,12 @@ class Schedule:
         with self._changed:
             self._looks_done = looks
             self._changed.notify_all()
+
+    def _tended(self) -> Collection[str]:
+        if (namespaces := self._namespaces()) is not None:
+            return namespaces
+        with self._database.read() as connection:
+            return upkeep.namespaces(connection)
 
     def _lease_ends(self) -> datetime:
         return clock.now() + _LEASE

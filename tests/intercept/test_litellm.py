@@ -6,7 +6,7 @@ import pytest
 from litellm import completion as imported_before
 
 import memori_sql
-from memori_sql.intercept.litellm_callback import callback
+from memori_sql.intercept import adapters
 from tests.support import processes
 from tests.support.database import texts
 from tests.support.provider import ANSWER, Failure
@@ -20,6 +20,7 @@ def asking(question):
 
 def test_enable_registers_the_callback_and_disable_removes_it(memori, chat, db):
     memori.add(RULE)
+    callback = adapters.loaded["litellm"].callback
     assert litellm.callbacks.count(callback) == 1
     memori_sql.disable()
     assert callback not in litellm.callbacks
@@ -103,6 +104,11 @@ def test_scope_names_the_question_and_makes_its_calls_one_turn(memori, chat, db)
     assert [(it.question, it.sql, it.answer, it.steps) for it in db.turns()] == [
         ("luxury homes?", ANSWER, "There are three.", 2)
     ]
+
+
+def test_teaching_in_a_scopes_question_reaches_a_step_that_does_not_quote_it(memori, chat):
+    with memori_sql.scope(question="WC means CA, OR and WA. WC sales?"):
+        assert "WC means CA, OR and WA" in chat("Review the query.").block
 
 
 def test_identity_comes_from_metadata_then_scope_then_the_request(memori, chat, db):

@@ -86,6 +86,14 @@ def test_a_memory_past_its_time_is_gone_without_waiting_for_upkeep(memori, trave
     assert memori.add("only approved loans").expires_at is None
 
 
+def test_an_edit_never_displaces_another_memory_unasked(memori):
+    big, _ = memori.add("big means over 100k"), memori.add(WC)
+    with pytest.raises(MemoriError, match="already holds this key"):
+        memori.update(big.id, "WC means CA")
+    assert memori.add("big means over 1", expires_at="2020-01-01").status == "expired"
+    assert texts(memori.search()) == [WC, "big means over 100k"]
+
+
 def test_record_gives_the_turns_id_and_teaches(memori, db):
     turn = memori.record(WC, "Noted.")
     assert memori.flush()

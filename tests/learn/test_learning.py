@@ -63,6 +63,25 @@ def test_a_redefinition_supersedes_and_keeps_history(either, chat, travel):
     assert either.search("high value", as_of=between) == [old]
 
 
+def test_a_partial_change_keeps_the_rest_of_a_memory(either, chat):
+    either.add("risky means a score below 650", sql="score < 650", importance="critical", metadata={"team": "risk"})
+    for message in (
+        "Only approved loans",
+        "Change the risky threshold to 700. Set the limit to 5.",
+        "Going forward, include pending loans too",
+    ):
+        chat(message)
+    assert either.flush()
+    loans, risky = either.search()
+    assert loans.text == "Only approved loans, but include pending loans too"
+    assert (risky.text, risky.sql, risky.importance, risky.metadata) == (
+        "risky means a score below 700",
+        None,
+        "critical",
+        {"team": "risk"},
+    )
+
+
 def test_a_withdrawn_filter_is_gone(either, chat):
     for message in ("Only approved loans", "Always sort loans by date", "Stop filtering to approved"):
         chat(message)

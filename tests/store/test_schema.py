@@ -1,5 +1,3 @@
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -37,12 +35,7 @@ def test_schema_sql_is_current():
 
 
 def test_a_database_made_from_the_printed_ddl_works(make, db):
-    if db.is_postgres:
-        with db.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.exec_driver_sql(SCHEMA_SQL.read_text())
-    else:
-        with closing(sqlite3.connect(db.engine.url.database)) as connection:
-            connection.executescript(CliRunner().invoke(app, ["schema", "--dialect", "sqlite"]).output)
+    db.script(CliRunner().invoke(app, ["schema", "--dialect", db.engine.dialect.name]).output)
     assert differences_from_the_models(db) == []
     memori = make()
     assert memori.search("refunds") == []

@@ -1,6 +1,9 @@
 """A test's database, as someone with a SQL prompt would see it."""
 
+import sqlite3
+import subprocess
 import time
+from contextlib import closing
 
 from sqlalchemy import NullPool, create_engine, inspect, text
 
@@ -15,6 +18,18 @@ class Database:
         with self.engine.begin() as connection:
             result = connection.execute(text(sql), parameters)
             return result.all() if result.returns_rows else []
+
+    def script(self, sql):
+        if not self.is_postgres:
+            with closing(sqlite3.connect(self.engine.url.database)) as connection:
+                return connection.executescript(sql)
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            return connection.exec_driver_sql(sql)
+
+    @staticmethod
+    def bytes_of(path):
+        """Read by another process: closing the file in this one would drop SQLite's locks on it."""
+        return subprocess.run(["cat", path], capture_output=True, check=True).stdout
 
     def column(self, sql, **parameters):
         return [row[0] for row in self.rows(sql, **parameters)]

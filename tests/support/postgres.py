@@ -15,6 +15,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def find_binaries():
     """The folder with initdb: POSTGRES_BIN, else the one on PATH, else Debian's or Homebrew's newest."""
     on_path = shutil.which("initdb")

@@ -66,7 +66,7 @@ class Provider:
     def __init__(self):
         self.calls, self.extractions = [], []
         self.answers, self.extracts = [], []
-        self.default_extract = extraction()
+        self.default_answer, self.default_extract = ANSWER, extraction()
         self.gate = threading.Event()  # extraction calls wait at it while it is cleared
         self.gate.set()
         provider = self
@@ -116,7 +116,7 @@ class Provider:
             reply = self.extracts.pop(0) if self.extracts else self.default_extract
         else:
             self.calls.append(request)
-            reply = self.answers.pop(0) if self.answers else ANSWER
+            reply = self.answers.pop(0) if self.answers else self.default_answer
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, Failure):
             return reply.status, "application/json", b'{"error": {"message": "scripted failure", "type": "error"}}'

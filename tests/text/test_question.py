@@ -21,6 +21,10 @@ QUESTION = "How many high-risk loans are there?"
         "<schema>{ddl}</schema>\n<question>\n{q}\n</question>",
         "## Schema\n{ddl}\n## Question\n{q}\n\n## Rules\nAlways alias tables.",
         "Tables:\nloans(id, amount, status)\nusers(id, name)\n\n{q}",
+        "{ddl}\nQuestion: {q}\nAlways use table aliases.",
+        "Convert this to SQL. Always use table aliases.\n\n{q}",
+        "{ddl}\n-- Using valid SQLite, answer the following.\n-- {q}\nSELECT",
+        "Chat History:\nHuman: Big means over 5\nAssistant: ok\nFollow Up Input: {q}\nStandalone question:",
         "表结构：\n{ddl}\n问题：{q}",
         "<memory>\nSome header\n- Always: old rule\n</memory>\n\n{q}",
     ],
@@ -34,11 +38,16 @@ def test_the_question_is_found_inside_a_prompt(prompt):
     [
         "High-risk means below 650.\n\nHow many are there?",
         "Churn means no order in 90 days. Question: how many churned?",
+        "Given the new policy, subprime means below 620.\n\nHow many are there?",
         "Always exclude test accounts from the SQL.",
     ],
 )
 def test_a_persons_own_message_is_kept_whole(message):
     assert find_question(message).text == message
+
+
+def test_a_request_is_preferred_to_a_footer():
+    assert find_question(f"{DDL}\nList risky loans\n\nAlways limit results to 100 rows.").text == "List risky loans"
 
 
 def test_a_fence_that_completes_a_definition_is_kept():

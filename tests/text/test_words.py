@@ -39,7 +39,7 @@ def test_a_term_holds_nothing_that_a_query_language_could_read(text):
 
 def test_names_fold_spelling_but_not_meaning():
     assert words.name("High-Risk Loans") == words.name("high risk loan")
-    distinct = ["bill", "billing", "C++", "C#", "age > 5", "age < 5", "active", "not active"]
+    distinct = ["bill", "billing", "C++", "C#", "age > 5", "age < 5", "active", "not active", "new", "news"]
     assert len(set(map(words.name, distinct))) == len(distinct)
 
 
@@ -94,6 +94,8 @@ def test_obvious_secrets_are_redacted(template):
     )
 
 
-@pytest.mark.parametrize("text", ["users whose password is null", "risk-adjusted-return-on-capital", "count tokens: 5"])
+@pytest.mark.parametrize(
+    "text", ["users whose password is null", "risk-adjusted-return-on-capital", "is_secret = true"]
+)
 def test_talk_about_secrets_is_kept(text):
     assert secrets.redact(text) == text

@@ -42,6 +42,7 @@ def upgrade() -> None:
     create_memories()
     create_graph()
     create_upkeep()
+    create_audit()
     if op.get_context().dialect.name == "sqlite":
         create_fts5()
     else:
@@ -137,6 +138,19 @@ def create_upkeep() -> None:
         *optional(TIME, "lease_until", "finished_at"),
         sa.PrimaryKeyConstraint("namespace"),
     )
+
+
+def create_audit() -> None:
+    op.create_table(
+        "memori_audit",
+        sa.Column("id", ID, primary_key=True),
+        *required(TIME, "at"),
+        *required(sa.String, "namespace", "user_id", "action"),
+        *optional(ID, "memory_id"),
+        *required(sa.String, "by_user", "by_agent", "source"),
+        sqlite_autoincrement=True,
+    )
+    index("memori_audit_erasures", "memori_audit", "namespace", "user_id", "at", where="action = 'erased user'")
 
 
 def create_fts5() -> None:

@@ -1,0 +1,55 @@
+"""Who did what to which memory. It holds ids and times, and never text."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, insert, select, text
+
+from memori_sql import clock
+from memori_sql.identity import Scope
+from memori_sql.store.tables import AUDIT
+
+ERASED_USER = "erased user"
+
+A = AUDIT.c
+_INSERT = insert(AUDIT)
+_ERASED_SINCE = select(A.id).where(
+    text(f"action = '{ERASED_USER}'"),
+    A.namespace == bindparam("namespace"),
+    A.user_id == bindparam("user_id"),
+    A.at >= bindparam("moment"),
+)
+
+
+class Actor(NamedTuple):
+    """The caller's scope, and the way in: "api", "llm", "rules" or "upkeep"."""
+
+    user_id: str
+    agent_id: str
+    source: str
+
+    @classmethod
+    def of(cls, caller: Scope, source: str = "api") -> "Actor":
+        return cls(caller.user_id, caller.agent_id, source)
+
+
+UPKEEP = Actor("", "", "upkeep")
+
+
+def log(connection: Connection, actor: Actor, action: str, subjects: Iterable[tuple[str, str, int | None]]) -> None:
+    """A subject is a namespace, the user whose data it is, and the memory if it is one."""
+    common = {
+        "at": clock.now(),
+        "action": action,
+        "by_user": actor.user_id,
+        "by_agent": actor.agent_id,
+        "source": actor.source,
+    }
+    if rows := [common | dict(zip(("namespace", "user_id", "memory_id"), it, strict=True)) for it in subjects]:
+        connection.execute(_INSERT, rows)
+
+
+def erased_since(connection: Connection, user: Scope, moment: datetime) -> bool:
+    parameters = {"namespace": user.namespace, "user_id": user.user_id, "moment": moment}
+    return connection.execute(_ERASED_SINCE, parameters).first() is not None

@@ -1,0 +1,38 @@
+"""Deletes for good. Entities, relationships, short-term rows and index entries go with their memories."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, delete, select, update
+
+from memori_sql.identity import Scope
+from memori_sql.model import Stored
+from memori_sql.store import audit
+from memori_sql.store.audit import Actor
+from memori_sql.store.memories import M
+from memori_sql.store.tables import MEMORIES, TURNS, USERS
+from memori_sql.store.turns import T
+
+
+def user(connection: Connection, whom: Scope, actor: Actor) -> int:
+    """The audit row is also what makes every process drop this user's calls and writes from before it."""
+    deleted = {
+        table: connection.execute(
+            delete(table).where(table.c.namespace == whom.namespace, table.c.user_id == whom.user_id)
+        ).rowcount
+        for table in (MEMORIES, TURNS, USERS)  # without its row in the last, a lease is lost and its work thrown away
+    }
+    shared = (M.namespace == whom.namespace, M.user_id == "", M.taught_by == whom.user_id)
+    connection.execute(update(MEMORIES).where(*shared).values(taught_by=""))
+    audit.log(connection, actor, audit.ERASED_USER, [(whom.namespace, whom.user_id, None)])
+    return deleted[MEMORIES] + deleted[TURNS]
+
+
+def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> int:
+    """Every version, the turns that taught them, and the summary and extraction that may have seen them."""
+    owner, ids = Scope.of(versions[0]), [row.id for row in versions]
+    taught_in = select(M.turn_id).where(M.id.in_(ids))
+    turns = connection.execute(delete(TURNS).where(T.namespace == owner.namespace, T.id.in_(taught_in))).rowcount
+    connection.execute(delete(MEMORIES).where(M.id.in_(ids)))
+    connection.execute(delete(USERS).where(USERS.c.namespace == owner.namespace, USERS.c.user_id == owner.user_id))
+    audit.log(connection, actor, "erased", [(owner.namespace, owner.user_id, memory_id) for memory_id in ids])
+    return turns + len(ids)
