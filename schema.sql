@@ -73,6 +73,7 @@ CREATE TABLE memori_long_term_memory (
     owner VARCHAR NOT NULL,
     slot VARCHAR NOT NULL,
     terms VARCHAR NOT NULL,
+    head VARCHAR NOT NULL,
     PRIMARY KEY (id)
 );
 

@@ -138,6 +138,7 @@ class Stored(NamedTuple):
     source: str
     first_id: int | None
     terms: str
+    head: str
     uses: int
     last_used_at: datetime
     valid_from: datetime

@@ -1,6 +1,7 @@
 """Scores memories against a question, from the statistics of the caller's own memories and nobody else's."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -8,10 +9,10 @@ from typing import NamedTuple
 from memori_sql import clock
 from memori_sql.model import IMPORTANCE, Stored
 from memori_sql.settings import Settings
-from memori_sql.text import words
 
 # Imagined unrelated memories. Without them, every word of a two-row store would look common.
 _PRIOR_ROWS = 20
+_K1, _B = 1.2, 0.75  # BM25's usual values
 
 
 class Hit(NamedTuple):
@@ -26,6 +27,7 @@ class Weights:
     def __init__(self, asked: Sequence[str], postings: Mapping[str, Sequence[int]], rows: int) -> None:
         self._rows = rows + _PRIOR_ROWS
         self.of = {term: self._idf(len(postings.get(term, ())) or 1) for term in asked}
+        self.phrase = f" {' '.join(asked)} "
         self.rare = self._idf(1)
         self.total = sum(self.of.values())
 
@@ -43,15 +45,18 @@ def shortlist(postings: Mapping[str, Sequence[int]], weights: Weights) -> list[i
     return sorted(sorted(held, reverse=True), key=held.__getitem__, reverse=True)
 
 
-def relevance(row: Stored, weights: Weights) -> float:
-    """From 0 to 1: how much of the question the memory holds, and how much of its subject the question does."""
-    held = dict.fromkeys(row.terms.split())
-    subject = dict.fromkeys(words.terms(row.key or "")) or held
-    of_question = sum(weights.of.get(term, 0.0) for term in held) / weights.total
-    of_subject = sum(weights.of.get(term, 0.0) for term in subject) / sum(
-        weights.of.get(term, weights.rare) for term in subject
-    )
-    return (of_question + of_subject) / 2
+def relevance(row: Stored, weights: Weights, usual_length: float) -> float:
+    """From 0 to 1: how much each of the memory and the question holds of the other, and whether it is named."""
+    terms = row.terms.split()
+    counts = Counter(terms)
+    shared = [(weights.of[term], times) for term, times in counts.items() if term in weights.of]
+    damping = _K1 * (1 - _B + _B * len(terms) / usual_length)
+    bm25 = sum(weight * times * (_K1 + 1) / (times + damping) for weight, times in shared)
+    held = sum(weight for weight, _ in shared)
+    # The rarity of a term that the question lacks is not looked up. It counts as middling.
+    covered = held / (held + weights.rare / 2 * (len(counts) - len(shared)))
+    named = f" {row.head or row.terms} " in weights.phrase
+    return 0.6 * min(1.0, bm25 / weights.total) + 0.22 * covered + 0.18 * named
 
 
 def recency(row: Stored, now: datetime, settings: Settings) -> float:

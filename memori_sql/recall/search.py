@@ -14,7 +14,7 @@ from memori_sql.text import words
 from memori_sql.text.cleaning import clip
 from memori_sql.text.teaching import READ_LIMIT
 
-_MOST_TERMS = 200
+_MOST_TERMS = 300
 _CANDIDATES = 40
 _DEEPEST_DEPENDENCY = 4
 _EVERYTHING = Filter()
@@ -37,7 +37,8 @@ def matching(
     connection: Connection, caller: Scope, query: str, least: int, settings: Settings, wanted: Filter = _EVERYTHING
 ) -> list[Hit]:
     """Memories that share terms with the query, best first: at least `least`, if there are that many."""
-    asked = list(dict.fromkeys(words.terms(clip(query, READ_LIMIT))))[-_MOST_TERMS:]
+    in_order = words.terms(clip(query, READ_LIMIT))[-_MOST_TERMS:]
+    asked = list(dict.fromkeys(in_order))
     if not asked:
         return []
     if wanted.as_of or wanted.status != "active":  # the index holds only active rows
@@ -45,17 +46,18 @@ def matching(
     else:
         postings = memories.postings(connection, caller, asked)
         rows = memories.count(connection, caller) if postings else 0
-    weights = scoring.Weights(asked, postings, rows)
+    weights = scoring.Weights(in_order, postings, rows)
     ids = scoring.shortlist(postings, weights)
     now = clock.now()
-    hits: list[Hit] = []
+    found: list[Stored] = []
     enough = max(_CANDIDATES, 4 * least)
     start, page = 0, enough
-    while start < len(ids) and len(hits) < enough:
-        for row in memories.by_ids(connection, caller, ids[start : start + page]):
-            if memories.passes(row, wanted, now):
-                hits.append(scoring.hit(row, scoring.relevance(row, weights), now, settings))
+    while start < len(ids) and len(found) < enough:
+        read = memories.by_ids(connection, caller, ids[start : start + page])
+        found += [row for row in read if memories.passes(row, wanted, now)]
         start, page = start + page, 2 * page
+    usual_length = sum(row.terms.count(" ") + 1 for row in found) / max(len(found), 1)
+    hits = [scoring.hit(row, scoring.relevance(row, weights, usual_length), now, settings) for row in found]
     return sorted(hits, key=lambda hit: (-round(hit.score, 6), -hit.row.id))
 
 

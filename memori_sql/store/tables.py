@@ -114,6 +114,7 @@ class LongTermMemory(Base, table=True):
     owner: str
     slot: str
     terms: str
+    head: str
 
 
 class ShortTermMemory(Base, table=True):

@@ -15,7 +15,7 @@ from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
 from memori_sql.store.tables import MEMORIES, SHORT_TERM
-from memori_sql.text import words
+from memori_sql.text import teaching, words
 from memori_sql.text.conflicts import STANDING_KINDS
 
 _IN_SLOT = select(*COLUMNS).where(
@@ -74,6 +74,7 @@ def open_version(
         "expires_at": draft.expires_at,
         "metadata": draft.metadata,
         "owner": digest(owner),
+        "head": " ".join(words.terms(teaching.defined_in(draft.text) or draft.key or "")),
         "terms": " ".join([*(term for term in words.terms(draft.key or "") if term not in indexed), *indexed]),
     }
     row = Stored._make(connection.execute(_INSERT, values).one())

@@ -193,6 +193,12 @@ def _key_and_body(sentence: str, forms: list[re.Pattern[str]]) -> tuple[str, str
     return None
 
 
+def defined_in(text: str) -> str | None:
+    """What a stored text is a definition of, if it reads like one."""
+    found = _key_and_body(" ".join(text[:_LONGEST_SENTENCE].split()), _DEFINITIONS)
+    return found[0] if found else None
+
+
 def _read_sentence(text: str) -> Sentence:
     mood = sentences.mood(text)
     if mood is Mood.SMALL_TALK or len(text) > _LONGEST_SENTENCE:

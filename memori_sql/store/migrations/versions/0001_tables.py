@@ -94,7 +94,7 @@ def create_memories() -> None:
         *required(TIME, "last_used_at", "valid_from"),
         *optional(TIME, "valid_to", "expires_at"),
         *optional(sa.Text, "metadata"),
-        *required(sa.String, "owner", "slot", "terms"),
+        *required(sa.String, "owner", "slot", "terms", "head"),
         sqlite_autoincrement=True,
     )
     index("memori_memory_active", table, "namespace", "owner", "slot", where="status = 'active'", unique=True)
