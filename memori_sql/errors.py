@@ -24,6 +24,10 @@ class StorageError(MemoriError):
     """The database could not be reached, or refused the work."""
 
 
+class RejectedError(StorageError):
+    """The database refused the data itself, and will do so again."""
+
+
 def report(doing: str, error: Exception) -> None:
     """Log an error that nobody is there to catch. The test suite fails on any record marked `bug`."""
     if sys.is_finalizing():

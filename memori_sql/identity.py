@@ -26,7 +26,7 @@ class Asked:
     """The question given to `scope()`. All the calls inside are steps of one turn."""
 
     question: str
-    calls: int = 0
+    asker: tuple[str, str] | None = None  # the namespace and user of the first call
 
 
 _ambient: ContextVar[tuple[Mapping[str, str], Asked | None]] = ContextVar("memori_scope", default=({}, None))
@@ -91,8 +91,13 @@ def resolve(default: Scope, explicit: Mapping[str, object], request_user: object
     return default._replace(**chosen)
 
 
-def asked() -> Asked | None:
-    return _ambient.get()[1]
+def asked(caller: Scope) -> tuple[str | None, bool]:
+    """The scope's question if it is this caller's, and whether an earlier call has put it."""
+    named_in_scope, asking = _ambient.get()
+    if asking is None or caller._replace(**named_in_scope)[:2] != caller[:2] or asking.asker not in (None, caller[:2]):
+        return None, False
+    again, asking.asker = asking.asker is not None, caller[:2]
+    return asking.question, again
 
 
 def names_a_user(explicit: Mapping[str, object], request_user: object) -> bool:

@@ -111,7 +111,7 @@ class Health:
     held: int
     """Writes that this process holds until the database takes them."""
     dropped: int
-    """Writes that this process dropped because it held too many."""
+    """Writes that this process dropped because it held too many, or the database rejected them."""
     interception: Mapping[str, str] = field(hash=False)
     """For each client library that is hooked, "full" or "reduced". Empty unless the instance is enabled."""
     conscious_ingest: bool

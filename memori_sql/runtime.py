@@ -12,7 +12,7 @@ from memori_sql.errors import guard, log
 from memori_sql.identity import Scope
 from memori_sql.learn.journal import Journal
 from memori_sql.learn.worker import Worker
-from memori_sql.llm import Route, Routes
+from memori_sql.llm.routes import Route, Routes
 from memori_sql.provider import ProviderConfig
 from memori_sql.settings import Settings
 from memori_sql.store.database import Database

@@ -1,4 +1,5 @@
 import runpy
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -30,8 +31,7 @@ def test_the_service_keeps_users_apart_across_preloaded_gunicorn_workers(db, pro
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
     port = postgres.free_port()
     options = f"service:app --preload --workers 2 --worker-class uvicorn.workers.UvicornWorker --bind 127.0.0.1:{port}"
-    # Workers are replaced every few requests, so the master forks while its own threads are running.
-    command = [sys.executable, "-m", "gunicorn", *options.split(), "--max-requests", "9", "--pythonpath", EXAMPLES]
+    command = [sys.executable, "-m", "gunicorn", *options.split(), "--pythonpath", EXAMPLES]
     server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
     def send(method, path, user, **options):
@@ -47,8 +47,10 @@ def test_the_service_keeps_users_apart_across_preloaded_gunicorn_workers(db, pro
     users = [f"branch{number}" for number in range(8)]
     try:
         eventually(lambda: postgres.is_listening(port), timeout=120)
+        converse(users[0])
+        server.send_signal(signal.SIGTTIN)  # one more worker, forked while the master's own threads are running
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(converse, users))
+            list(pool.map(converse, users[1:]))
         eventually(lambda: send("GET", "/health", "probe")["pending"] == 0, timeout=90)
         assert [send("GET", "/memories", user) for user in users] == [[f"Only {user} loans"] for user in users]
         assert send("DELETE", "/memories", users[0]) == {"erased": 3}

@@ -123,9 +123,20 @@ def test_what_is_held_is_bounded_and_drops_are_counted(opened, postgres_db, rela
     assert "2 writes dropped" in caplog.text
 
 
+def test_a_turn_that_the_database_rejects_blocks_no_other(opened, postgres_db, chat):
+    memori = opened(postgres_db.url).enable()
+    postgres_db.rows("ALTER TABLE memori_chat_history ADD CHECK (question <> 'poison?')")
+    for question in ("poison?", "total?"):
+        chat(question)
+    assert ([turn.question for turn in postgres_db.turns()], memori.health().dropped) == (["total?"], 1)
+
+
 def test_postgres_restarts_between_two_calls(postgres_binaries, opened, chat):
     server = postgres.Server(postgres_binaries)
     try:
+        Database(server.url).script("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0")
+        with pytest.raises(MemoriError, match="must be UTF8"):
+            opened(server.url.removesuffix("postgres") + "latin")
         memori = opened(server.url).enable()
         chat(f"{RULE} from now on")
         assert memori.flush()
@@ -154,7 +165,7 @@ def test_no_connection_is_held_while_idle_or_during_a_model_call(opened, postgre
     assert (len(provider.calls), len(provider.extractions), len(memori.search())) == (1, 1, 1)
 
 
-@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("status", [401, 429, 503])
 def test_turns_wait_out_a_model_that_is_away(make, provider, chat, db, status):
     memori = make(extractor="llm").enable()
     provider.default_extract = Failure(status)

@@ -115,3 +115,16 @@ def test_a_question_is_not_inherited_by_another_users_scope(memori, chat, db):
     with memori_sql.scope(user_id="ann", question="ann's secret"), memori_sql.scope(user_id="bo"):
         chat("total?")
     assert [(turn.user_id, turn.question) for turn in db.turns()] == [("bo", "total?")]
+
+
+def test_a_scopes_question_is_not_given_to_a_call_for_another_user(memori, chat, db):
+    with memori_sql.scope(user_id="ann", question="ann's secret"):
+        chat("total?", metadata={"user_id": "bo"})
+    with memori_sql.scope(question="cy's secret"):
+        chat("count?", user="cy")
+        chat("count?", user="di")
+    assert [(it.user_id, it.question) for it in db.turns()] == [
+        ("bo", "total?"),
+        ("cy", "cy's secret"),
+        ("di", "count?"),
+    ]

@@ -83,12 +83,13 @@ def test_no_byte_is_left_in_a_file_with_a_long_mixed_history(opened, sqlite_db):
 def test_erasing_a_memory_takes_its_versions_and_the_turns_that_taught_them(memori, chat, db):
     chat(f"Home means {MARKER} north")
     chat(f"Home means {MARKER} south")
+    chat(f"Remember: home means {MARKER} south")
     chat("Always sort by date")
     assert memori.flush()
     [home] = memori.search("home")
     with pytest.raises(MemoriError, match="not found"):
         memori.erase(memory_id=home.id, user_id="bo")
-    assert memori.erase(memory_id=home.id) == 4
+    assert memori.erase(memory_id=home.id) == 5
     assert (traces(db), texts(memori.search())) == ([], ["Always sort by date"])
 
 
@@ -101,6 +102,17 @@ def test_erase_refuses_to_guess(memori, arguments):
     with pytest.raises(MemoriError, match="user"):
         memori.erase(**arguments)
     assert len(memori.search()) == 2
+
+
+def test_erase_says_when_a_reader_keeps_the_bytes_in_the_file(opened, sqlite_db):
+    memori = opened(sqlite_db.url, settings={"database": {"timeout_seconds": 0.3}})
+    memori.add(MARKER, user_id="ann")
+    with sqlite_db.engine.connect() as backup:
+        backup.exec_driver_sql("BEGIN")
+        backup.exec_driver_sql("SELECT * FROM memori_long_term_memory").all()
+        with pytest.raises(MemoriError, match="still in the file"):
+            memori.erase(user_id="ann")
+    assert (memori.erase(user_id="ann"), traces(sqlite_db)) == (0, [])
 
 
 def test_the_audit_log_says_who_did_what_and_holds_no_text(memori, chat, db):

@@ -15,7 +15,7 @@ from memori_sql.intercept.replies import Reply
 from memori_sql.intercept.requests import Api, Body, Conversation
 from memori_sql.learn import journal
 from memori_sql.learn.journal import Entry
-from memori_sql.llm import Route
+from memori_sql.llm.routes import Route
 from memori_sql.model import Stored
 from memori_sql.recall import gathering
 from memori_sql.runtime import Runtime
@@ -60,14 +60,12 @@ class Exchange:
         """None if the call is not ours to touch."""
         caller = identity.resolve(runtime.default, call.names, call.user)
         runtime.note_naming(named=identity.names_a_user(call.names, call.user))
-        asked = identity.asked()
+        asked, again = identity.asked(caller)
         pattern = runtime.settings.recall.question_pattern
-        conversation = requests.read(call.api, call.body, asked.question if asked else None, pattern)
+        conversation = requests.read(call.api, call.body, asked, pattern)
         if not caller.user_id or conversation is None:
             return None
-        if asked:
-            asked.calls += 1
-            conversation = replace(conversation, is_step=conversation.is_step or asked.calls > 1)
+        conversation = replace(conversation, is_step=conversation.is_step or again)
         runtime.serve(caller.namespace, call.route)
         return cls(runtime, call, caller, conversation)
 

@@ -6,7 +6,7 @@ from memori_sql import identity
 from memori_sql.intercept import requests
 from memori_sql.intercept.exchange import Call
 from memori_sql.intercept.requests import Api, Body
-from memori_sql.llm import Route
+from memori_sql.llm.routes import Route
 from memori_sql.text.cleaning import storable
 
 METADATA = ("metadata", "litellm_metadata")

@@ -7,6 +7,7 @@ from typing import Any
 
 from memori_sql.intercept.requests import field
 from memori_sql.learn.journal import LONGEST_MESSAGE
+from memori_sql.text.secrets import redact
 
 _TOOL_CALLS = ("tool_use", "function_call", "custom_tool_call")
 _LONGEST_EVENT = 10_000_000
@@ -24,7 +25,7 @@ class Reply:
     @property
     def text(self) -> str:
         """What the model said, then the strings that it passed to tools."""
-        return "\n\n".join(filter(None, ["".join(self._text), *_strings_in("".join(self._arguments))]))
+        return "\n\n".join(filter(None, ["".join(self._text), *_strings_in(redact("".join(self._arguments)))]))
 
     @property
     def is_final(self) -> bool:

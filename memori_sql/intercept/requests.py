@@ -103,7 +103,8 @@ def read(api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | Non
     skipped = max(0, len(whole) - _LONGEST_PROMPT)
     found = questions.locate(asked, whole[skipped:]) if asked else questions.find_question(whole[skipped:], pattern)
     found = Question(found.text, found.start and found.start + skipped)
-    later = any(field(message, "role") not in _SYSTEM_ROLES for message in messages[last + 1 :])
+    # An assistant's message with no result after it is only the start of the answer, filled in.
+    later = any(field(message, "role") not in (*_SYSTEM_ROLES, "assistant") for message in messages[last + 1 :])
     return Conversation(
         question=found.text,
         said=tuple(text for texts in humans.values() for text in texts.values()),

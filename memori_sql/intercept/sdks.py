@@ -21,7 +21,7 @@ from memori_sql.errors import guard
 from memori_sql.intercept import exchange, requests, switch
 from memori_sql.intercept.exchange import Call, Exchange
 from memori_sql.intercept.requests import Body
-from memori_sql.llm import Route
+from memori_sql.llm.routes import Route
 from memori_sql.text.cleaning import storable
 
 _APIS = {"/chat/completions": requests.CHAT, "/responses": requests.RESPONSES, "/v1/messages": requests.MESSAGES}

@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model, field_validator
 
-from memori_sql import llm
+from memori_sql.llm import calls
+from memori_sql.llm.routes import Route
 from memori_sql.model import Stored, Turn
 from memori_sql.text.cleaning import clip, storable
 from memori_sql.text.teaching import READ_LIMIT
@@ -60,7 +61,7 @@ class Extraction(_Answer):
 
 
 def ask(
-    route: llm.Route,
+    route: Route,
     turns: Sequence[Turn],
     before: Sequence[Turn],
     known: Sequence[Stored],
@@ -84,7 +85,7 @@ def ask(
     spoken = zip(cycle(("user", "assistant")), (*_EXAMPLES, lines))
     messages = [{"role": role, "content": text} for role, text in (("system", PROMPT), *spoken)]
     # The second attempt leaves the schema to the prompt, in case it was the schema that the provider could not take.
-    return llm.ask(
+    return calls.ask(
         route,
         messages,
         _at_most(min(clauses + 1, MOST_OPERATIONS)),

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from memori_sql import clock
-from memori_sql.errors import StorageError, log, report
+from memori_sql.errors import StorageError, guard, log, report
 from memori_sql.identity import Scope
 from memori_sql.learn import applying, extraction, rules, validation
 from memori_sql.learn.lesson import Lesson, evidence_in
-from memori_sql.llm import ModelAwayError, ModelError, Route
+from memori_sql.llm.calls import ModelAwayError, ModelError
+from memori_sql.llm.routes import Route
 from memori_sql.model import in_force
 from memori_sql.settings import Settings
 from memori_sql.store import queue, turns
@@ -38,7 +39,11 @@ class Job:
         except Exception as error:  # noqa: BLE001 - a turn that breaks our own code must not block those behind it
             report("learning from a turn", error)
             if not self._retry(repr(error), away=False):
-                self._finish([], self.lease.summary, error=repr(error))
+                with guard("keeping a turn's explicit teaching"):
+                    self._finish(
+                        rules.extract(evidence_in(self.lease.turns, ())), self.lease.summary, error=repr(error)
+                    )
+                self._finish([], self.lease.summary, error=repr(error))  # does nothing if that released the lease
 
     def _learn(self) -> None:
         lease, first = self.lease, self.lease.turns[0]

@@ -11,7 +11,7 @@ from itertools import islice
 from uuid import uuid4
 
 from memori_sql import clock
-from memori_sql.errors import StorageError, log
+from memori_sql.errors import RejectedError, StorageError, log
 from memori_sql.identity import Scope
 from memori_sql.model import Stored, Turn
 from memori_sql.settings import Settings
@@ -150,7 +150,7 @@ class Journal:
             batch = list(islice(self._writes, _BATCH))
         try:
             if batch:
-                self._write(batch)
+                self._write_what_is_accepted(batch)
             if self._uses and time.monotonic() >= self._uses_due:
                 self._write_uses()
         except StorageError as error:
@@ -166,6 +166,21 @@ class Journal:
                     write.tried.set_result(None)
         self._pause = 0.0
         return 0 if self._writes else max(0.0, self._uses_due - time.monotonic()) if self._uses else None
+
+    def _write_what_is_accepted(self, batch: list[_Write]) -> None:
+        """A write that can never succeed is dropped, or it would block every one behind it."""
+        try:
+            self._write(batch)
+        except RejectedError as error:
+            if len(batch) > 1:
+                for write in batch:
+                    self._write_what_is_accepted([write])
+                return
+            log.warning("a turn is dropped: %s", error)
+            with self._changed:
+                self._writes.popleft()
+                self.dropped += 1
+                self._changed.notify_all()
 
     def _write(self, batch: list[_Write]) -> None:
         rows: dict[int, str | None] = {}

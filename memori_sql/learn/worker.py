@@ -3,18 +3,19 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import wait
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from memori_sql import clock
 from memori_sql.errors import StorageError, guard, log
-from memori_sql.llm import Routes
+from memori_sql.llm.routes import Routes
 from memori_sql.settings import Settings
 from memori_sql.store import queue
 from memori_sql.store.database import Database
-from memori_sql.store.queue import Head
+from memori_sql.store.queue import Head, Lease
 from memori_sql.threads import Loop, Pool, importing
 
 if TYPE_CHECKING:
@@ -92,8 +93,14 @@ class Worker:
             jobs = list(self._jobs.values())
         for job in jobs:
             job.abandoned = True
-            with guard("handing back a lease"), self._database.write(job.lease.user) as connection:
-                queue.release(connection, job.lease.user, job.lease.token)
+        if jobs:  # in another thread, because a database that is away must not hold up the exit
+            handing_back = Pool("leases", 1).submit(lambda: self._hand_back([job.lease for job in jobs]))
+            wait([handing_back], self._settings.database.deadline_seconds)
+
+    def _hand_back(self, leases: Sequence[Lease]) -> None:
+        with guard("handing back leases"), self._database.write(*(lease.user for lease in leases)) as connection:
+            for lease in leases:
+                queue.release(connection, lease.user, lease.token)
 
     def close(self) -> None:
         self._closed = True

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from sqlalchemy import URL, Connection, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError, SQLAlchemyError
 
-from memori_sql.errors import InvalidInputError, StorageError
+from memori_sql.errors import InvalidInputError, RejectedError, StorageError
 from memori_sql.identity import Scope
 from memori_sql.settings import DatabaseSettings
 from memori_sql.store import dialect, schema, sqlite
@@ -82,7 +82,8 @@ class Database:
                 yield connection
         except SQLAlchemyError as error:
             cause = str(error.orig if isinstance(error, DBAPIError) else error).strip().partition("\n")[0]
-            raise StorageError(f"database {self.name}: {self._without_password(cause)}") from None
+            kind = RejectedError if isinstance(error, DataError | IntegrityError) else StorageError
+            raise kind(f"database {self.name}: {self._without_password(cause)}") from None
         finally:
             with self._activity:
                 self._in_use -= 1
@@ -93,7 +94,7 @@ class Database:
         return self._transaction(*(f"{owner.namespace}\x00{owner.user_id}" for owner in owners))
 
     def scrub(self) -> None:
-        with self._turn_to_write(), self.read() as connection:
+        with self.read() as connection:
             self._dialect.scrub(connection)
 
     def close(self) -> None:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, or_, select, update
 
 from memori_sql.identity import Scope
 from memori_sql.model import Stored
 from memori_sql.store import audit
 from memori_sql.store.audit import Actor
+from memori_sql.store.dialect import among
 from memori_sql.store.memories import M
 from memori_sql.store.tables import MEMORIES, TURNS, USERS
 from memori_sql.store.turns import T
+from memori_sql.text import words
 
 
 def user(connection: Connection, whom: Scope, actor: Actor) -> int:
@@ -28,10 +30,19 @@ def user(connection: Connection, whom: Scope, actor: Actor) -> int:
 
 
 def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> int:
-    """Every version, the turns that taught them, and the summary and extraction that may have seen them."""
+    """Every version, the turns that taught or repeat them, and the summary and extraction that may have seen them."""
     owner, ids = Scope.of(versions[0]), [row.id for row in versions]
-    taught_in = select(M.turn_id).where(M.id.in_(ids))
-    turns = connection.execute(delete(TURNS).where(T.namespace == owner.namespace, T.id.in_(taught_in))).rowcount
+    wordings = [set(words.terms(row.text)) for row in versions]
+    said = connection.execute(
+        select(T.id, T.question).where(T.namespace == owner.namespace, T.user_id == owner.user_id)
+    )
+    saying = [
+        turn.id
+        for turn in said
+        if (terms := set(words.terms(turn.question))) and any(set() < it <= terms for it in wordings)
+    ]
+    taught = or_(T.id.in_(select(M.turn_id).where(M.id.in_(ids))), among(T.id, "saying"))
+    turns = connection.execute(delete(TURNS).where(taught), {"saying": saying}).rowcount
     connection.execute(delete(MEMORIES).where(M.id.in_(ids)))
     connection.execute(delete(USERS).where(USERS.c.namespace == owner.namespace, USERS.c.user_id == owner.user_id))
     audit.log(connection, actor, "erased", [(owner.namespace, owner.user_id, memory_id) for memory_id in ids])

@@ -57,7 +57,11 @@ def make_engine(url: URL, settings: DatabaseSettings) -> Engine:
 
     @event.listens_for(engine, "do_connect")
     def connect(_dialect: object, _record: object, args: Any, parameters: Any) -> Any:
-        return ImpatientConnection.connect(*args, **parameters)
+        connection = ImpatientConnection.connect(*args, **parameters)
+        if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII", None):
+            connection.close()
+            raise psycopg.OperationalError(f"its encoding is {encoding}, which cannot hold all text; it must be UTF8")
+        return connection
 
     return engine
 

@@ -76,16 +76,22 @@ def _insist(connection: sqlite3.Connection, statement: str, timeout: float) -> N
     deadline = time.monotonic() + timeout
     connection.execute("PRAGMA busy_timeout = 0")
     try:
-        while True:
-            try:
-                connection.execute(statement)
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.002)
+        while not _succeeds(connection, statement):
+            if time.monotonic() > deadline:
+                raise sqlite3.OperationalError("database is locked")
+            time.sleep(0.002)
     finally:
         connection.execute(f"PRAGMA busy_timeout = {round(timeout * 1000)}")
+
+
+def _succeeds(connection: sqlite3.Connection, statement: str) -> bool:
+    try:
+        answer = connection.execute(statement).fetchall()
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return not answer or answer[0][0] != 1  # a checkpoint answers that it is busy, and does not raise
 
 
 def begin(connection: Connection, locks: Sequence[str]) -> None:
@@ -101,13 +107,21 @@ def insert(table: Table) -> Any:
 
 
 def scrub(connection: Connection) -> None:
-    """`secure_delete` has zeroed the rows. The index's old segments and the WAL still hold their words."""
+    """`secure_delete` has zeroed the rows, but their words are still in three places.
+
+    Those are the index's old segments, the gaps in pages that once held the rows and were rebalanced, and the WAL.
+    """
     connection.exec_driver_sql("INSERT INTO memori_search (memori_search) VALUES ('optimize')")
-    if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+    driver: Any = connection.connection.driver_connection
+    try:
+        _insist(driver, "VACUUM", connection.info["timeout"])
+        # Left to wait by itself, a checkpoint would keep every writer out until the last reader has finished.
+        _insist(driver, "PRAGMA wal_checkpoint(TRUNCATE)", connection.info["timeout"])
+    except sqlite3.Error as error:
         raise StorageError(
-            "the rows are deleted, but another connection is in a long transaction, so their bytes are still in the "
-            "file; erase the user again once it has ended"
-        )
+            f"the rows are deleted, but their bytes are still in the file ({error}); "
+            "once other connections have ended their transactions, any erase clears them"
+        ) from None
 
 
 def postings(connection: Connection, prefixed_terms: Sequence[str]) -> Mapping[str, list[int]]:

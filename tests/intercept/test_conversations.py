@@ -12,7 +12,7 @@ from sqlalchemy import Engine, event
 import memori_sql
 from tests.support import processes
 from tests.support.database import eventually, texts
-from tests.support.provider import ANSWER, Failure
+from tests.support.provider import ANSWER, Failure, extraction, operation
 from tests.support.wire_formats import ToolCall
 
 RULE = "only approved loans"
@@ -138,17 +138,44 @@ def test_a_client_made_before_enable_is_covered_and_names_its_user(client, make,
     assert [turn.user_id for turn in db.turns()] == ["ann", "bo"]
 
 
-def test_an_sdk_application_never_imports_litellm(sqlite_db, provider):
-    code = """
+@pytest.mark.parametrize(
+    "create",
+    [
+        "openai.OpenAI(base_url=url, api_key='k').chat.completions.create",
+        "openai.AzureOpenAI(azure_endpoint=url, api_key='k', api_version='2024-10-21').chat.completions.create",
+        "anthropic.Anthropic(base_url=url, api_key='k').messages.create",
+    ],
+)
+def test_an_sdk_application_learns_without_importing_litellm(sqlite_db, provider, create):
+    code = f"""
         import sys, memori_sql
-        memori_sql.enable(sys.argv[1], extractor="rules").add("only approved loans")
-        import openai
-        client = openai.OpenAI(base_url=sys.argv[2], api_key="k")
-        client.chat.completions.create(model="m", messages=[{"role": "user", "content": "Always sort by date"}])
-        print("litellm" in sys.modules)
+        memori, url = memori_sql.enable(sys.argv[1]), sys.argv[2]
+        memori.add("only approved loans")
+        import {create.partition(".")[0]}
+        {create}(model="m", max_tokens=9, messages=[dict(role="user", content="I am new here")])
+        print(memori.flush(), memori.search()[0].source, "litellm" in sys.modules)
     """
-    assert processes.run(code, sqlite_db.url, provider.route["api_base"]) == "False\n"
+    provider.extracts = [extraction(operation("I am new here"))]
+    assert processes.run(code, sqlite_db.url, provider.url) == "True llm False\n"
     assert RULE in provider.last.block
+    assert [request.path for request in provider.extractions] == [provider.last.path]
+
+
+def test_a_prefilled_answer_does_not_make_a_call_a_step(memori, provider):
+    for days in (30, 7, 30):
+        messages = [user(f"Active means seen within {days} days"), {"role": "assistant", "content": "Noted"}]
+        litellm.completion(messages=messages, **provider.route)
+    assert memori.flush()
+    assert texts(memori.search()) == ["Active means seen within 30 days"]
+
+
+def test_a_secret_in_a_tools_arguments_is_redacted(memori, provider, db):
+    class Login(ToolCall):
+        arguments = '{"user": "bob", "password": "hunter2xyz"}'
+
+    provider.answers = [Login("")]
+    litellm.completion(messages=[user("Log in")], **provider.route)
+    assert db.turns()[0].answer == "bob"
 
 
 def test_sync_fallbacks_under_a_running_loop_keep_their_user(memori, provider, db):

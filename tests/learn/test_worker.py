@@ -29,7 +29,8 @@ def test_json_is_found_among_reasoning_and_prose(make, chat, provider, answer):
 
 
 @pytest.mark.parametrize("bad", ["", GOOD[:-25], "{}", '{"operations": [{"action": "MAYBE"}]}', Failure(400)])
-def test_a_bad_answer_is_logged_and_the_turn_retried(make, chat, provider, db, caplog, capsys, bad):
+def test_a_bad_answer_is_logged_and_the_turn_retried(make, chat, provider, db, caplog, capsys, monkeypatch, bad):
+    monkeypatch.setattr(litellm, "suppress_debug_info", False)
     memori = make(extractor="llm").enable()
     provider.extracts = [bad, GOOD]
     chat(SAID)
@@ -108,10 +109,12 @@ def test_a_turn_goes_to_no_model_but_its_own(make, chat, provider, caplog):
     assert "no model is known" in caplog.text
 
 
-def test_each_turn_is_extracted_with_the_key_of_its_own_call(make, chat, provider):
+@pytest.mark.parametrize("in_a_header", [False, True])
+def test_each_turn_is_extracted_with_the_key_of_its_own_call(make, chat, provider, in_a_header):
     memori = make(extractor="llm", settings=PAUSED).enable()
     for user in ("ann", "bo"):
-        chat(f"I am {user}", user=user, api_key=f"key-of-{user}")
+        headers = {"Authorization": f"Bearer key-of-{user}"}
+        chat(f"I am {user}", user=user, **{"extra_headers": headers} if in_a_header else {"api_key": f"key-of-{user}"})
     assert memori.flush()
     assert {it.shown["NEW message"][0]: it.headers["Authorization"] for it in provider.extractions} == {
         "I am ann": "Bearer key-of-ann",

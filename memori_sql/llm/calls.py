@@ -1,0 +1,138 @@
+"""One structured-output call, and the reading of its answer."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from memori_sql.errors import MemoriError
+from memori_sql.identity import paused
+from memori_sql.llm.routes import OPENAI_MODEL, Route
+from memori_sql.text.secrets import redact
+from memori_sql.threads import importing
+
+M = TypeVar("M", bound=BaseModel)
+Messages = list[dict[str, str]]
+
+_THINKING = re.compile(r"(?s)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)")
+_NO_KEY = re.compile(r"(?i)must be set|missing.{0,40}(?:key|credentials)|could not resolve authentication")
+_LONGEST_ANSWER = 2_000  # tokens
+_QUIET = object()  # true, yet not to be mistaken for the host's own choice
+_quiet_calls: set[object] = set()
+
+
+class ModelError(MemoriError):
+    """The model gave no usable answer."""
+
+
+class ModelAwayError(ModelError):
+    """The provider is down, rate-limited or refuses the key, which says nothing against the request."""
+
+
+def ask(route: Route, messages: Messages, schema: type[M], *, timeout: float, constrained: bool) -> M:
+    """Without `constrained`, only the prompt asks for the format."""
+    provider = "openai" if OPENAI_MODEL.match(route.model) else route.model.partition("/")[0]
+    sdk = {"openai": "openai", "azure": "openai", "anthropic": "anthropic"}.get(provider, "")
+    form = schema if constrained else None
+    with paused():
+        # Importing litellm behind the host's back takes seconds, and breaks if the host starts to import it too.
+        if sdk in sys.modules and "litellm" not in sys.modules:
+            library = sys.modules[sdk]
+            with _failures(route, library.OpenAIError if sdk == "openai" else library.AnthropicError):
+                answer = _through_sdk(library, provider, route, messages, form, timeout)
+        else:
+            with importing:
+                import litellm
+                import openai
+            with _failures(route, openai.OpenAIError), _without_banner(litellm):
+                answer = _through_litellm(litellm, route, messages, form, timeout)
+    return parse(answer or "", schema)
+
+
+def _through_litellm(litellm: Any, route: Route, messages: Messages, form: type[M] | None, timeout: float) -> Any:
+    response = litellm.completion(
+        model=route.model,
+        messages=messages,
+        response_format=form,
+        timeout=timeout,
+        max_retries=0,
+        num_retries=0,
+        cache={"no-cache": True, "no-store": True},
+        **({"temperature": 0, "max_tokens": _LONGEST_ANSWER, "drop_params": True} if form else {}),
+        # A kept-alive connection would be shared by every process forked later, and cross their answers.
+        extra_headers={**route.lasting_headers, "Connection": "close"},
+        **route.options,
+    )
+    return response.choices[0].message.content if response.choices else ""
+
+
+def _through_sdk(
+    sdk: Any, provider: str, route: Route, messages: Messages, form: type[M] | None, timeout: float
+) -> Any:
+    address = "azure_endpoint" if provider == "azure" else "base_url"
+    options = {address if name == "api_base" else name: value for name, value in route.options.items()}
+    client_type = getattr(sdk, {"openai": "OpenAI", "azure": "AzureOpenAI", "anthropic": "Anthropic"}[provider])
+    model = route.model.removeprefix(f"{provider}/")
+    with client_type(timeout=timeout, max_retries=0, default_headers=route.lasting_headers, **options) as client:
+        if provider == "anthropic":
+            system, *rest = messages
+            reply = client.messages.create(
+                model=model, system=system["content"], messages=rest, max_tokens=_LONGEST_ANSWER
+            )
+            return "".join(part.text for part in reply.content if part.type == "text")
+        asking = {"model": model, "messages": messages} | ({"response_format": form} if form else {})
+        choices = client.chat.completions.with_raw_response.parse(**asking).http_response.json()["choices"]
+        return choices[0]["message"].get("content") if choices else ""
+
+
+@contextmanager
+def _without_banner(litellm: Any) -> Iterator[None]:
+    """litellm prints a help banner to stdout when a call fails, and has only a global switch for it."""
+    mine = object()
+    if litellm.suppress_debug_info is False:
+        litellm.suppress_debug_info = _QUIET
+    _quiet_calls.add(mine)
+    try:
+        yield
+    finally:
+        _quiet_calls.discard(mine)
+        if not _quiet_calls and litellm.suppress_debug_info is _QUIET:
+            litellm.suppress_debug_info = False
+
+
+@contextmanager
+def _failures(route: Route, errors: type[Exception]) -> Iterator[None]:
+    """Turn a client's errors into ours, less any secret that they quote."""
+    try:
+        yield
+    except errors as error:
+        message = str(error)
+        for option, value in route.options.items():
+            if isinstance(value, str) and len(value) > 4 and re.search("key|token|secret", option):
+                message = message.replace(value, "[redacted]")
+        status = getattr(error, "status_code", 408 if "Timeout" in type(error).__name__ else 503)
+        away = (status in (401, 403, 429) or status >= 500) and not _NO_KEY.search(message)
+        raise (ModelAwayError if away else ModelError)(f"{route.model}: {redact(message)[:300]}") from None
+
+
+def parse(answer: str, schema: type[M]) -> M:
+    """The first JSON object in the answer that fits, whatever reasoning, prose or fence surrounds it."""
+    text = _THINKING.sub("", answer)
+    problem = "is empty" if not text.strip() else "holds no complete JSON object"
+    position = 0
+    for _ in range(50):
+        if (position := text.find("{", position)) < 0:
+            break
+        try:
+            value, position = json.JSONDecoder(strict=False).raw_decode(text, position)
+            return schema.model_validate(value)
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = f"does not fit the schema ({'.'.join(map(str, first['loc']))}: {first['msg']})"
+        except (ValueError, RecursionError):
+            position += 1
+    raise ModelError(f"the model's answer {problem}")
