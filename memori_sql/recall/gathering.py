@@ -29,9 +29,9 @@ class Request:
     unwritten: Sequence[Turn]  # the user's turns that the database has not taken yet
 
     def shows(self, question: str) -> bool:
-        """By its last words, since the stored form has lost any code, template text or secret before them."""
-        ending = question.rpartition("\n")[2].rpartition(REDACTED)[2][-200:]
-        return any(ending in message for message in self.conversation)
+        """By its longest unbroken piece, since the stored form has lost any code, template text or secret."""
+        piece = max(question.replace(REDACTED, "\n").split("\n"), key=len)[:200]
+        return any(piece in message for message in self.conversation)
 
 
 @dataclass(frozen=True)
