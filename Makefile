@@ -31,7 +31,7 @@ generated: .venv/installed
 	touch $@
 
 .venv/installed-test: .venv/installed
-	$(PIP) --editable '.[postgres]' --group test
+	$(PIP) --editable '.[onnx,postgres]' --group test
 	touch $@
 
 .venv/installed-lint: .venv/installed-test

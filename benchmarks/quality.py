@@ -6,72 +6,65 @@ A folder has memories.jsonl (id, scope, text) and queries.jsonl (scope, text, re
 """
 
 import argparse
-import json
 import tempfile
+from collections import defaultdict
 from pathlib import Path
-from statistics import mean
 
-from memori_sql import Memori, Memory
-
-
-def lines(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+from benchmarks import sets
+from memori_sql import Memori
 
 
 def teach(memori: Memori, memories: list[dict]) -> dict[tuple[str, str], set[str]]:
-    """Add every memory, and give the set's ids for each scope and stored text."""
-    ids: dict[tuple[str, str], set[str]] = {}
-    for item in memories:
-        scope = item["scope"]
-        memory = memori.add(item["text"], kind="example" if item.get("kind") == "example" else None, user_id=scope)
-        ids.setdefault((scope, memory.text), set()).add(item["id"])
-        # The sets keep every clause. So when one replaces another, the earlier goes back in as a fact without a key.
-        if memory.key and (earlier := memori.history(memory.id, user_id=scope)[:-1]):
-            memori.add(earlier[-1].text, kind="fact", user_id=scope)
+    """Add every clause, and give the set's ids for each scope and stored text."""
+    # The sets keep every clause, where a store would keep the last definition of a key, and no clause is meant for
+    # every question. A trial run shows which contest a key or read like standing rules, and those go in as facts.
+    with Memori("sqlite:///:memory:", settings={"upkeep": {"scheduled": False}}) as trial:
+        tried = [trial.add(item["text"], user_id=item["scope"]) for item in memories]
+        as_facts = [it.kind in ("rule", "preference") or trial.history(it.id, user_id=it.user_id)[1:] for it in tried]
+    ids = defaultdict(set)
+    for item, as_fact in zip(memories, as_facts, strict=True):
+        kind = "example" if item.get("kind") == "example" else "fact" if as_fact else None
+        ids[item["scope"], memori.add(item["text"], kind=kind, user_id=item["scope"]).text].add(item["id"])
+    while not memori.flush():
+        print("embedding:", memori.health().embedding_error or "under way")
     return ids
 
 
 def measure(memori: Memori, folder: Path) -> dict[str, float]:
-    ids = teach(memori, lines(folder / "memories.jsonl"))
+    ids = teach(memori, sets.lines(folder / "memories.jsonl"))
     scopes = sorted({scope for scope, _ in ids})
     scores = []
-    for query in lines(folder / "queries.jsonl"):
-        if needed := set(query["relevant"]):
-            scope = query["scope"]
-
-            def share(memories: list[Memory], scope: str = scope, needed: set[str] = needed) -> float:
-                return len(needed.intersection(it for memory in memories for it in ids[scope, memory.text])) / len(
-                    needed
-                )
-
-            found = memori.search(query["text"], limit=10, user_id=scope)
-            recall = memori.recall(query["text"], user_id=scope)
-            stranger = scopes[(scopes.index(scope) + 1) % len(scopes)]
-            scores.append(
-                {
-                    "recall@5": share(found[:5]),
-                    "recall@10": share(found),
-                    "MRR@10": next((1 / rank for rank, memory in enumerate(found, 1) if share([memory])), 0),
-                    "in the block": share(list(recall.memories)),
-                    "tokens": recall.tokens,
-                    "another scope answers": bool(memori.recall(query["text"], user_id=stranger).text),
-                }
-            )
-    return {"queries": len(scores)} | {name: mean(score[name] for score in scores) for name in scores[0]}
+    for query in sets.scored_queries(folder):
+        scope, question, needed = query["scope"], query["text"], query["relevant"]
+        found = memori.search(question, limit=10, user_id=scope)
+        first_five = memori.search(question, user_id=scope)  # a named key is never cut off, so not always found[:5]
+        recall = memori.recall(question, user_id=scope)
+        stranger = scopes[(scopes.index(scope) + 1) % len(scopes)]
+        scores.append(
+            sets.ranking_scores(needed, [ids[scope, memory.text] for memory in found])
+            | {
+                "recall@5": sets.share(needed, [ids[scope, memory.text] for memory in first_five]),
+                "in the block": sets.share(needed, [ids[scope, memory.text] for memory in recall.memories]),
+                "tokens": recall.tokens,
+                "another scope answers": bool(memori.recall(question, user_id=stranger).text),
+            }
+        )
+    return sets.means(scores)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--database", help="an empty database to use in place of a temporary SQLite file")
+    parser.add_argument("--embedding-model")
     options = parser.parse_args()
+    settings = {"upkeep": {"scheduled": False}}  # upkeep would promote whatever the benchmark's questions had matched
     for folder in options.folders:
         with tempfile.TemporaryDirectory() as temporary:
             url = options.database or f"sqlite:///{temporary}/memori.db"
-            # Upkeep would promote whatever the benchmark's own questions had matched.
-            with Memori(url, namespace=folder.name, settings={"upkeep": {"scheduled": False}}) as memori:
-                results = measure(memori, folder)
-        print(folder.name, ", ".join(f"{name} {round(value, 3)}" for name, value in results.items()), flush=True)
+            model = options.embedding_model
+            with Memori(url, namespace=folder.name, embedding_model=model, settings=settings) as memori:
+                sets.show(folder.name, measure(memori, folder))
 
 
 if __name__ == "__main__":

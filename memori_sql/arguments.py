@@ -2,20 +2,22 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any, get_args
 
 from memori_sql.errors import InvalidInputError, NotFoundError
-from memori_sql.identity import Scope
+from memori_sql.identity import FIELDS, Scope
+from memori_sql.learn.edits import Addition
 from memori_sql.learn.journal import LONGEST_MESSAGE
-from memori_sql.model import Draft, Filter, Importance, Kind, Level, Status
+from memori_sql.model import Draft, Filter, Importance, Kind, Level, Relation, Status
 from memori_sql.text.cleaning import one_line, storable
 from memori_sql.text.secrets import redact
 
 LONGEST_MEMORY = 10_000
 LONGEST_KEY = 200
 LONGEST_METADATA = 10_000
+MOST_RELATIONS = 20
 
 
 def string(name: str, value: object, limit: int = LONGEST_MESSAGE) -> str:
@@ -82,7 +84,7 @@ def whole_user(who: Mapping[str, object]) -> None:
         raise InvalidInputError("erase removes a whole user; leave out agent_id and session_id")
 
 
-def placement(caller: Scope, level: object, *, locked: object) -> None:
+def _placement(caller: Scope, level: object, *, locked: object) -> None:
     if choice("level", level, Level) != "namespace":
         with_user(caller)
     if level in ("agent", "session") and not getattr(caller, f"{level}_id"):
@@ -93,20 +95,25 @@ def placement(caller: Scope, level: object, *, locked: object) -> None:
         raise InvalidInputError("locked=True needs level='namespace'")
 
 
-def draft(
+def addition(
+    caller: Scope,
     text: object,
-    kind: object,
-    key: object,
-    sql: object,
-    importance: object,
-    locked: bool,
-    expires_at: object,
-    metadata: object,
-) -> Draft:
+    *,
+    level: Any = "user",
+    kind: object = None,
+    key: object = None,
+    sql: object = None,
+    importance: object = None,
+    locked: Any = False,
+    expires_at: object = None,
+    metadata: object = None,
+    relations: object = None,
+) -> Addition:
+    _placement(caller, level, locked=locked)
     expires = moment("expires_at", expires_at)
     if expires and importance == "critical":
         raise InvalidInputError("a critical memory never expires; leave out expires_at, or lower its importance")
-    return Draft(
+    draft = Draft(
         text=wording("text", text),
         kind="" if kind is None else choice("kind", kind, Kind),
         key=None if key is None else one_line(wording("key", key, LONGEST_KEY)),
@@ -115,8 +122,50 @@ def draft(
         locked=locked,
         expires_at=expires,
         metadata=_json("metadata", metadata),
+        relations=_relations(relations),
         source="api",
     )
+    return Addition(caller, caller.owner(level), draft)
+
+
+def additions(items: object, caller_of: Callable[[Mapping[str, object]], Scope], level: object) -> Iterable[Addition]:
+    """A sequence is checked whole before any of it is stored. Any other iterable is checked as it is read."""
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise InvalidInputError(f"memories must be a list or other iterable of memories, not {type(items).__name__}")
+
+    def checked(items: Iterable[object]) -> Iterator[Addition]:
+        for position, item in enumerate(items):
+            try:
+                if not isinstance(item, str | Mapping):
+                    raise InvalidInputError(f"it must be a string or a dict, not {type(item).__name__}")
+                fields = {"level": level, **({"text": item} if isinstance(item, str) else item)}
+                if unknown := fields.keys() - {"text", *(addition.__kwdefaults__ or ()), *FIELDS}:
+                    raise InvalidInputError(f"add has no argument {min(map(str, unknown))[:40]!r}")
+                caller = caller_of({name: fields.pop(name) for name in FIELDS if name in fields})
+                yield addition(caller, fields.pop("text", None), **fields)
+            except InvalidInputError as error:
+                raise InvalidInputError(f"memories[{position}]: {error}") from None
+
+    return list(checked(items)) if isinstance(items, Sequence) else checked(items)
+
+
+def _relations(value: object) -> tuple[Relation, ...]:
+    triples = value or ()
+    if not isinstance(triples, list | tuple) or not all(
+        isinstance(it, list | tuple) and len(it) == 3 for it in triples
+    ):
+        raise InvalidInputError("relations must be a list of (source, relation, target)")
+    if len(triples) > MOST_RELATIONS:
+        raise InvalidInputError(f"relations has {len(triples):,} items; the limit is {MOST_RELATIONS}")
+    return tuple(
+        Relation(*(one_line(wording("a part of a relation", part, LONGEST_KEY)) for part in it)) for it in triples
+    )
+
+
+def hops(value: object) -> int:
+    if type(value) is not int or value not in (1, 2):
+        raise InvalidInputError("hops must be 1 or 2")
+    return value
 
 
 def search_filter(kind: object, as_of: object, filters: object) -> Filter:

@@ -4,7 +4,7 @@ import asyncio
 import functools
 import os
 import warnings
-from collections.abc import Callable, Collection, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack
 
@@ -13,9 +13,9 @@ from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.identity import Id, Scope
 from memori_sql.intercept import adapters, switch
 from memori_sql.learn import edits, journal
-from memori_sql.model import Health, Importance, Kind, Level, Memory, Recall, Upkeep
+from memori_sql.model import Edge, Filter, Health, Importance, Kind, Level, Memory, Recall, Upkeep
 from memori_sql.provider import ProviderConfig
-from memori_sql.recall import gathering, search
+from memori_sql.recall import gathering, graph, search
 from memori_sql.runtime import Runtime
 from memori_sql.settings import Settings, load
 from memori_sql.store.database import Database
@@ -78,6 +78,7 @@ class Memori:
         model: str | None = None,
         openai_api_key: str | None = None,
         provider_config: ProviderConfig | None = None,
+        embedding_model: str | None = None,
         settings: Settings | Mapping[str, Any] | None = None,
     ) -> None:
         if provider_config is not None and not isinstance(provider_config, ProviderConfig):
@@ -89,6 +90,7 @@ class Memori:
         optional = {
             "database.connection_string": database_connect,
             "model": model,
+            "embedding_model": embedding_model,
             "agents.openai_api_key": openai_api_key,
         }
         given = {
@@ -105,7 +107,11 @@ class Memori:
         )
         self._provider = provider_config
         self._database = Database.open(self._settings.database)
-        self._parts: Runtime | None = Runtime(self._settings, provider_config, self._database)
+        try:
+            self._parts: Runtime | None = Runtime(self._settings, provider_config, self._database)
+        except MemoriError:
+            self._database.close()
+            raise
 
     def __repr__(self) -> str:
         return f"<Memori {self._database.name}>"
@@ -156,7 +162,7 @@ class Memori:
             runtime.close()
 
     def flush(self, timeout: float = 30) -> bool:
-        """Wait until every turn so far is stored and learned from. False if `timeout` seconds were not enough."""
+        """Wait until every turn so far is learned from, and every memory embedded. False if time ran out."""
         arguments.number("timeout", timeout)
         return self._runtime().flush(timeout)
 
@@ -172,16 +178,46 @@ class Memori:
         locked: bool = False,
         expires_at: date | str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        relations: Sequence[tuple[str, str, str]] | None = None,
         **who: Unpack[Who],
     ) -> Memory:
         """Remember `text`, with no model call. The kind and key are inferred if absent.
 
         It replaces the memory with the same key at the same level. Adding what is already there gives that back.
+        `relations` are the edges that it states, each as (source, relation, target).
         """
         runtime, caller = self._for(who, writes=True)
-        arguments.placement(caller, level, locked=locked)
-        draft = arguments.draft(text, kind, key, sql, importance, locked, expires_at, metadata)
-        return edits.add(runtime.database, caller, level, draft).public()
+        addition = arguments.addition(
+            caller,
+            text,
+            level=level,
+            kind=kind,
+            key=key,
+            sql=sql,
+            importance=importance,
+            locked=locked,
+            expires_at=expires_at,
+            metadata=metadata,
+            relations=relations,
+        )
+        row = edits.add(runtime.database, addition)
+        runtime.wrote([row.id])
+        return row.public()
+
+    def add_many(
+        self, memories: Iterable[str | Mapping[str, Any]], *, level: Level = "user", **who: Unpack[Who]
+    ) -> int:
+        """`add` each text, or dict of `add`'s arguments, in batches. Gives how many there were.
+
+        A list is checked before anything is stored. After an error, the message says how many are stored.
+        """
+        runtime, _ = self._for(who)
+        additions = arguments.additions(memories, lambda own: self._for({**who, **own}, writes=True)[1], level)
+        count = 0
+        for ids in edits.add_many(runtime.database, additions):
+            runtime.wrote(ids)
+            count += len(ids)
+        return count
 
     def search(
         self,
@@ -201,16 +237,25 @@ class Memori:
         runtime, caller = self._for(who)
         arguments.number("limit", limit, whole=True)
         wanted = arguments.search_filter(kind, as_of, filters)
-        words = "" if query is None else arguments.string("query", query)
+        asked = runtime.query("" if query is None else arguments.string("query", query))
         with runtime.database.read() as connection:
-            found = search.search(connection, caller, words, wanted, min(limit, 2**31), runtime.settings)
+            found = search.search(connection, caller, asked, wanted, min(limit, 2**31), runtime.settings)
         return [row.public(score) for row, score in found]
 
+    def neighbours(
+        self, entity: str, *, hops: int = 1, as_of: date | str | None = None, **who: Unpack[Who]
+    ) -> list[Edge]:
+        """The edges within one or two hops of an entity, nearest first, then newest."""
+        runtime, caller = self._for(who)
+        entity, hops = arguments.wording("entity", entity, arguments.LONGEST_KEY), arguments.hops(hops)
+        with runtime.database.read() as connection:
+            return graph.neighbours(connection, caller, entity, hops, Filter(as_of=arguments.moment("as_of", as_of)))
+
     def recall(self, question: str, **who: Unpack[Who]) -> Recall:
-        """The block that an intercepted call would get for this question. No model is called."""
+        """The block that an intercepted call would get for this question."""
         runtime, caller = self._for(who)
         question = arguments.string("question", question)
-        request = gathering.Request(caller, question, [question], runtime.journal.unwritten(caller))
+        request = gathering.Request(caller, runtime.query(question), [question], runtime.journal.unwritten(caller))
         with runtime.database.read() as connection:
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.journal.count_uses(journal.uses_of(recalled.matched))
@@ -230,7 +275,9 @@ class Memori:
         """
         runtime, caller = self._for(who)
         text, sql = arguments.wording("text", text), None if sql is None else arguments.wording("sql", sql)
-        return edits.update(runtime.database, caller, arguments.memory_id(id), text, sql).public()
+        row = edits.update(runtime.database, caller, arguments.memory_id(id), text, sql)
+        runtime.wrote([row.id])
+        return row.public()
 
     def history(self, id: int, **who: Unpack[Who]) -> list[Memory]:
         """Every version of a memory, oldest first."""
@@ -251,10 +298,13 @@ class Memori:
         """
         runtime, caller = self._for(who)
         if memory_id is not None:
-            return edits.erase_memory(runtime.database, caller, arguments.memory_id(memory_id))
-        arguments.whole_user(who)
-        runtime.journal.flush(runtime.settings.database.deadline_seconds)
-        return edits.erase_user(runtime.database, caller, by=identity.resolve(runtime.default, {}))
+            erased = edits.erase_memory(runtime.database, caller, arguments.memory_id(memory_id))
+        else:
+            arguments.whole_user(who)
+            runtime.journal.flush(runtime.settings.database.deadline_seconds)
+            erased = edits.erase_user(runtime.database, caller, by=identity.resolve(runtime.default, {}))
+        runtime.queries.clear()
+        return erased
 
     def health(self) -> Health:
         """The state of the database, the queue and upkeep. A fault is reported in the result, and not raised."""
@@ -262,14 +312,18 @@ class Memori:
         return health.examine(self._runtime(), modes)
 
     def upkeep(self) -> Upkeep:
-        """Promote, expire, merge and purge now, in every namespace that this instance has written to."""
+        """Promote, expire, merge, condense and purge now, in every namespace that this instance has written to."""
         runtime, _ = self._for({}, writes=True)
         runtime.journal.flush(runtime.settings.database.timeout_seconds)
+        if runtime.indexer:
+            runtime.indexer.flush(runtime.settings.embedding.timeout_seconds)
         return Upkeep(**runtime.schedule.run_now())
 
     aclose = _awaitable(close)
     aflush = _awaitable(flush)
     aadd = _awaitable(add)
+    aadd_many = _awaitable(add_many)
+    aneighbours = _awaitable(neighbours)
     asearch = _awaitable(search)
     arecall = _awaitable(recall)
     arecord = _awaitable(record)

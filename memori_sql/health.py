@@ -25,9 +25,11 @@ def examine(runtime: Runtime, interception: Mapping[str, str]) -> Health:
         error = str(failure)
     seen = dict(found)  # the probe may still be running
     seen["database"] = seen["database"] if error else "ok"
+    embedding_error = runtime.meanings.embedder.error if runtime.meanings else None
     return Health(
         **seen,
-        ok=not error and not seen.get("extraction_error"),
+        ok=not error and not seen.get("extraction_error") and not embedding_error,
+        embedding_error=embedding_error,
         database_error=error,
         held=runtime.journal.held,
         dropped=runtime.journal.dropped,

@@ -5,17 +5,23 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, NoReturn, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args
 
 from memori_sql.text import words
 from memori_sql.text.conflicts import STANDING_KINDS
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import NDArray
+
+Vectors: TypeAlias = "NDArray[numpy.float32]"  # one, or one in each row
 
 Kind = Literal[
     "preference", "rule", "term", "metric", "entity", "fact", "skill", "context", "summary", "example", "fix"
 ]
 Level = Literal["session", "agent", "user", "namespace"]
 Importance = Literal["trivial", "low", "medium", "high", "critical"]
-Status = Literal["active", "review", "superseded", "withdrawn", "forgotten", "expired", "merged"]
+Status = Literal["active", "review", "superseded", "withdrawn", "forgotten", "expired", "merged", "condensed"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)  # narrowest first
 IMPORTANCE: Mapping[str, float] = dict(zip(get_args(Importance), (0.1, 0.25, 0.5, 0.75, 1.0), strict=True))
@@ -48,7 +54,7 @@ class Memory:
     locked: bool
     status: str
     source: str
-    """Where it came from: "api", or the extractor that learned it, "llm" or "rules"."""
+    """Where it came from: "api", "upkeep", or the extractor that learned it, "llm" or "rules"."""
     namespace: str
     user_id: str
     agent_id: str
@@ -57,8 +63,23 @@ class Memory:
     valid_to: datetime | None
     expires_at: datetime | None
     metadata: Mapping[str, Any] = field(hash=False)
+    sources: tuple[int, ...] = ()
+    """The ids of the memories that a summary condenses. `history` gives each."""
     score: float | None = field(default=None, compare=False)
     """From 0 to 1, on the results of a search with a query."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edge:
+    """A relation between two entities, which holds for as long as the memory that states it."""
+
+    source: str
+    relation: str
+    target: str
+    neighbour: str
+    """The end that the edge leads to, away from the entity that was asked about."""
+    hops: int
+    memory: Memory
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -87,6 +108,8 @@ class Upkeep:
     """Closed, because their `expires_at` passed or they were unimportant and unused."""
     merged: int = 0
     """Closed in favour of a true duplicate."""
+    condensed: int = 0
+    """Closed in favour of a summary."""
     purged: int = 0
     """Turns and closed memories deleted under the retention settings."""
 
@@ -96,7 +119,7 @@ class Health:
     """How an instance is doing. What could not be read from the database is None."""
 
     ok: bool
-    """The database takes reads and writes, and no turn is waiting out a failed extraction."""
+    """The database takes reads and writes, no turn is waiting out a failed extraction, and any embedder works."""
     database: str
     """One of "ok", "unwritable" (locked, full or read-only) and "unreachable" (down or hanging)."""
     database_error: str | None
@@ -107,6 +130,8 @@ class Health:
     """Turns on which extraction was given up."""
     extraction_error: str | None = None
     """Why a pending turn failed, if one has."""
+    embedding_error: str | None
+    """Why the embedder's last call failed, if it did."""
     last_upkeep: datetime | None = None
     held: int
     """Writes that this process holds until the database takes them."""
@@ -145,6 +170,7 @@ class Stored(NamedTuple):
     valid_to: datetime | None
     expires_at: datetime | None
     metadata: str | None
+    sources: str | None
 
     @property
     def level(self) -> Level:
@@ -159,15 +185,26 @@ class Stored(NamedTuple):
         """The same for every version of a memory."""
         return self.first_id or self.id
 
+    @property
+    def source_ids(self) -> tuple[int, ...]:
+        return tuple(json.loads(self.sources)) if self.sources else ()
+
+    @property
+    def wording(self) -> str:
+        """The text, behind its key unless it names that itself."""
+        keyed = self.key and not self.standing and self.key.casefold() not in self.text.casefold()
+        return f"{self.key}: {self.text}" if keyed else self.text
+
     def public(self, score: float | None = None) -> Memory:
         return Memory(
             **{name: getattr(self, name) for name in _SHARED_FIELDS},
             metadata=ReadOnly(json.loads(self.metadata) if self.metadata else {}),
+            sources=self.source_ids,
             score=score,
         )
 
 
-_SHARED_FIELDS = [name for name in Memory.__slots__ if name not in ("metadata", "score")]
+_SHARED_FIELDS = [name for name in Memory.__slots__ if name not in ("metadata", "sources", "score")]
 
 
 def in_force(rows: Iterable[Stored]) -> dict[str, Stored]:
@@ -213,6 +250,7 @@ class Draft:
     metadata: str | None = None
     entities: tuple[Entity, ...] = ()
     relations: tuple[Relation, ...] = ()
+    sources: tuple[int, ...] = ()
     shadows: str | None = None  # the slot of a wider memory that this one stands in for
 
     @property
@@ -230,6 +268,10 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_of_the_present(self) -> bool:
+        return not self.as_of and self.status == "active"
 
 
 class Turn(NamedTuple):

@@ -6,7 +6,10 @@ import os
 import threading
 import time
 import weakref
+from collections.abc import Iterable
+from concurrent.futures import wait
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from memori_sql.errors import guard, log
 from memori_sql.identity import Scope
@@ -14,10 +17,16 @@ from memori_sql.learn.journal import Journal
 from memori_sql.learn.worker import Worker
 from memori_sql.llm.routes import Route, Routes
 from memori_sql.provider import ProviderConfig
+from memori_sql.recall.query import Queries, Query
 from memori_sql.settings import Settings
 from memori_sql.store.database import Database
-from memori_sql.threads import Pool
+from memori_sql.threads import Backoff, Pool, importing
+from memori_sql.upkeep.run import Tools
 from memori_sql.upkeep.schedule import Schedule
+
+if TYPE_CHECKING:
+    from memori_sql.learn.indexer import Indexer
+    from memori_sql.recall.meaning import Meanings
 
 _LONGEST_REST = 5.0
 
@@ -35,13 +44,22 @@ class Runtime:
         self.routes = Routes(settings, provider)
         self.readers = Pool("recall", settings.database.pool_size)
         self.probes = Pool("health", 1)
-        self.worker = Worker(database, settings, self.routes, self.namespaces)
+        self.meanings: Meanings | None = None
+        self.indexer: Indexer | None = None
+        if settings.embedding_model:
+            from memori_sql.learn import indexer  # brings in numpy
+            from memori_sql.recall import meaning
+
+            self.meanings = meaning.Meanings(settings.embedding_model, database, settings)
+            self.indexer = indexer.Indexer(database, settings, self.meanings, self.namespaces)
+        self.queries = Queries(settings, self.routes, self.meanings)
+        self.worker = Worker(database, settings, self.routes, self.namespaces, lambda: self.wrote(()))
         self.journal = Journal(database, settings, self.worker.wake)
-        self.schedule = Schedule(database, settings, self.namespaces)
+        self.schedule = Schedule(Tools(database, settings, self.routes, self.meanings), self.namespaces)
         self._lock = threading.Lock()
         self._started = False
         self._namings: set[bool] = set()
-        self._rest = self._resting_until = 0.0
+        self._backoff = Backoff(_LONGEST_REST)
         _running.add(self)
 
     def namespaces(self) -> frozenset[str] | None:
@@ -53,10 +71,31 @@ class Runtime:
         self._started = self.worker.resident = True
         self.worker.wake()
         self.schedule.start()
+        if self.meanings and not self.meanings.embedder.is_local:
+            with importing:  # here, since a background import would break one that the host starts meanwhile
+                import litellm  # noqa: F401
+        if self.indexer:
+            self.indexer.start()
 
     def stop(self) -> None:
         self._started = self.worker.resident = False
         self.schedule.stop()
+        if self.indexer:
+            self.indexer.stop()
+
+    def wrote(self, ids: Iterable[int]) -> None:
+        if self.indexer:
+            self.indexer.wake(ids)
+
+    def query(self, text: str) -> Query:
+        """For explicit calls, which wait longer, and find by meaning what this process has just added."""
+        patience = self.settings.embedding.timeout_seconds
+        preparing = self.queries.prepare(text, None, patience)
+        if self.indexer and text.strip():
+            self.indexer.catch_up(patience)
+        for future, seconds in preparing.waits():
+            wait([future], seconds)
+        return preparing.result()
 
     def serve(self, namespace: str, route: Route | None = None) -> None:
         """Take on the namespace of a call, and note the way to its model."""
@@ -83,21 +122,20 @@ class Runtime:
     @property
     def is_resting(self) -> bool:
         """Whether recall is skipped, so that not every call waits out the deadline on a database that is away."""
-        return time.monotonic() < self._resting_until
+        return bool(self._backoff.rest)
 
     def rest(self, cause: str) -> None:
-        if not self._rest:
+        if not self._backoff.is_failing:
             log.warning("calls go through without memory until the database returns: %s", cause)
-        if not self.is_resting:
-            self._resting_until = time.monotonic() + self._rest  # the first failure costs no rest
-            self._rest = min(2 * self._rest or 0.25, _LONGEST_REST)
+        self._backoff.failed()
 
     def recovered(self) -> None:
-        self._rest = self._resting_until = 0.0
+        self._backoff.succeeded()
 
     def flush(self, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
-        return self.journal.flush(timeout) and self.worker.flush(deadline - time.monotonic())
+        parts = (self.journal, self.worker, self.indexer)
+        return all(part.flush(deadline - time.monotonic()) for part in parts if part)
 
     def settle(self) -> None:
         """Give the work under way a moment to finish. What is left is in the database, for the next process."""
@@ -105,12 +143,16 @@ class Runtime:
         deadline = time.monotonic() + self.settings.learning.exit_seconds
         self.worker.settle(deadline - time.monotonic())
         self.schedule.settle(deadline - time.monotonic())
+        if self.indexer:
+            self.indexer.settle(deadline - time.monotonic())
 
     def close(self) -> None:
         _running.discard(self)
         self.settle()
-        for part in (self.schedule, self.worker, self.journal, self.readers, self.probes, self.database):
-            part.close()
+        threads = (self.schedule, self.worker, self.indexer, self.journal, self.queries, self.readers, self.probes)
+        for part in (*threads, self.database):
+            if part:
+                part.close()
 
 
 _running: weakref.WeakSet[Runtime] = weakref.WeakSet()

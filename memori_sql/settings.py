@@ -15,6 +15,7 @@ from memori_sql.identity import checked_id
 Positive = Annotated[float, Field(gt=0, le=1e5)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
+Address = Annotated[str, Field(pattern="^https?://")]
 
 
 class _Group(BaseModel):
@@ -50,7 +51,7 @@ class MemorySettings(_Group):
 
 class AgentSettings(_Group):
     openai_api_key: SecretStr | None = None
-    """The `openai_api_key` argument. It is sent only with extraction calls to an OpenAI model."""
+    """The `openai_api_key` argument. It is sent only with the library's own calls to an OpenAI model."""
 
 
 class RecallSettings(_Group):
@@ -60,14 +61,35 @@ class RecallSettings(_Group):
     """The most short-term memories in a block."""
     search_limit: Count = 5
     """The most search hits in a block."""
-    min_relevance: Share = 0.25
-    """How relevant a search hit must be to enter the block."""
-    relevance_weight: Share = 0.85
+    min_relevance: Share = 0.35
+    """How relevant a search hit must be to enter the block, from 0 to 1."""
+    relevance_weight: Share = 0.8
     """The weight of relevance in a hit's score."""
     importance_weight: Share = 0.1
     """The weight of importance in a hit's score."""
     recency_weight: Share = 0.05
     """The weight of recency in a hit's score."""
+    scope_weight: Share = 0.05
+    """The weight of a narrow level (session, then agent, user and namespace) in a hit's score."""
+    planner: bool = False
+    """Have the extraction model rewrite each question, and search with both wordings. It costs a model call."""
+    planner_deadline_seconds: Positive = 3.0
+    """How long a call waits for the rewrite before it searches with the question alone."""
+
+
+class EmbeddingSettings(_Group):
+    api_base: Address | None = None
+    """Where `embedding_model` is served, if not at its provider's usual address."""
+    api_key: SecretStr | None = None
+    """Its key, if not that in the provider's usual variable."""
+    deadline_seconds: Positive = 1.0
+    """How long an intercepted call waits for its question's vector before it goes on with full text."""
+    timeout_seconds: Positive = 30.0
+    """How long one embedding call may take, and so how long `search` and `recall` wait."""
+    batch_size: Annotated[int, Field(ge=1, le=2048)] = 64
+    """The most texts in one embedding call."""
+    cache_megabytes: Count = 256
+    """How much of the stored vectors a process keeps in memory, where there is no pgvector."""
 
 
 class LearningSettings(_Group):
@@ -101,7 +123,7 @@ class UpkeepSettings(_Group):
     decay_per_day: Share = 0.02
     """Recency is `exp(-decay_per_day * days since last use)`."""
     unused_days: Positive = 30.0
-    """How long a memory of low or trivial importance survives without use."""
+    """How long a memory of low or trivial importance survives without use. Then it is condensed, or expires."""
     chat_history_days: Positive | None = 90.0
     """How long turns are kept. `None` keeps them for ever."""
     closed_memory_days: Positive | None = None
@@ -133,12 +155,15 @@ class Settings(BaseSettings):
     """What learns from a turn: `llm`, `rules` (no model) or `off`."""
     model: Annotated[str, Field(min_length=1)] | None = None
     """The litellm model for extraction. By default, that of the intercepted call."""
-    api_base: Annotated[str, Field(pattern="^https?://")] | None = None
+    api_base: Address | None = None
     """Where `model` is served, if not at its provider's usual address."""
+    embedding_model: Annotated[str, Field(min_length=1)] | None = None
+    """A litellm embedding model, or `onnx/` and a Hugging Face name or a folder. Without one, no vectors are used."""
     database: DatabaseSettings = DatabaseSettings()
     memory: MemorySettings = MemorySettings()
     agents: AgentSettings = AgentSettings()
     recall: RecallSettings = RecallSettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
     learning: LearningSettings = LearningSettings()
     upkeep: UpkeepSettings = UpkeepSettings()
 

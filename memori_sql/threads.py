@@ -5,6 +5,7 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -24,6 +25,31 @@ if hasattr(os, "register_at_fork"):
 
 def _spawn(name: str, target: Callable[[], None]) -> None:
     threading.Thread(target=target, name=f"memori-{name}", daemon=True).start()
+
+
+class Backoff:
+    """Says when to leave alone something that keeps failing. The first failure costs no rest."""
+
+    def __init__(self, longest: float) -> None:
+        self._longest = longest
+        self._pause = self._until = 0.0
+
+    @property
+    def is_failing(self) -> bool:
+        return bool(self._pause)
+
+    @property
+    def rest(self) -> float:
+        """The seconds until the next try is due."""
+        return max(0.0, self._until - time.monotonic())
+
+    def failed(self) -> None:
+        if not self.rest:
+            self._until = time.monotonic() + self._pause
+            self._pause = min(2 * self._pause or 0.25, self._longest)
+
+    def succeeded(self) -> None:
+        self._pause = self._until = 0.0
 
 
 class Loop:

@@ -18,6 +18,7 @@ from memori_sql.learn.journal import Entry
 from memori_sql.llm.routes import Route
 from memori_sql.model import Stored
 from memori_sql.recall import gathering
+from memori_sql.recall.query import Preparing, Query
 from memori_sql.runtime import Runtime
 from memori_sql.sql.finding import reflects
 from memori_sql.store import turns
@@ -79,13 +80,19 @@ class Exchange:
     def block(self) -> str:
         """The block for this call: empty if there is none, or if it did not come in time."""
         with guard("recall"):
-            _wait(recalling := self._start_recall())
+            preparing = self._start_query()
+            for wait in preparing.waits():
+                _wait(wait)
+            _wait(recalling := self._start_recall(preparing.result()))
             return self._recalled(recalling)
         return ""
 
     async def ablock(self) -> str:
         with guard("recall"):
-            await _await(recalling := self._start_recall())
+            preparing = self._start_query()
+            for wait in preparing.waits():
+                await _await(wait)
+            await _await(recalling := self._start_recall(preparing.result()))
             return self._recalled(recalling)
         return ""
 
@@ -104,10 +111,21 @@ class Exchange:
         with guard("recording the turn"):
             await _await(self.record())
 
-    def _start_recall(self) -> Wait | None:
-        if self._conversation.has_block or self._runtime.is_resting:
+    @property
+    def _gets_no_block(self) -> bool:
+        return self._conversation.has_block or self._runtime.is_resting
+
+    def _start_query(self) -> Preparing:
+        turn, settings = self._entry.turn, self._runtime.settings
+        if self._gets_no_block or not settings.auto_ingest:
+            return Preparing(turn.question)
+        return self._runtime.queries.prepare(turn.question, turn.route, settings.embedding.deadline_seconds)
+
+    def _start_recall(self, query: Query) -> Wait | None:
+        if self._gets_no_block:
             return None
-        return self._runtime.readers.submit(self._recall), self._runtime.settings.database.deadline_seconds
+        runtime = self._runtime
+        return runtime.readers.submit(lambda: self._recall(query)), runtime.settings.database.deadline_seconds
 
     def _recalled(self, recalling: Wait | None) -> str:
         if recalling is None:
@@ -133,18 +151,18 @@ class Exchange:
             self._runtime.journal.count_uses(journal.uses_of(used))
         return wait
 
-    def _recall(self) -> str:
+    def _recall(self, query: Query) -> str:
         runtime, turn = self._runtime, self._entry.turn
-        caller, question = Scope.of(turn), turn.question
+        caller = Scope.of(turn)
         with runtime.database.read() as connection:
             said = self._conversation.said
             if (
                 self._entry.is_step
-                and not question
+                and not query.text
                 and (begun := turns.under_way(connection, caller, None, clock.now()))
             ):
-                question, said = begun.question, ()
-            request = gathering.Request(caller, question, said, runtime.journal.unwritten(caller))
+                query, said = Query(begun.question), ()
+            request = gathering.Request(caller, query, said, runtime.journal.unwritten(caller))
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.recovered()
         self._shown = [row for row in recalled.shown if not row.standing]

@@ -9,6 +9,7 @@ from memori_sql.learn.lesson import Lesson
 from memori_sql.learn.reconciliation import reconcile
 from memori_sql.model import DEFINITION_KINDS, IMPORTANCE, Stored
 from memori_sql.recall import search
+from memori_sql.recall.query import Query
 from memori_sql.settings import Settings
 from memori_sql.sql import fragments
 from memori_sql.store import Connection, memories, versions
@@ -20,8 +21,8 @@ _SIMILAR = 10
 
 def similar(connection: Connection, caller: Scope, text: str, settings: Settings, *also: str) -> list[Stored]:
     """The caller's rows that a text could concern, likeliest first, with those that they shadow or that shadow them."""
-    hits = search.matching(connection, caller, text, _SIMILAR, settings)[:_SIMILAR]
-    rows = [*search.named(connection, caller, text), *(hit.row for hit in hits), *memories.standing(connection, caller)]
+    named, hits = search.find(connection, caller, Query(text), _SIMILAR, settings)
+    rows = [*(row for row, _ in named), *(hit.row for hit in hits[:_SIMILAR]), *memories.standing(connection, caller)]
     place = {slot: number for number, slot in enumerate(dict.fromkeys([*also, *(row.slot for row in rows)]))}
     return sorted(memories.in_slots(connection, caller, place), key=lambda row: (place[row.slot], row.id))
 

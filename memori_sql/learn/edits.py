@@ -1,15 +1,26 @@
 """Changes that the application makes itself, with no model involved."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
 from memori_sql import clock
-from memori_sql.errors import InvalidInputError, NotFoundError
+from memori_sql.errors import InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
-from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Level, Stored, slot_for
-from memori_sql.store import Connection, erasure, memories, queue, versions
+from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, slot_for
+from memori_sql.store import Connection, erasure, graph, memories, queue, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
-from memori_sql.text import claims, teaching
+from memori_sql.text import claims, teaching, words
+
+_BATCH = 200  # memories in one transaction of a bulk add
+
+
+class Addition(NamedTuple):
+    caller: Scope
+    owner: Scope
+    draft: Draft
 
 
 def completed(draft: Draft) -> Draft:
@@ -20,10 +31,41 @@ def completed(draft: Draft) -> Draft:
     return replace(draft, kind=kind, key=key, entities=(Entity(key, kind),) if key else ())
 
 
-def add(database: Database, caller: Scope, level: Level, draft: Draft) -> Stored:
-    owner = caller.owner(level)
+def add(database: Database, addition: Addition) -> Stored:
+    caller, owner, draft = addition
     with database.write(owner) as connection:
         return _put(connection, caller, owner, completed(draft), follows=None)
+
+
+def add_many(database: Database, additions: Iterable[Addition]) -> Iterator[list[int]]:
+    """As `add` for each in turn, but a batch to a transaction. Yields the ids of each batch once it is stored."""
+    rest, stored = iter(additions), 0
+    try:
+        while batch := [it._replace(draft=completed(it.draft)) for it in islice(rest, _BATCH)]:
+            ids = _add_batch(database, batch)
+            stored += len(batch)
+            yield ids
+    except MemoriError as error:
+        raise type(error)(f"{error}. The first {stored:,} were stored, and no others") from None
+
+
+def _add_batch(database: Database, batch: Sequence[Addition]) -> list[int]:
+    now = clock.now()
+    openings = [versions.opening(owner, draft, now, Actor.of(caller)) for caller, owner, draft in batch]
+    slots: dict[Scope, set[str]] = {}
+    for it in openings:
+        slots.setdefault(it.owner, set()).add(it.columns["slot"])
+    with database.write(*slots) as connection:
+        used = {owner: versions.used_slots(connection, owner, wanted) for owner, wanted in slots.items()}
+        first, later = [], []
+        for addition, it in zip(batch, openings, strict=True):
+            if it.columns["slot"] in used[it.owner] or (it.draft.expires_at and it.draft.expires_at <= now):
+                later.append(addition)
+            else:
+                first.append(it)
+            used[it.owner].add(it.columns["slot"])
+        ids = versions.open_first_versions(connection, first)
+        return ids + [_put(connection, *addition, follows=None).id for addition in later]
 
 
 def update(database: Database, caller: Scope, memory_id: int, text: str, sql: str | None) -> Stored:
@@ -45,11 +87,24 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
             locked=old.locked,
             expires_at=old.expires_at,
             metadata=old.metadata,
+            sources=old.source_ids,
+            relations=_still_stated(graph.stated_by(connection, old.id), old.text, text),
             shadows=old.slot if old.slot != slot_for(old.key, old.text) else None,
         )
         versions.close(connection, [old.id], "superseded", clock.now(), Actor.of(caller))
         queue.set_summary(connection, caller, None)
         return _put(connection, caller, Scope.of(old), completed(draft), follows=old)
+
+
+def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Relation, ...]:
+    """An edge goes when the new text drops a word of it, or turns the sense round."""
+    dropped = set(words.terms(old)) - set(words.terms(new))
+    return tuple(
+        it
+        for it in relations
+        if dropped.isdisjoint(words.terms(f"{it.source} {it.relation} {it.target}"))
+        and claims.is_negative(old) == claims.is_negative(new)
+    )
 
 
 def forget(database: Database, caller: Scope, memory_id: int) -> None:
@@ -98,7 +153,7 @@ def _put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, foll
     last = versions.latest(connection, owner, draft.slot)
     if last and last.status == "active":
         lapsed = bool(last.expires_at and last.expires_at <= now)
-        if not lapsed and not follows and _repeats(draft, last):
+        if not lapsed and not follows and _repeats(connection, draft, last):
             versions.count_uses(connection, {last.id: 1}, now)
             return last
         if not lapsed and follows and follows.status != "review":
@@ -115,10 +170,11 @@ def _put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, foll
     return versions.open_version(connection, owner, draft, now, follows=follows, actor=Actor.of(caller))
 
 
-def _repeats(draft: Draft, row: Stored) -> bool:
+def _repeats(connection: Connection, draft: Draft, row: Stored) -> bool:
     given = {name: getattr(draft, name) for name in ("sql", "importance", "locked", "metadata") if getattr(draft, name)}
     return (
         claims.signature(draft.text) == claims.signature(row.text)
         and (draft.kind, draft.expires_at) == (row.kind, row.expires_at)
         and all(getattr(row, name) == value for name, value in given.items())
+        and not (draft.relations and set(draft.relations) - set(graph.stated_by(connection, row.id)))
     )

@@ -1,5 +1,6 @@
 """Holds what a model extracted against what the user said. Nothing is believed without evidence."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,17 +12,15 @@ from memori_sql.sql import fragments
 from memori_sql.text import claims, conflicts
 from memori_sql.text.cleaning import one_line
 from memori_sql.text.conflicts import STANDING_KINDS
-from memori_sql.text.regions import with_region_codes
 from memori_sql.text.sentences import Mood, pattern
 from memori_sql.text.teaching import Act
 from memori_sql.text.words import name, numbers, terms
 
-# The share of a memory's words that its sentence must hold, to be believed and to be kept for review.
-_BELIEVED = 0.7
-_DOUBTED = 0.4
+_DOUBTED = 0.4  # the share of a memory's words that its sentence must hold, for it to be kept for review
 _LONGEST_TEXT = 1_000
 _LONGEST_NAME = 100
 _LONGEST_SUMMARY = 400
+_LINKS_PER_TURN = 12  # entities, and relations
 
 _CHANGES = pattern(
     r"\b(?:instead|actually|now|no longer|rather|chang\w+|switch\w*|updat\w+|make (?:it|that)|correction)\b|改|换|其实"
@@ -42,15 +41,32 @@ def lessons(extraction: Extraction, evidence: Sequence[Evidence], known: Sequenc
         ]
         # A sentence that defines or prefers one thing yields one memory, however often the model rewords it.
         ordered += (own[:1] if item.sentence.act in (Act.DEFINE, Act.PREFER) else own) or rules.extract([item])
-    return ordered
+    return _with_few_links(ordered)
+
+
+def _with_few_links(lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Cap what one turn writes to the graph."""
+    entities: Counter[str] = Counter()
+    relations: Counter[str] = Counter()
+    capped = []
+    for lesson in lessons:
+        turn, draft = lesson.evidence.turn.uid, lesson.draft
+        draft = replace(
+            draft,
+            entities=draft.entities[: _LINKS_PER_TURN - entities[turn]],
+            relations=draft.relations[: _LINKS_PER_TURN - relations[turn]],
+        )
+        entities[turn] += len(draft.entities)
+        relations[turn] += len(draft.relations)
+        capped.append(replace(lesson, draft=draft))
+    return capped
 
 
 def summary(extraction: Extraction, turns: Sequence[Turn], previous: str | None) -> str | None:
     """The model's summary if the conversation bears it out, else the one before."""
     text = one_line(extraction.summary)
     source = " ".join([previous or "", *(f"{turn.question} {turn.sql or ''}" for turn in turns)])
-    sound = len(text) <= _LONGEST_SUMMARY and _support(text, source) >= _BELIEVED and _literals_occur(text, source)
-    return text if sound else previous
+    return text if len(text) <= _LONGEST_SUMMARY and claims.rests_on(text, source) else previous
 
 
 def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[Stored]) -> Lesson | None:
@@ -62,7 +78,7 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
     text = one_line(operation.text)
     if not evidence or not claims.subject(text) or len(text) > _LONGEST_TEXT:
         return None
-    item = max(evidence, key=lambda it: _support(f"{operation.key or ''} {text}", it.sentence.text))
+    item = max(evidence, key=lambda it: claims.support(f"{operation.key or ''} {text}", it.sentence.text))
     if item.sentence.act is Act.WITHDRAW:
         return None
     draft = _draft(operation, text, item)
@@ -72,22 +88,22 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
     # "Make that 700" leaves the rest of the sentence to the memory that it changes.
     source = f"{item.sentence.text} {target.text if target else ''}"
     if (
-        _support(text, source) < _DOUBTED
-        or not _literals_occur(text, source)
+        claims.support(text, source) < _DOUBTED
+        or not claims.holds_literals(text, source)
         or not set(terms(draft.key or "")) <= set(terms(source))
     ):
         return None
     if not _same_sense(text, said, target):
         return None
     # A word may come from a neighbouring sentence, in place of "those".
-    support = _support(text, " ".join([source, *(it.sentence.text for it in evidence if it.turn == item.turn)]))
-    doubtful = support < _BELIEVED or (item.sentence.mood is Mood.UNCLEAR and not target)
+    support = claims.support(text, " ".join([source, *(it.sentence.text for it in evidence if it.turn == item.turn)]))
+    doubtful = support < claims.BELIEVED or (item.sentence.mood is Mood.UNCLEAR and not target)
     if item.sentence.act and (doubtful or not _complete(text, said)):
         return None  # the user's own wording is at hand, and better
     sql = operation.sql and fragments.vetted(
         operation.sql, text, f"{source} {item.turn.sql or ''} {target.sql if target else ''}"
     )
-    adds_nothing = item.sentence.act and _support(text, said) == 1
+    adds_nothing = item.sentence.act and claims.support(text, said) == 1
     draft = replace(
         draft, text=said if adds_nothing else text, status="review" if doubtful else "active", sql=sql or None
     )
@@ -153,16 +169,7 @@ def _may_replace(item: Evidence, draft: Draft, target: Stored) -> bool:
         return name(draft.key or "") == name(target.key)
     if (draft.kind in STANDING_KINDS) != target.standing or draft.key:
         return False
-    return changes or (not target.standing and _support(target.text, said) >= 0.6)
-
-
-def _support(text: str, source: str) -> float:
-    claimed = claims.subject(text)
-    return len(set(claimed) & set(terms(with_region_codes(source)))) / len(claimed) if claimed else 0.0
-
-
-def _literals_occur(text: str, source: str) -> bool:
-    return claims.literals(text) - {"user"} <= set(terms(with_region_codes(source)))
+    return changes or (not target.standing and claims.support(target.text, said) >= 0.6)
 
 
 def _same_sense(text: str, said: str, target: Stored | None) -> bool:
@@ -178,8 +185,8 @@ def _same_sense(text: str, said: str, target: Stored | None) -> bool:
 def _complete(text: str, said: str) -> bool:
     """Whether a paraphrase keeps what an explicit lesson says."""
     return (
-        _literals_occur(said, text)
+        claims.holds_literals(said, text)
         and claims.directions(said) <= claims.directions(text)
         and conflicts.narrows(text) >= conflicts.narrows(said)
-        and _support(said, text) >= _BELIEVED
+        and claims.support(said, text) >= claims.BELIEVED
     )

@@ -29,12 +29,18 @@ _PATIENCE = timedelta(minutes=5)
 
 class Worker:
     def __init__(
-        self, database: Database, settings: Settings, routes: Routes, namespaces: Callable[[], Collection[str] | None]
+        self,
+        database: Database,
+        settings: Settings,
+        routes: Routes,
+        namespaces: Callable[[], Collection[str] | None],
+        on_learned: Callable[[], None],
     ) -> None:
         self._database = database
         self._settings = settings
         self._routes = routes
         self._namespaces = namespaces
+        self._on_learned = on_learned
         self._born = clock.now()
         self._changed = threading.Condition()
         self._jobs: dict[str, Job] = {}
@@ -175,6 +181,7 @@ class Worker:
     def _run(self, job: "Job") -> None:
         with guard("learning from a turn"):
             job.run()
+            self._on_learned()
         with self._changed:
             del self._jobs[job.lease.token]
             self._wakes += 1

@@ -1,9 +1,9 @@
-"""One structured-output call, and the reading of its answer."""
+"""The calls to models: for structured output, with the reading of its answer, and for embeddings."""
 
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -53,19 +53,35 @@ def ask(route: Route, messages: Messages, schema: type[M], *, timeout: float, co
     return parse(answer or "", schema)
 
 
+def embed(route: Route, texts: Sequence[str], *, timeout: float) -> list[list[float]]:
+    with importing:
+        import litellm
+        import openai
+    with paused(), _failures(route, openai.OpenAIError), _without_banner(litellm):
+        response = litellm.embedding(model=route.model, input=list(texts), **_once(route, timeout))
+    return [item["embedding"] for item in sorted(response.data, key=lambda item: item["index"])]
+
+
+def _once(route: Route, timeout: float) -> dict[str, Any]:
+    """litellm's arguments for one attempt, past its cache."""
+    return {
+        "timeout": timeout,
+        "max_retries": 0,
+        "num_retries": 0,
+        "cache": {"no-cache": True, "no-store": True},
+        # A kept-alive connection would be shared by every process forked later, and cross their answers.
+        "extra_headers": {**route.lasting_headers, "Connection": "close"},
+        **route.options,
+    }
+
+
 def _through_litellm(litellm: Any, route: Route, messages: Messages, form: type[M] | None, timeout: float) -> Any:
     response = litellm.completion(
         model=route.model,
         messages=messages,
         response_format=form,
-        timeout=timeout,
-        max_retries=0,
-        num_retries=0,
-        cache={"no-cache": True, "no-store": True},
         **({"temperature": 0, "max_tokens": _LONGEST_ANSWER, "drop_params": True} if form else {}),
-        # A kept-alive connection would be shared by every process forked later, and cross their answers.
-        extra_headers={**route.lasting_headers, "Connection": "close"},
-        **route.options,
+        **_once(route, timeout),
     )
     return response.choices[0].message.content if response.choices else ""
 

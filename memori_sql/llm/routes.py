@@ -12,7 +12,7 @@ from typing import Any
 from memori_sql.provider import DEFAULT_OPENAI_MODEL, ProviderConfig, for_litellm
 from memori_sql.settings import Settings
 
-OPENAI_MODEL = re.compile(r"openai/|gpt-|chatgpt-|o\d|ft:gpt")
+OPENAI_MODEL = re.compile(r"openai/|gpt-|chatgpt-|o\d|ft:gpt|text-embedding-(?:3|ada)")
 _TRACING_HEADER = re.compile(r"(?i)trace|baggage|request-id|correlation|idempotency")
 _MOST_ROUTES = 1_000
 
@@ -77,20 +77,27 @@ class Routes:
         elif settings.model:
             route = seen if seen and seen.model == settings.model else Route(settings.model)
         elif seen:
-            return seen if seen.options else self._with_openai_key(seen)
+            return seen if seen.options else _with_openai_key(seen, settings)
         elif name and " #" not in name:
             route = Route(name)
         elif name is None and settings.agents.openai_api_key:
             route = Route(DEFAULT_OPENAI_MODEL)
         else:
             return None
-        return self._with_openai_key(route)
+        return _with_openai_key(route, settings)
 
-    def _with_openai_key(self, route: Route) -> Route:
-        if not OPENAI_MODEL.match(route.model) or "api_key" in route.options:
-            return route
-        if key := self._settings.agents.openai_api_key:
-            return replace(route, options={**route.options, "api_key": key.get_secret_value()})
-        if "api_base" in route.options and not os.environ.get("OPENAI_API_KEY"):
-            return replace(route, options={**route.options, "api_key": "none"})  # only the client insists on one
+
+def embedding_route(model: str, settings: Settings) -> Route:
+    knobs = settings.embedding
+    options = {"api_base": knobs.api_base, "api_key": knobs.api_key and knobs.api_key.get_secret_value()}
+    return _with_openai_key(Route(model, {name: value for name, value in options.items() if value}), settings)
+
+
+def _with_openai_key(route: Route, settings: Settings) -> Route:
+    if not OPENAI_MODEL.match(route.model) or "api_key" in route.options:
         return route
+    if key := settings.agents.openai_api_key:
+        return replace(route, options={**route.options, "api_key": key.get_secret_value()})
+    if "api_base" in route.options and not os.environ.get("OPENAI_API_KEY"):
+        return replace(route, options={**route.options, "api_key": "none"})  # only the client insists on one
+    return route

@@ -36,9 +36,8 @@ def line_for(row: Stored) -> Line:
     label = LOCKED if row.locked else ""
     if row.standing and row.sql and _CONDITION.match(row.sql):
         return Line(f"{label}{row.text.rstrip('.')}, so also filter on {row.sql}", row)
-    keyed = row.key and not row.standing and row.key.casefold() not in row.text.casefold()
     fragment = f" (SQL: {row.sql})" if row.sql and row.sql not in row.text else ""
-    return Line(f"{label}{f'{row.key}: ' if keyed else ''}{row.text}{fragment}", row)
+    return Line(f"{label}{row.wording}{fragment}", row)
 
 
 def as_data(text: str) -> str:

@@ -9,6 +9,7 @@ from memori_sql.errors import log
 from memori_sql.identity import Scope
 from memori_sql.model import Recall, Stored, Turn, in_force, slot_for
 from memori_sql.recall import block, search, selection
+from memori_sql.recall.query import Query
 from memori_sql.recall.selection import Candidates, Said
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, memories, queue, turns
@@ -24,9 +25,13 @@ _LOOK_BACK = 12  # turns
 @dataclass(frozen=True)
 class Request:
     caller: Scope
-    question: str
+    query: Query
     conversation: Collection[str]  # the user's messages that the model will see anyway
     unwritten: Sequence[Turn]  # the user's turns that the database has not taken yet
+
+    @property
+    def question(self) -> str:
+        return self.query.text
 
     def shows(self, question: str) -> bool:
         """By its longest unbroken piece, since the stored form has lost any code, template text or secret."""
@@ -69,13 +74,12 @@ def _gather(connection: Connection, request: Request, settings: Settings) -> Can
     ] + [Said(sentence, request.shows(request.question)) for sentence in asked if sentence.act]
 
     earlier = _thread(connection, request, now) if _is_follow_up(asked) else []
-    query = " ".join([*(turn.question for turn in earlier), request.question])
+    query = request.query._replace(text=" ".join([*(turn.question for turn in earlier), request.question]))
     standing = memories.standing(connection, caller)
     short_term = (
         memories.short_term(connection, caller, settings.recall.short_term_limit) if settings.conscious_ingest else []
     )
-    hits = search.matching(connection, caller, query, settings.recall.search_limit, settings)
-    named = search.named(connection, caller, query)
+    named, hits = search.find(connection, caller, query, settings.recall.search_limit, settings)
 
     slots = {row.slot for row in (*standing, *short_term, *(hit.row for hit in hits))}
     winners = in_force(memories.in_slots(connection, caller, slots | {slot_for(it.key, it.text) for it in said}))
@@ -83,7 +87,7 @@ def _gather(connection: Connection, request: Request, settings: Settings) -> Can
     found = Candidates(
         said=said,
         standing=[row for row in winners.values() if row.standing],
-        named=named,
+        named=[row for row, _ in named],
         short_term=[winners[row.slot] for row in short_term if row.slot in winners],
         hits=[
             hit if hit.row.id in shown else hit._replace(row=winners[hit.row.slot])

@@ -1,7 +1,7 @@
 """Scores memories against a question, from the statistics of the caller's own memories and nobody else's."""
 
 import math
-from collections import Counter
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -11,8 +11,12 @@ from memori_sql.model import IMPORTANCE, Stored
 from memori_sql.settings import Settings
 
 # Imagined unrelated memories. Without them, every word of a two-row store would look common.
-_PRIOR_ROWS = 20
+PRIOR_ROWS = 20
 _K1, _B = 1.2, 0.75  # BM25's usual values
+_LINKING = frozenset({"mean", "refer", "stand", "defin"})  # every definition has one, and no question
+_FORMULA = re.compile(r"[=<>`]|\w[_(]\w")
+_NARROWNESS = {"session": 1.0, "agent": 0.75, "user": 0.5, "namespace": 0.0}
+W = [0.4, 0.15, 0.18, 0.2, 0.07, 0.8, 0.4]
 
 
 class Hit(NamedTuple):
@@ -25,7 +29,7 @@ class Weights:
     """How rare each of the question's terms is."""
 
     def __init__(self, asked: Sequence[str], postings: Mapping[str, Sequence[int]], rows: int) -> None:
-        self._rows = rows + _PRIOR_ROWS
+        self._rows = rows + PRIOR_ROWS
         self.of = {term: self._idf(len(postings.get(term, ())) or 1) for term in asked}
         self.phrase = f" {' '.join(asked)} "
         self.rare = self._idf(1)
@@ -35,28 +39,34 @@ class Weights:
         return math.log(1 + (max(self._rows - rows_with_term, 0) + 0.5) / (rows_with_term + 0.5))
 
 
-def shortlist(postings: Mapping[str, Sequence[int]], weights: Weights) -> list[int]:
-    """Every id, by the weight of the question's terms that it holds, then newest first."""
-    held: dict[int, float] = {}
-    for term in sorted(postings):
-        weight = weights.of[term]
-        for memory_id in postings[term]:
-            held[memory_id] = held.get(memory_id, 0.0) + weight
-    return sorted(sorted(held, reverse=True), key=held.__getitem__, reverse=True)
-
-
-def relevance(row: Stored, weights: Weights, usual_length: float) -> float:
+def by_words(row: Stored, weights: Weights, usual_length: float) -> float:
     """From 0 to 1: how much each of the memory and the question holds of the other, and whether it is named."""
     terms = row.terms.split()
-    counts = Counter(terms)
-    shared = [(weights.of[term], times) for term, times in counts.items() if term in weights.of]
+    distinct = set(terms)
+    if not (shared := sorted(distinct & weights.of.keys())):
+        return 0.0
     damping = _K1 * (1 - _B + _B * len(terms) / usual_length)
-    bm25 = sum(weight * times * (_K1 + 1) / (times + damping) for weight, times in shared)
-    held = sum(weight for weight, _ in shared)
+    bm25 = held = rarest = 0.0
+    for term in shared:
+        weight, times = weights.of[term], terms.count(term)
+        bm25 += weight * times * (_K1 + 1) / (times + damping)
+        held += weight
+        rarest = max(rarest, weight)
     # The rarity of a term that the question lacks is not looked up. It counts as middling.
-    covered = held / (held + weights.rare / 2 * (len(counts) - len(shared)))
-    named = f" {row.head or row.terms} " in weights.phrase
-    return 0.6 * min(1.0, bm25 / weights.total) + 0.22 * covered + 0.18 * named
+    lacking = weights.rare / 2 * len(distinct.difference(shared, _LINKING))
+    return (
+        W[0] * min(1.0, bm25 / weights.total)
+        + W[1] * bm25 / (bm25 + 2 * weights.rare)
+        + W[2] * held / (held + lacking)
+        + W[3] * (f" {row.head or row.terms} " in weights.phrase)
+        + W[4] * rarest / weights.rare
+    )
+
+
+def relevance(row: Stored, words: float, closeness: float, linked: float) -> float:
+    """From 0 to 1. Words and meaning add up as two chances do; a link in the graph or from a key is a floor."""
+    meaning = closeness and closeness * (W[6] if _FORMULA.search(row.text) else W[5])  # embedders read code badly
+    return max(linked, 1 - (1 - words) * (1 - meaning))
 
 
 def recency(row: Stored, now: datetime, settings: Settings) -> float:
@@ -65,9 +75,11 @@ def recency(row: Stored, now: datetime, settings: Settings) -> float:
 
 def hit(row: Stored, relevant: float, now: datetime, settings: Settings) -> Hit:
     knobs = settings.recall
-    parts = (
-        (knobs.relevance_weight, relevant),
-        (knobs.importance_weight, IMPORTANCE[row.importance]),
-        (knobs.recency_weight, recency(row, now, settings)),
+    weighed = (
+        knobs.relevance_weight * relevant
+        + knobs.importance_weight * IMPORTANCE[row.importance]
+        + knobs.recency_weight * recency(row, now, settings)
+        + knobs.scope_weight * _NARROWNESS[row.level]
     )
-    return Hit(row, relevant, sum(weight * value for weight, value in parts) / (sum(w for w, _ in parts) or 1))
+    total = knobs.relevance_weight + knobs.importance_weight + knobs.recency_weight + knobs.scope_weight
+    return Hit(row, relevant, weighed / (total or 1))

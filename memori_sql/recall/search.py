@@ -1,12 +1,16 @@
-"""Finds memories by their words and by their keys."""
+"""Puts the candidates of all four sources before the one scorer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from memori_sql import clock
 from memori_sql.identity import Scope
 from memori_sql.model import Filter, Stored, in_force
-from memori_sql.recall import scoring
+from memori_sql.recall import graph, keys, scoring
+from memori_sql.recall.fulltext import Matches
+from memori_sql.recall.keys import Named
+from memori_sql.recall.query import Query
 from memori_sql.recall.scoring import Hit
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, memories
@@ -14,73 +18,71 @@ from memori_sql.text import words
 from memori_sql.text.cleaning import clip
 from memori_sql.text.teaching import READ_LIMIT
 
-_MOST_TERMS = 300
-_CANDIDATES = 40
-_DEEPEST_DEPENDENCY = 4
+_CANDIDATES = 40  # from each source that ranks
+_DEPENDED_ON = 0.4  # the relevance of a definition that a named one uses
 _EVERYTHING = Filter()
 
 
+class Found(NamedTuple):
+    named: list[Named]
+    hits: list[Hit]  # best first, the named ones among them
+
+
 def search(
-    connection: Connection, caller: Scope, query: str, wanted: Filter, limit: int, settings: Settings
+    connection: Connection, caller: Scope, query: Query, wanted: Filter, limit: int, settings: Settings
 ) -> list[tuple[Stored, float | None]]:
     """The best matches with their scores, or without a query the newest memories."""
-    if not query.strip():
+    if not query.text.strip():
         return [(row, None) for row in islice(memories.listing(connection, caller, wanted), limit)]
-    hits = matching(connection, caller, query, limit, settings, wanted)
-    if not wanted.as_of and wanted.status == "active":
-        winners = in_force(memories.in_slots(connection, caller, {hit.row.slot for hit in hits}))
-        hits = [hit for hit in hits if winners.get(hit.row.slot, hit.row).id == hit.row.id]
-    return [(hit.row, hit.score) for hit in hits[:limit]]
+    named, hits = find(connection, caller, query, limit, settings, wanted)
+    certain = {row.id for row, depth in named if not depth}
+    chosen: list[Hit] = []
+    waiting = iter(sorted(hits, key=lambda hit: hit.row.id not in certain))
+    while page := list(islice(waiting, limit - len(chosen))):
+        if wanted.is_of_the_present:
+            winners = in_force(memories.in_slots(connection, caller, {hit.row.slot for hit in page}))
+            page = [hit for hit in page if winners.get(hit.row.slot, hit.row).id == hit.row.id]
+        chosen += page
+    return [(hit.row, hit.score) for hit in sorted(chosen, key=_rank)]
 
 
-def matching(
-    connection: Connection, caller: Scope, query: str, least: int, settings: Settings, wanted: Filter = _EVERYTHING
-) -> list[Hit]:
-    """Memories that share terms with the query, best first: at least `least`, if there are that many."""
-    in_order = words.terms(clip(query, READ_LIMIT))[-_MOST_TERMS:]
-    asked = list(dict.fromkeys(in_order))
-    if not asked:
-        return []
-    if wanted.as_of or wanted.status != "active":  # the index holds only active rows
-        postings, rows = _postings_of(memories.listing(connection, caller, wanted), asked)
-    else:
-        postings = memories.postings(connection, caller, asked)
-        rows = memories.count(connection, caller) if postings else 0
-    weights = scoring.Weights(in_order, postings, rows)
-    ids = scoring.shortlist(postings, weights)
-    now = clock.now()
-    found: list[Stored] = []
-    enough = max(_CANDIDATES, 4 * least)
-    start, page = 0, enough
-    while start < len(ids) and len(found) < enough:
-        read = memories.by_ids(connection, caller, ids[start : start + page])
-        found += [row for row in read if memories.passes(row, wanted, now)]
-        start, page = start + page, 2 * page
-    usual_length = sum(row.terms.count(" ") + 1 for row in found) / max(len(found), 1)
-    hits = [scoring.hit(row, scoring.relevance(row, weights, usual_length), now, settings) for row in found]
-    return sorted(hits, key=lambda hit: (-round(hit.score, 6), -hit.row.id))
+def find(
+    connection: Connection, caller: Scope, query: Query, least: int, settings: Settings, wanted: Filter = _EVERYTHING
+) -> Found:
+    """At least `least` hits, if that many pass the filter and share a term with the query or have a vector."""
+    text, now = clip(query.text, READ_LIMIT), clock.now()
+    names, count = words.names_in(text), memories.count(connection, caller)
+    meaning = query.meaning if wanted.is_of_the_present else None  # only active rows have vectors
+    named = keys.named(connection, caller, names) if wanted.is_of_the_present else []
+    linked = graph.linked(connection, caller, names, wanted)
+    wordings = [Matches(connection, caller, it, wanted, count) for it in (text, query.rewrite) if it is not None]
+    sources: list[Callable[[int], Sequence[int]]] = [it.best for it in wordings]
+    if meaning:
+        sources.append(lambda most: meaning.nearest(connection, caller, most, count))
+
+    rows = {row.id: row for row, _ in named if memories.passes(row, wanted, now)}
+    read = {row.id for row, _ in named}
+    enough = most = max(_CANDIDATES, 4 * least)
+    while True:
+        offered = [source(most) for source in sources]
+        ids = set(linked).union(*offered) - read
+        rows |= {row.id: row for row in memories.by_ids(connection, caller, ids) if memories.passes(row, wanted, now)}
+        read |= ids
+        if all(len(it) < most or 2 * len(rows.keys() & it) >= enough for it in offered):
+            break
+        most *= 4  # the filter has taken too many
+
+    candidates = list(rows.values())
+    for row, depth in named:
+        linked[row.id] = max(linked.get(row.id, 0.0), _DEPENDED_ON if depth else 0.0)
+    close = meaning.closeness(connection, caller, rows) if meaning else {}
+    by_words = zip(*(it.relevances(candidates) for it in wordings), strict=True)
+    hits = [
+        scoring.hit(row, scoring.relevance(row, max(its), close.get(row.id, 0), linked.get(row.id, 0)), now, settings)
+        for row, its in zip(candidates, by_words, strict=True)
+    ]
+    return Found(named, sorted(hits, key=_rank))
 
 
-def _postings_of(rows: Iterable[Stored], asked: Sequence[str]) -> tuple[dict[str, list[int]], int]:
-    postings: dict[str, list[int]] = {}
-    count = 0
-    for count, row in enumerate(rows, 1):  # noqa: B007
-        for term in set(row.terms.split()).intersection(asked):
-            postings.setdefault(term, []).append(row.id)
-    return postings, count
-
-
-def named(connection: Connection, caller: Scope, question: str) -> list[Stored]:
-    """The memories whose keys the question names, longest key first, then those that they name in turn."""
-    found: list[Stored] = []
-    tried: set[str] = set()
-    texts = [clip(question, READ_LIMIT)]
-    for _ in range(_DEEPEST_DEPENDENCY + 1):
-        slots = set().union(*map(words.names_in, texts)) - tried
-        tried |= slots
-        rows = sorted(
-            in_force(memories.in_slots(connection, caller, slots)).values(), key=lambda row: (-len(row.slot), -row.id)
-        )
-        found += rows
-        texts = [clip(row.text, 500) for row in rows[:20]]
-    return found
+def _rank(hit: Hit) -> tuple[float, int]:
+    return -round(hit.score, 4), -hit.row.id

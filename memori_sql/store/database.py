@@ -49,6 +49,10 @@ class Database:
         """The URL, less its password and options."""
         return self._url.set(query={}).render_as_string(hide_password=True)
 
+    @property
+    def is_postgres(self) -> bool:
+        return self._dialect is not sqlite
+
     @classmethod
     def open(cls, settings: DatabaseSettings) -> "Database":
         """Connect, and create or upgrade the tables."""
@@ -65,7 +69,7 @@ class Database:
             current = schema.is_current(connection)
         try:
             if not current:
-                with self._transaction("schema") as connection:
+                with self.exclusive("schema") as connection:
                     schema.upgrade(connection)
         except StorageError as error:
             if not re.search("permission denied|must be owner|no schema has been selected", str(error)):
@@ -92,6 +96,10 @@ class Database:
     def write(self, *owners: Scope) -> AbstractContextManager[Connection]:
         """A transaction. For each user among `owners`, no other that names that user runs beside it."""
         return self._transaction(*(f"{owner.namespace}\x00{owner.user_id}" for owner in owners))
+
+    def exclusive(self, name: str) -> AbstractContextManager[Connection]:
+        """A transaction that keeps out only others of the same name."""
+        return self._transaction(name)
 
     def scrub(self) -> None:
         with self.read() as connection:

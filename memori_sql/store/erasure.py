@@ -9,7 +9,7 @@ from memori_sql.model import Stored
 from memori_sql.store import audit
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
-from memori_sql.store.memories import M
+from memori_sql.store.memories import COLUMNS, M
 from memori_sql.store.tables import MEMORIES, TURNS, USERS
 from memori_sql.store.turns import T
 from memori_sql.text import words
@@ -30,8 +30,9 @@ def user(connection: Connection, whom: Scope, actor: Actor) -> int:
 
 
 def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> int:
-    """Every version, the turns that taught or repeat them, and the summary and extraction that may have seen them."""
+    """Every version, the turns that taught or repeat them, and the summaries and extraction that may have seen them."""
     owner, ids = Scope.of(versions[0]), [row.id for row in versions]
+    ids += _other_holders(connection, owner, versions)
     wordings = [set(words.terms(row.text)) for row in versions]
     said = connection.execute(
         select(T.id, T.question).where(T.namespace == owner.namespace, T.user_id == owner.user_id)
@@ -47,3 +48,13 @@ def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> 
     connection.execute(delete(USERS).where(USERS.c.namespace == owner.namespace, USERS.c.user_id == owner.user_id))
     audit.log(connection, actor, "erased", [(owner.namespace, owner.user_id, memory_id) for memory_id in ids])
     return turns + len(ids)
+
+
+def _other_holders(connection: Connection, owner: Scope, versions: Sequence[Stored]) -> list[int]:
+    """A summary's sources say what it says. A source's summary repeats it; the other sources stay, as expired."""
+    own = {row.id for row in versions}
+    found = select(*COLUMNS).where(M.user_id == owner.user_id, M.namespace == owner.namespace, M.sources.is_not(None))
+    summaries = [row for row in map(Stored._make, connection.execute(found)) if own.intersection(row.source_ids)]
+    others = [source for row in summaries for source in row.source_ids]
+    connection.execute(update(MEMORIES).where(M.id.in_(others)).values(status="expired"))
+    return [*(row.id for row in summaries), *{source for row in versions for source in row.source_ids}]

@@ -1,22 +1,88 @@
 """The entities that memories mention, and the relations that they state between them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import ColumnElement, CompoundSelect, Connection, bindparam, insert, or_, select, union
 
 from memori_sql.identity import Scope, digest
-from memori_sql.model import Entity, Relation, Stored, slot_for
+from memori_sql.model import Draft, Entity, Relation, slot_for
+from memori_sql.store.dialect import among
+from memori_sql.store.memories import M, seen_by
 from memori_sql.store.tables import ENTITIES, RELATIONSHIPS
 
+E = ENTITIES.c
+R = RELATIONSHIPS.c
 
-def attach(connection: Connection, memory: Stored, entities: Sequence[Entity], relations: Sequence[Relation]) -> None:
-    ends = [Entity(name, "thing") for relation in relations for name in (relation.source, relation.target)]
-    by_slot = {slot_for(entity.name, ""): entity for entity in (*ends, *entities)}
-    common = {"memory_id": memory.id, "namespace": memory.namespace}
-    if by_slot:
-        owner = digest(Scope.of(memory))
-        rows = [{"slot": slot, "owner": owner, "name": it.name, "type": it.type} for slot, it in by_slot.items()]
-        connection.execute(insert(ENTITIES), [common | row for row in rows])
-    if edges := {(slot_for(edge.source, ""), edge.relation, slot_for(edge.target, "")) for edge in relations}:
-        rows = [dict(zip(("source", "relation", "target"), edge, strict=True)) for edge in sorted(edges)]
-        connection.execute(insert(RELATIONSHIPS), [common | row for row in rows])
+
+class Link(NamedTuple):
+    """A row of the relationships table."""
+
+    memory_id: int
+    source: str
+    relation: str
+    target: str
+    source_slot: str
+    target_slot: str
+
+
+def _held(memory_id: ColumnElement[int], *when: ColumnElement[bool]) -> ColumnElement[bool]:
+    return select(M.id).where(M.id == memory_id, *when).exists()
+
+
+def _touching(*when: ColumnElement[bool]) -> CompoundSelect[Any]:
+    visible = select(*(R[name] for name in Link._fields)).where(
+        R.namespace == bindparam("namespace"), among(R.owner, "owners"), _held(R.memory_id, *when)
+    )
+    either_end = union(*(visible.where(among(end, "slots")) for end in (R.source_slot, R.target_slot)))
+    return either_end.order_by(R.memory_id.desc()).limit(bindparam("limit"))
+
+
+_AS_OF = bindparam("as_of", type_=M.valid_from.type)
+_OPEN = M.valid_to.is_(None)
+_LINKS_NOW = _touching(_OPEN)
+_LINKS_THEN = _touching(M.valid_from <= _AS_OF, or_(_OPEN, M.valid_to > _AS_OF))
+_MENTIONS = (
+    select(E.slot, E.memory_id)
+    .where(E.namespace == bindparam("namespace"), among(E.owner, "owners"), among(E.slot, "slots"))
+    .order_by(E.memory_id.desc())
+    .limit(bindparam("limit"))
+)
+
+
+def attach(connection: Connection, memories: Iterable[tuple[int, Scope, Draft]]) -> None:
+    entities: list[dict[str, object]] = []
+    links: list[dict[str, object]] = []
+    for memory_id, owner, draft in memories:
+        common = {"memory_id": memory_id, "namespace": owner.namespace, "owner": digest(owner)}
+        ends = [Entity(name, "thing") for edge in draft.relations for name in (edge.source, edge.target)]
+        by_slot = {slot_for(entity.name, ""): entity for entity in (*ends, *draft.entities)}
+        entities += [common | {"slot": slot, "name": it.name, "type": it.type} for slot, it in by_slot.items()]
+        edges = {(slot_for(it.source, ""), it.relation, slot_for(it.target, "")): it for it in draft.relations}
+        links += [
+            common | Link(memory_id, it.source, relation, it.target, source, target)._asdict()
+            for (source, relation, target), it in edges.items()
+        ]
+    for table, rows in ((ENTITIES, entities), (RELATIONSHIPS, links)):
+        if rows:
+            connection.execute(insert(table), rows)
+
+
+def stated_by(connection: Connection, memory_id: int) -> list[Relation]:
+    rows = connection.execute(select(R.source, R.relation, R.target).where(R.memory_id == memory_id))
+    return [Relation(*row) for row in rows]
+
+
+def links(
+    connection: Connection, caller: Scope, slots: Collection[str], as_of: datetime | None, limit: int
+) -> list[Link]:
+    """The newest edges with an end among `slots`, of memories that are open now or were at `as_of`."""
+    statement = _LINKS_THEN if as_of else _LINKS_NOW
+    rows = connection.execute(statement, seen_by(caller, slots=slots, as_of=as_of, limit=limit))
+    return sorted(map(Link._make, rows), key=lambda link: (-link.memory_id, link))
+
+
+def mentions(connection: Connection, caller: Scope, slots: Collection[str], limit: int) -> list[tuple[str, int]]:
+    """The slot and the memory's id, for the newest mentions of these entities."""
+    return [(slot, it) for slot, it in connection.execute(_MENTIONS, seen_by(caller, slots=slots, limit=limit))]

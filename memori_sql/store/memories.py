@@ -51,12 +51,12 @@ _READ_VERSIONS = (
 _COUNT = select(func.count()).select_from(MEMORIES).where(*_VISIBLE, ACTIVE)
 
 
-def _seen_by(caller: Scope, **parameters: object) -> dict[str, Any]:
+def seen_by(caller: Scope, **parameters: object) -> dict[str, Any]:
     return {"namespace": caller.namespace, "owners": visible_owners(caller), "now": clock.now(), **parameters}
 
 
 def _rows(connection: Connection, statement: Executable, caller: Scope, **parameters: object) -> list[Stored]:
-    return list(map(Stored._make, connection.execute(statement, _seen_by(caller, **parameters)).all()))
+    return list(map(Stored._make, connection.execute(statement, seen_by(caller, **parameters)).all()))
 
 
 def standing(connection: Connection, caller: Scope) -> list[Stored]:
@@ -89,7 +89,7 @@ def closed_since(connection: Connection, caller: Scope, moment: datetime) -> lis
 
 
 def count(connection: Connection, caller: Scope) -> int:
-    return int(connection.execute(_COUNT, _seen_by(caller)).scalar_one())
+    return int(connection.execute(_COUNT, seen_by(caller)).scalar_one())
 
 
 def postings(connection: Connection, caller: Scope, terms: Sequence[str]) -> dict[str, list[int]]:
@@ -122,7 +122,7 @@ def listing(connection: Connection, caller: Scope, wanted: Filter) -> Iterator[S
     ids = [
         memory_id
         for half in halves
-        for memory_id in connection.scalars(select(M.id).where(*_VISIBLE, half, *narrowed), _seen_by(caller))
+        for memory_id in connection.scalars(select(M.id).where(*_VISIBLE, half, *narrowed), seen_by(caller))
     ]
     ids.sort(reverse=True)
     now = clock.now()

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Text, text
+from sqlalchemy import ARRAY, REAL, BigInteger, Column, ForeignKey, Index, Integer, LargeBinary, Text, text
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
@@ -111,6 +111,7 @@ class LongTermMemory(Base, table=True):
     valid_to: datetime | None
     expires_at: datetime | None
     metadata_: str | None = Field(sa_column=Column("metadata", Text))
+    sources: str | None  # of a summary: the ids of what it condenses, as a JSON list
     owner: str
     slot: str
     terms: str
@@ -148,15 +149,41 @@ class Entities(Base, table=True):
 
 
 class Relationships(Base, table=True):
-    """An edge that a memory states between two of its entities, named by their slots."""
+    """An edge that a memory states between two of its entities."""
 
     __tablename__ = "memori_relationships"
+    __table_args__ = (
+        Index("memori_edge_source", "namespace", "owner", "source_slot"),
+        Index("memori_edge_target", "namespace", "owner", "target_slot"),
+    )
 
     memory_id: int = _memory_id(primary_key=True)
-    source: str = Field(primary_key=True)
+    source_slot: str = Field(primary_key=True)
     relation: str = Field(primary_key=True)
-    target: str = Field(primary_key=True)
+    target_slot: str = Field(primary_key=True)
     namespace: str
+    owner: str
+    source: str
+    target: str
+
+
+class Embeddings(Base, table=True):
+    """The vector of an active memory. Within a namespace, the order of ids is the order of commits."""
+
+    __tablename__ = "memori_embeddings"
+    __table_args__ = (
+        Index("memori_embedding_memory", "memory_id", "model", unique=True),
+        Index("memori_embedding_owner", "namespace", "owner", "model", "id"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: int = _id()
+    memory_id: int = _memory_id()
+    namespace: str
+    owner: str
+    model: str
+    # real[] casts to pgvector's types, so the table is the same with the extension and without.
+    vector: bytes = Field(sa_column=Column(LargeBinary().with_variant(ARRAY(REAL), "postgresql"), nullable=False))
 
 
 class UpkeepRuns(Base, table=True):
@@ -198,4 +225,5 @@ MEMORIES = metadata.tables["memori_long_term_memory"]
 SHORT_TERM = metadata.tables["memori_short_term_memory"]
 ENTITIES = metadata.tables["memori_entities"]
 RELATIONSHIPS = metadata.tables["memori_relationships"]
+EMBEDDINGS = metadata.tables["memori_embeddings"]
 UPKEEP_RUNS = metadata.tables["memori_upkeep_runs"]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, and_, delete, insert, or_, select, update
 from memori_sql.model import Stored
 from memori_sql.store import dialect
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
-from memori_sql.store.tables import MEMORIES, SHORT_TERM, TURNS, UPKEEP_RUNS, USERS
+from memori_sql.store.tables import SHORT_TERM, TURNS, UPKEEP_RUNS, USERS
 
 BATCH = 500
 
@@ -89,7 +89,8 @@ def delete_turns(connection: Connection, ids: Collection[int]) -> None:
 
 
 def old_versions(connection: Connection, namespace: str, before: datetime) -> Sequence[int]:
-    found = select(M.id).select_from(MEMORIES).where(M.namespace == namespace, INACTIVE, M.valid_to < before)
+    """What a summary condenses stays for as long as the summary does."""
+    found = select(M.id).where(M.namespace == namespace, INACTIVE, M.status != "condensed", M.valid_to < before)
     return connection.scalars(found.limit(BATCH)).all()
 
 

@@ -3,8 +3,10 @@
 Call these inside `Database.write(owner)`.
 """
 
-from collections.abc import Collection, Mapping
+import json
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
 
@@ -14,9 +16,11 @@ from memori_sql.store import audit, graph
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
-from memori_sql.store.tables import MEMORIES, SHORT_TERM
+from memori_sql.store.tables import EMBEDDINGS, MEMORIES, SHORT_TERM
 from memori_sql.text import teaching, words
 from memori_sql.text.conflicts import STANDING_KINDS
+
+_AS_DRAFTED = ("kind", "key", "text", "sql", "locked", "source", "slot", "status", "expires_at", "metadata")
 
 _IN_SLOT = select(*COLUMNS).where(
     M.namespace == bindparam("namespace"), M.owner == bindparam("owner"), M.slot == bindparam("slot")
@@ -24,6 +28,11 @@ _IN_SLOT = select(*COLUMNS).where(
 _OCCUPANT = _IN_SLOT.where(ACTIVE)
 _LAST_INACTIVE = _IN_SLOT.where(INACTIVE).order_by(M.id.desc()).limit(1)
 _INSERT = insert(MEMORIES).returning(*COLUMNS)
+_INSERT_MANY = insert(MEMORIES).returning(M.owner, M.slot, M.id)
+_OF_OWNER = select(M.slot).where(
+    M.namespace == bindparam("namespace"), M.owner == bindparam("owner"), among(M.slot, "slots")
+)
+_USED_SLOTS = _OF_OWNER.where(ACTIVE).union_all(_OF_OWNER.where(INACTIVE))
 _WHEN = bindparam("when", type_=M.valid_to.type)
 _CLOSE = (
     update(MEMORIES)
@@ -31,7 +40,7 @@ _CLOSE = (
     .values(status=bindparam("closed_as"), valid_to=case((M.valid_from > _WHEN, M.valid_from), else_=_WHEN))
     .returning(M.namespace, M.user_id, M.id)
 )
-_LEAVE_SHORT_TERM = delete(SHORT_TERM).where(among(SHORT_TERM.c.memory_id, "ids"))
+_ONLY_FOR_THE_ACTIVE = [delete(table).where(among(table.c.memory_id, "ids")) for table in (SHORT_TERM, EMBEDDINGS)]
 _USE = update(MEMORIES).where(M.id == bindparam("used")).values(uses=M.uses + bindparam("times"), last_used_at=_WHEN)
 
 
@@ -47,6 +56,34 @@ def continued(last: Stored | None) -> Stored | None:
     return last if last and last.status not in ("superseded", "review") else None
 
 
+class Opening(NamedTuple):
+    """A draft with its columns worked out, which takes long enough to be done before a lock is held."""
+
+    owner: Scope
+    draft: Draft
+    actor: Actor
+    columns: Mapping[str, Any]
+
+
+def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor) -> Opening:
+    indexed = words.terms(draft.text) + words.terms(draft.sql or "")
+    columns = {
+        **owner._asdict(),
+        **{name: getattr(draft, name) for name in _AS_DRAFTED},
+        "importance": draft.importance or ("high" if draft.kind in STANDING_KINDS else "medium"),
+        "taught_by": actor.user_id,
+        "uses": 0,
+        "last_used_at": when,
+        "valid_from": when,
+        "valid_to": when if draft.status == "expired" else None,
+        "sources": json.dumps(draft.sources) if draft.sources else None,
+        "owner": digest(owner),
+        "head": " ".join(words.terms(teaching.defined_in(draft.text) or draft.key or "")),
+        "terms": " ".join([*(term for term in words.terms(draft.key or "") if term not in indexed), *indexed]),
+    }
+    return Opening(owner, draft, actor, columns)
+
+
 def open_version(
     connection: Connection,
     owner: Scope,
@@ -58,43 +95,51 @@ def open_version(
     turn_id: int | None = None,
 ) -> Stored:
     """Store the draft in its slot, which must be free, as the next version of `follows`."""
-    indexed = words.terms(draft.text) + words.terms(draft.sql or "")
-    values = {
-        **owner._asdict(),
-        **{name: getattr(draft, name) for name in ("kind", "key", "text", "sql", "locked", "source", "slot")},
-        "importance": draft.importance or ("high" if draft.kind in STANDING_KINDS else "medium"),
-        "status": draft.status,
-        "taught_by": actor.user_id,
-        "turn_id": turn_id,
-        "first_id": follows.lineage if follows else None,
-        "uses": follows.uses if follows else 0,
-        "last_used_at": when,
-        "valid_from": max(when, follows.valid_from) if follows else when,
-        "valid_to": when if draft.status == "expired" else None,
-        "expires_at": draft.expires_at,
-        "metadata": draft.metadata,
-        "owner": digest(owner),
-        "head": " ".join(words.terms(teaching.defined_in(draft.text) or draft.key or "")),
-        "terms": " ".join([*(term for term in words.terms(draft.key or "") if term not in indexed), *indexed]),
-    }
-    row = Stored._make(connection.execute(_INSERT, values).one())
-    graph.attach(connection, row, draft.entities, draft.relations)
-    audit.log(connection, actor, "added", [(row.namespace, row.user_id, row.id)])
+    new = opening(owner, draft, when, actor)
+    columns = {**new.columns, "turn_id": turn_id}
+    if follows:
+        columns |= {"first_id": follows.lineage, "uses": follows.uses, "valid_from": max(when, follows.valid_from)}
+    row = Stored._make(connection.execute(_INSERT, columns).one())
+    _opened(connection, {row.id: new})
     return row
+
+
+def used_slots(connection: Connection, owner: Scope, slots: Collection[str]) -> set[str]:
+    """Those of the slots that hold a row, active or not."""
+    return set(connection.scalars(_USED_SLOTS, {"namespace": owner.namespace, "owner": digest(owner), "slots": slots}))
+
+
+def open_first_versions(connection: Connection, openings: Sequence[Opening]) -> list[int]:
+    """Store many at once, each in a slot of its own that was never used."""
+    by_slot = {(it.columns["owner"], it.columns["slot"]): it for it in openings}
+    rows = connection.execute(_INSERT_MANY, [it.columns for it in openings]).all() if openings else ()
+    _opened(connection, {memory_id: by_slot[owner, slot] for owner, slot, memory_id in rows})
+    return [row.id for row in rows]
+
+
+def _opened(connection: Connection, opened: Mapping[int, Opening]) -> None:
+    graph.attach(connection, [(memory_id, it.owner, it.draft) for memory_id, it in opened.items()])
+    for actor in {it.actor for it in opened.values()}:
+        added = [(*it.owner[:2], memory_id) for memory_id, it in opened.items() if it.actor == actor]
+        audit.log(connection, actor, "added", added)
 
 
 def close(connection: Connection, ids: Collection[int], status: Status, when: datetime, actor: Actor) -> int:
     if not ids:
         return 0
-    connection.execute(_LEAVE_SHORT_TERM, {"ids": ids})
+    for statement in _ONLY_FOR_THE_ACTIVE:
+        connection.execute(statement, {"ids": ids})
     closed = connection.execute(_CLOSE, {"ids": ids, "closed_as": status, "when": when}).all()
     audit.log(connection, actor, status, [(row.namespace, row.user_id, row.id) for row in closed])
     return len(closed)
 
 
 def discard(connection: Connection, ids: Collection[int]) -> None:
-    """Delete rows outright, with their entities and their place in short-term memory."""
-    connection.execute(delete(MEMORIES).where(among(M.id, "ids")), {"ids": ids})
+    """Delete rows outright, with all that hangs on them. The last version of a summary takes its sources along."""
+    gone = delete(MEMORIES).where(among(M.id, "ids")).returning(M.sources, M.status)
+    rows = connection.execute(gone, {"ids": ids}).all()
+    if sources := [it for row in rows if row.sources and row.status != "superseded" for it in json.loads(row.sources)]:
+        discard(connection, sources)
 
 
 def add_fragment(connection: Connection, row: Stored, sql: str) -> None:

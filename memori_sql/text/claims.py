@@ -2,8 +2,11 @@
 
 import re
 
+from memori_sql.text.regions import with_region_codes
 from memori_sql.text.sentences import pattern
 from memori_sql.text.words import STOP_WORDS, numbers, terms, words
+
+BELIEVED = 0.7  # the support at which a paraphrase is taken for what was said
 
 _NEGATIVE = pattern(
     r"""\b(?:not|no(?! (?:more|less) than)|never|without|except|exclud\w+|omit\w*|ignor\w+|skip\w*|hid(?:e|ing)|stop|non
@@ -64,6 +67,21 @@ def subject(text: str) -> list[str]:
     found = terms(_FRAME.sub(" ", _BELOW.sub(" ", _ABOVE.sub(" ", text))))
     paired = {character for term in found if len(term) == 2 and not term.isascii() for character in term}
     return list(dict.fromkeys(term for term in found if term not in paired))
+
+
+def support(text: str, source: str) -> float:
+    """The share of the text's subject that the source has."""
+    claimed = subject(text)
+    return len(set(claimed) & set(terms(with_region_codes(source)))) / len(claimed) if claimed else 0.0
+
+
+def holds_literals(text: str, source: str) -> bool:
+    """Whether every literal of the text occurs in the source."""
+    return literals(text) - {"user"} <= set(terms(with_region_codes(source)))
+
+
+def rests_on(text: str, source: str) -> bool:
+    return support(text, source) >= BELIEVED and holds_literals(text, source)
 
 
 def signature(text: str) -> str:

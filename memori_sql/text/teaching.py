@@ -263,6 +263,11 @@ def may_teach(message: str) -> bool:
 
 
 _DIRECTIVE = pattern(r"^(?:only|exclude|don't|do not|use|round|ignore|filter|limit)\b|^(?:只|不要|排除)")
+# "Only owners can borrow" states a fact, where "only loans that are approved" gives an order.
+_MAIN_VERB = pattern(
+    r"""^(?:(?!\b(?:that|which|who|whose|where|when|if|unless)\b).)*?
+    \b(?:is|are|has|have|can|may|means?|refers? to)\b"""
+)
 
 
 def classify(text: str) -> tuple[str, str | None]:
@@ -270,4 +275,5 @@ def classify(text: str) -> tuple[str, str | None]:
     first = next(iter(read(text)), None)
     if first is not None and first.act in (Act.DEFINE, Act.PREFER):
         return first.kind, first.key
-    return ("preference" if _DIRECTIVE.match(text) else "fact"), None
+    states = text[:5].lower() in ("only ", "don't") and _MAIN_VERB.match(text[:_LONGEST_SENTENCE])
+    return ("preference" if _DIRECTIVE.match(text) and not states else "fact"), None

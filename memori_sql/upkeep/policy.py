@@ -1,16 +1,21 @@
 """What upkeep does to a row, as pure functions."""
 
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import accumulate
 from typing import NamedTuple
 
 from memori_sql import clock
 from memori_sql.model import IMPORTANCE, Stored
 from memori_sql.recall.scoring import recency
 from memori_sql.settings import Settings
-from memori_sql.text import claims, conflicts
+from memori_sql.text import claims, conflicts, words
 
 _OFTEN = 10  # uses at which frequency is full
 _NEVER_PROMOTED = ("preference", "rule", "example", "fix")  # the first two are in every block already
+_CONDENSED_KINDS = ("fact", "skill", "context")
+_FEWEST_SOURCES, _MOST_SOURCES = 3, 8
+_LONGEST_SOURCES = 400  # characters in all, so that their summary fits a block
 
 
 class Promotion(NamedTuple):
@@ -42,6 +47,32 @@ def has_expired(row: Stored, now: datetime, settings: Settings) -> bool:
     return unimportant and clock.days_between(row.last_used_at, now) >= settings.upkeep.unused_days
 
 
+def may_be_condensed(row: Stored) -> bool:
+    """Of a row that has expired: whether it did so for want of use, and is neither rule, definition nor summary."""
+    return row.kind in _CONDENSED_KINDS and not (row.key or row.sql or row.expires_at)
+
+
+def topics(rows: Sequence[Stored]) -> Iterator[list[Stored]]:
+    """Groups of rows that share a term and their metadata. The rarest shared term binds first."""
+    holders: dict[tuple[str, str | None], list[Stored]] = {}
+    for row in sorted(rows, key=lambda row: row.id):
+        for term in claims.subject(row.text):
+            if not term[0].isdigit():
+                holders.setdefault((term, row.metadata), []).append(row)
+    taken: set[int] = set()
+    for sharing in sorted(holders.values(), key=len):
+        free = [row for row in sharing if row.id not in taken]
+        while len(group := _first_that_fit(free)) >= _FEWEST_SOURCES:
+            taken.update(row.id for row in group)
+            free = free[len(group) :]
+            yield group
+
+
+def _first_that_fit(rows: Sequence[Stored]) -> list[Stored]:
+    lengths = accumulate(len(row.text) for row in rows[:_MOST_SOURCES])
+    return [row for row, length in zip(rows, lengths, strict=False) if length <= _LONGEST_SOURCES]
+
+
 def likeness(row: Stored) -> int:
     """Cheap, and equal for any two duplicates."""
     if row.standing:
@@ -49,10 +80,34 @@ def likeness(row: Stored) -> int:
     return hash(frozenset(row.terms.split()) - {"alway", "now"})
 
 
+def particulars(row: Stored) -> Hashable:
+    """What two rows must share before either may stand for the other. No vector tells "650" from "750"."""
+    literals = claims.literals(row.text) - set(words.numbers(row.text))
+    sense = claims.is_negative(row.text), claims.directions(row.text), conflicts.narrows(row.text)
+    return _attributes(row), frozenset(literals), tuple(words.numbers(row.text)), sense
+
+
 def are_duplicates(row: Stored, other: Stored) -> bool:
     """Only if nothing is lost by keeping one: the same sense, key, fragment, metadata, lock and lifetime."""
+    return _attributes(row) == _attributes(other) and conflicts.same_meaning(
+        row.text, other.text, standing=row.standing
+    )
 
-    def rest(it: Stored) -> tuple[object, ...]:
-        return it.standing or it.kind, it.key and it.slot, it.sql, it.metadata, it.locked, it.expires_at
 
-    return rest(row) == rest(other) and conflicts.same_meaning(row.text, other.text, standing=row.standing)
+def is_rearranged(row: Stored, other: Stored) -> bool:
+    """The same terms with one part moved to the front. Two that swap places ("A owes B") are not that."""
+    terms, others = (words.terms(it.text) for it in (row, other))
+    moved = any(others == terms[start:] + terms[:start] for start in range(len(terms)))
+    return moved and len(terms) > 2
+
+
+def _attributes(row: Stored) -> Hashable:
+    return (
+        row.standing or row.kind,
+        row.key and row.slot,
+        row.sql,
+        row.metadata,
+        row.locked,
+        row.expires_at,
+        row.sources,
+    )

@@ -2,24 +2,38 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, NamedTuple
 
 from memori_sql import clock
 from memori_sql.identity import Scope
-from memori_sql.model import IMPORTANCE, Stored, slot_for
+from memori_sql.llm.routes import Routes
+from memori_sql.model import Draft, Stored
 from memori_sql.settings import Settings
-from memori_sql.store import upkeep, versions
+from memori_sql.store import Connection, upkeep, versions
 from memori_sql.store.audit import UPKEEP
 from memori_sql.store.database import Database
 from memori_sql.upkeep import policy
+from memori_sql.upkeep.duplicates import Duplicates
+from memori_sql.upkeep.editor import Editor
 from memori_sql.upkeep.policy import Promotion
+
+if TYPE_CHECKING:
+    from memori_sql.recall.meaning import Meanings
+
+
+class Tools(NamedTuple):
+    database: Database
+    settings: Settings
+    routes: Routes
+    meanings: "Meanings | None"
 
 
 class Run:
-    def __init__(self, database: Database, settings: Settings, namespace: str, go_on: Callable[[], bool]) -> None:
-        self._database = database
-        self._settings = settings
+    def __init__(self, tools: Tools, namespace: str, go_on: Callable[[], bool]) -> None:
+        self._database, self._settings, routes, self._meanings = tools
+        self._editor = Editor(routes.find(None) if self._settings.extractor == "llm" else None, self._settings, go_on)
         self._namespace = namespace
         self._go_on = go_on
         self._now = clock.now()
@@ -42,7 +56,7 @@ class Run:
 
     def _tend(self, owner: str) -> None:
         best: list[Promotion] = []
-        alike: dict[int, list[int]] = {}
+        duplicates = Duplicates(self._database, self._meanings, self._editor)
         scope, slot = Scope(self._namespace), ""
         while True:
             with self._database.read() as connection:
@@ -52,41 +66,49 @@ class Run:
             if not self._go_on():
                 return
             scope, slot = Scope.of(rows[0]), rows[-1].slot
-            expired = {row.id for row in rows if policy.has_expired(row, self._now, self._settings)}
+            expired = {row.id: row for row in rows if policy.has_expired(row, self._now, self._settings)}
+            for group in policy.topics([row for row in expired.values() if policy.may_be_condensed(row)]):
+                self._condense(scope, group)
             self._expire(scope, expired)
-            for row in rows:
-                if row.id not in expired:
-                    alike.setdefault(policy.likeness(row), []).append(row.id)
-                    if place := policy.promotion(row, self._now, self._settings):
-                        best.append(place)
-            best = heapq.nlargest(self._settings.upkeep.short_term_capacity, best)
+            lasting = [row for row in rows if row.id not in expired]
+            self._merge(scope, duplicates.add(lasting))
+            places = (policy.promotion(row, self._now, self._settings) for row in lasting)
+            best = heapq.nlargest(self._settings.upkeep.short_term_capacity, [*best, *filter(None, places)])
             if len(rows) < upkeep.BATCH:
                 break
-        for ids in alike.values():
-            if len(ids) > 1:
-                self._merge(scope, ids[: upkeep.BATCH])
+        self._merge(scope, duplicates.drain())
         self._promote(scope, owner, best)
 
-    def _expire(self, scope: Scope, ids: set[int]) -> None:
+    def _still_expired(self, connection: Connection, ids: Collection[int]) -> list[Stored]:
+        """A row may have been used since it was read."""
+        rows = upkeep.still_open(connection, ids).values()
+        return [row for row in rows if policy.has_expired(row, self._now, self._settings)]
+
+    def _condense(self, scope: Scope, group: Sequence[Stored]) -> None:
+        ids = tuple(row.id for row in group)
+        text = self._editor.summary([row.text for row in group])
+        draft = Draft(
+            text=text, kind="summary", source="upkeep", importance="low", metadata=group[0].metadata, sources=ids
+        )
+        with self._database.write(scope) as connection:
+            if len(self._still_expired(connection, ids)) == len(ids) and not versions.latest(
+                connection, scope, draft.slot
+            ):
+                self.counts["condensed"] += versions.close(connection, ids, "condensed", self._now, UPKEEP)
+                versions.open_version(connection, scope, draft, self._now, follows=None, actor=UPKEEP)
+
+    def _expire(self, scope: Scope, ids: Collection[int]) -> None:
         if not ids:
             return
         with self._database.write(scope) as connection:
-            for row in upkeep.still_open(connection, ids).values():
-                if policy.has_expired(row, self._now, self._settings):  # it may have been used since it was read
-                    when = min(row.expires_at or self._now, self._now)
-                    self.counts["expired"] += versions.close(connection, [row.id], "expired", when, UPKEEP)
+            by_time: dict[datetime, list[int]] = {}
+            for row in self._still_expired(connection, ids):
+                by_time.setdefault(min(row.expires_at or self._now, self._now), []).append(row.id)
+            for when, those in by_time.items():
+                self.counts["expired"] += versions.close(connection, those, "expired", when, UPKEEP)
 
-    def _merge(self, scope: Scope, ids: Sequence[int]) -> None:
-        with self._database.read() as connection:
-            rows = sorted(
-                upkeep.still_open(connection, ids).values(), key=lambda row: (-IMPORTANCE[row.importance], row.id)
-            )
-        kept: list[Stored] = []
-        for row in rows:
-            twin = next((other for other in kept[-20:] if policy.are_duplicates(row, other)), None)
-            if twin is None or row.slot != slot_for(row.key, row.text):  # the latter shadows a wider memory
-                kept.append(row)
-                continue
+    def _merge(self, scope: Scope, pairs: Iterable[tuple[Stored, Stored]]) -> None:
+        for row, twin in pairs:
             with self._database.write(scope) as connection:
                 if len(upkeep.still_open(connection, [row.id, twin.id])) == 2:
                     self.counts["merged"] += versions.close(connection, [row.id], "merged", self._now, UPKEEP)

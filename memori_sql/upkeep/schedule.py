@@ -9,24 +9,21 @@ from typing import Any
 
 from memori_sql import clock
 from memori_sql.errors import guard, log
-from memori_sql.settings import Settings
 from memori_sql.store import upkeep
-from memori_sql.store.database import Database
 from memori_sql.threads import Loop
-from memori_sql.upkeep.run import Run
+from memori_sql.upkeep.run import Run, Tools
 
 _LOOK_EVERY = timedelta(minutes=10)
 _LEASE = timedelta(minutes=2)
 
 
 class Schedule:
-    def __init__(
-        self, database: Database, settings: Settings, namespaces: Callable[[], Collection[str] | None]
-    ) -> None:
-        self._database = database
-        self._settings = settings
+    def __init__(self, tools: Tools, namespaces: Callable[[], Collection[str] | None]) -> None:
+        self._tools = tools
+        self._database = tools.database
+        self._settings = tools.settings
         self._namespaces = namespaces
-        self._interval = timedelta(hours=settings.upkeep.interval_hours)
+        self._interval = timedelta(hours=tools.settings.upkeep.interval_hours)
         self._seconds_between_looks = min(self._interval / 4, _LOOK_EVERY).total_seconds()
         self._look_again_at = 0.0
         self._one_run = threading.Lock()
@@ -66,7 +63,7 @@ class Schedule:
         counts: Counter[str] = Counter()
         with self._one_run:
             for namespace in self._tended():
-                run = Run(self._database, self._settings, namespace, lambda: True)
+                run = Run(self._tools, namespace, lambda: True)
                 run()
                 counts += run.counts
         return counts
@@ -87,7 +84,7 @@ class Schedule:
                 now = clock.now()
                 with self._database.write() as connection:
                     mine = upkeep.claim_run(connection, namespace, now, now - self._interval, self._lease_ends())
-                if mine and (run := Run(self._database, self._settings, namespace, self._heartbeat(namespace)))():
+                if mine and (run := Run(self._tools, namespace, self._heartbeat(namespace)))():
                     log.info("upkeep of namespace %r: %s", namespace, dict(+run.counts) or "nothing to do")
         with self._changed:
             self._looks_done = looks

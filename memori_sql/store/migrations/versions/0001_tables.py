@@ -41,6 +41,7 @@ def upgrade() -> None:
     create_turns()
     create_memories()
     create_graph()
+    create_embeddings()
     create_upkeep()
     create_audit()
     if op.get_context().dialect.name == "sqlite":
@@ -94,6 +95,7 @@ def create_memories() -> None:
         *required(TIME, "last_used_at", "valid_from"),
         *optional(TIME, "valid_to", "expires_at"),
         *optional(sa.Text, "metadata"),
+        *optional(sa.String, "sources"),
         *required(sa.String, "owner", "slot", "terms", "head"),
         sqlite_autoincrement=True,
     )
@@ -116,9 +118,25 @@ def create_graph() -> None:
     op.create_table(
         "memori_relationships",
         memory_id(),
-        *required(sa.String, "source", "relation", "target", "namespace"),
-        sa.PrimaryKeyConstraint("memory_id", "source", "relation", "target"),
+        *required(sa.String, "source_slot", "relation", "target_slot", "namespace", "owner", "source", "target"),
+        sa.PrimaryKeyConstraint("memory_id", "source_slot", "relation", "target_slot"),
     )
+    for end in ("source", "target"):
+        index(f"memori_edge_{end}", "memori_relationships", "namespace", "owner", f"{end}_slot")
+
+
+def create_embeddings() -> None:
+    table = "memori_embeddings"
+    op.create_table(
+        table,
+        sa.Column("id", ID, primary_key=True),
+        memory_id(),
+        *required(sa.String, "namespace", "owner", "model"),
+        *required(sa.LargeBinary().with_variant(sa.ARRAY(sa.REAL), "postgresql"), "vector"),
+        sqlite_autoincrement=True,
+    )
+    index("memori_embedding_memory", table, "memory_id", "model", unique=True)
+    index("memori_embedding_owner", table, "namespace", "owner", "model", "id")
 
 
 def create_upkeep() -> None:

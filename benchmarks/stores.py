@@ -1,0 +1,41 @@
+"""Throwaway databases, filled with the workload's memories."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from memori_sql.model import slot_for
+from memori_sql.text import teaching
+from tests.support import postgres
+
+ENGINES = ("sqlite", "postgres")
+
+
+@contextmanager
+def empty(engine: str) -> Iterator[str]:
+    """The URL of a new database. Postgres runs with its default settings, fsync included."""
+    if engine == "sqlite":
+        with tempfile.TemporaryDirectory() as folder:
+            yield f"sqlite:///{folder}/memori.db"
+    else:
+        server = postgres.Server(postgres.find_binaries(), durable=True)
+        try:
+            yield server.url
+        finally:
+            server.remove()
+
+
+def items(memories: Iterable[tuple[str, str]]) -> Iterator[dict]:
+    """For `add_many`. A user's first definition of a term has the key; later ones are facts, so that all stay."""
+    last_user, keys = None, set()
+    for user, text in memories:
+        if user != last_user:
+            last_user, keys = user, set()
+        kind, key = teaching.classify(text.rpartition(" (note")[0])
+        slot = key and slot_for(key, "")
+        yield {
+            "text": text,
+            "user_id": user,
+            **({"kind": kind, "key": key} if slot and slot not in keys else {"kind": "fact"}),
+        }
+        keys.add(slot)

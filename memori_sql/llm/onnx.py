@@ -1,0 +1,120 @@
+"""A sentence-transformers model in ONNX form, run in this process."""
+
+import atexit
+import json
+import threading
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path, PurePath
+
+import numpy as np
+
+from memori_sql.errors import InvalidInputError, MemoriError
+from memori_sql.model import Vectors
+from memori_sql.threads import importing
+
+_MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+_LONGEST = 256  # tokens
+
+
+class OnnxModel:
+    def __init__(self, name: str) -> None:
+        """Checks what it can at once. The download and the loading wait for the first use."""
+        if not find_spec("onnxruntime"):
+            raise InvalidInputError(
+                "embedding_model: a local model needs memori_sql's `onnx` extra "
+                '(pip install ".[onnx]" in its folder), or run: pip install onnxruntime'
+            )
+        self._name = name
+        self._folder = Path(name).expanduser().absolute()
+        self._is_local = self._folder.is_dir() or len(PurePath(name).parts) != 2 or name.startswith(("/", ".", "~"))
+        if self._is_local and not (self._find("tokenizer.json") and self._find(*_MODEL_FILES)):
+            raise InvalidInputError(
+                f"embedding_model: {name!r} is neither a Hugging Face name, such as Xenova/all-MiniLM-L6-v2, "
+                "nor a folder with tokenizer.json and model.onnx"
+            )
+        self._loading = threading.Lock()
+        self._loaded = False
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
+        with self._loading:
+            if not self._loaded:
+                self._load()
+        # One at a time: on a CPU, padding a batch costs more than batching saves.
+        return np.stack([self._embed(text) for text in texts])
+
+    def _find(self, *names: str) -> Path | None:
+        if self._is_local:
+            return next((path for name in names if (path := self._folder / name).is_file()), None)
+        with importing:
+            from huggingface_hub import errors, hf_hub_download
+
+        for from_cache in (True, False):
+            for name in names:
+                try:
+                    return Path(hf_hub_download(self._name, name, local_files_only=from_cache))
+                except errors.EntryNotFoundError:
+                    continue
+        return None
+
+    def _load(self) -> None:
+        tokenizer, model = self._find("tokenizer.json"), self._find(*_MODEL_FILES)
+        if not tokenizer or not model:
+            raise MemoriError("its tokenizer.json and model.onnx could not be fetched")
+        pooling = self._find("1_Pooling/config.json")
+        self._takes_first_token = bool(pooling and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token"))
+        with importing, _running:
+            import onnxruntime
+            from tokenizers import Tokenizer
+
+            onnxruntime.disable_telemetry_events()
+            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            self._tokenizer.enable_truncation(_LONGEST)
+            self._tokenizer.no_padding()
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1  # a pool of threads would spin on the host's cores, and not survive a fork
+            self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._inputs = [it.name for it in self._session.get_inputs()]
+        self._loaded = True
+
+    def _embed(self, text: str) -> Vectors:
+        with _running:
+            tokens = self._tokenizer.encode(text)
+            given = {
+                "input_ids": tokens.ids,
+                "attention_mask": tokens.attention_mask,
+                "token_type_ids": tokens.type_ids,
+            }
+            output: Vectors = self._session.run(None, {it: np.array([given[it]], np.int64) for it in self._inputs})[0][
+                0
+            ]
+        return output if output.ndim == 1 else output[0] if self._takes_first_token else output.mean(axis=0)
+
+
+class _Running:
+    """Keeps daemon threads out of native code while the interpreter ends, where one would abort the process."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._threads: list[threading.Thread] = []
+        self._ending = False
+        atexit.register(self._end)
+
+    def __enter__(self) -> None:
+        with self._changed:
+            if self._ending:
+                raise MemoriError("the process is ending")
+            self._threads.append(threading.current_thread())
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._threads.remove(threading.current_thread())
+            self._changed.notify_all()
+
+    def _end(self) -> None:
+        with self._changed:
+            self._ending = True
+            self._changed.wait_for(lambda: not any(thread.is_alive() for thread in self._threads), 10)
+
+
+_running = _Running()

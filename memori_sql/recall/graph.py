@@ -1,0 +1,92 @@
+"""The graph source: what is within two hops of the entities that a question names."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Set
+from typing import NamedTuple
+
+from memori_sql import clock
+from memori_sql.identity import Scope
+from memori_sql.model import Edge, Filter, Stored, in_force, slot_for
+from memori_sql.store import Connection, graph, memories
+from memori_sql.store.graph import Link
+
+_PULL = {1: 0.55, 2: 0.45}  # the relevance that a path of so many hops gives
+_FAN_DAMPING = 0.15  # an entity that everything is linked to says little about any one link
+_SEARCHED = 50  # edges at each hop
+_LISTED = 10_000
+
+
+class Step(NamedTuple):
+    link: Link
+    row: Stored
+    hops: int
+    forwards: bool
+    fan: int  # how many paths there were to choose from
+
+    @property
+    def reached(self) -> str:
+        return self.link.target_slot if self.forwards else self.link.source_slot
+
+
+def linked(connection: Connection, caller: Scope, names: Set[str], wanted: Filter) -> dict[int, float]:
+    """The relevance of the memories that state an edge on the way, or that mention a direct neighbour."""
+    steps = list(_walk(connection, caller, names, 2, wanted, _SEARCHED))
+    paths = [(step.row.id, step.hops, step.fan) for step in steps]
+    if near := _fans(step for step in steps if step.hops == 1 and step.reached not in names):
+        mentions = graph.mentions(connection, caller, near, _SEARCHED)
+        counts = Counter(slot for slot, _ in mentions)
+        paths += [(memory_id, 2, near[slot] * max(1, counts[slot] - 1)) for slot, memory_id in mentions]
+    pulls = [(memory_id, _PULL[hops] / fan**_FAN_DAMPING) for memory_id, hops, fan in paths]
+    return dict(sorted(pulls))  # the strongest of each comes last
+
+
+def neighbours(connection: Connection, caller: Scope, entity: str, hops: int, wanted: Filter) -> list[Edge]:
+    return [
+        Edge(
+            source=link.source,
+            relation=link.relation,
+            target=link.target,
+            neighbour=link.target if forwards else link.source,
+            hops=hop,
+            memory=row.public(),
+        )
+        for link, row, hop, forwards, _ in _walk(connection, caller, {slot_for(entity, "")}, hops, wanted, _LISTED)
+    ]
+
+
+def _walk(
+    connection: Connection, caller: Scope, start: Set[str], hops: int, wanted: Filter, most: int
+) -> Iterator[Step]:
+    frontier: Mapping[str, int] = dict.fromkeys(start, 1)
+    behind: set[str] = set()
+    for hop in range(1, hops + 1):
+        links = graph.links(connection, caller, frontier, wanted.as_of, most) if frontier else []
+        links = [link for link in links if behind.isdisjoint((link.source_slot, link.target_slot))]
+        rows = _holding(connection, caller, {link.memory_id for link in links}, wanted)
+        ways = [
+            (link, link.source_slot if link.source_slot in frontier else link.target_slot)
+            for link in links
+            if link.memory_id in rows
+        ]
+        degree = Counter(near for _, near in ways)
+        steps = [
+            Step(link, rows[link.memory_id], hop, near == link.source_slot, frontier[near] * degree[near])
+            for link, near in ways
+        ]
+        yield from steps
+        behind.update(frontier)
+        frontier = _fans(step for step in steps if step.reached not in behind)
+
+
+def _fans(steps: Iterable[Step]) -> dict[str, int]:
+    """For each entity reached, the fan of the narrowest path to it."""
+    return {step.reached: step.fan for step in sorted(steps, key=lambda step: -step.fan)}
+
+
+def _holding(connection: Connection, caller: Scope, ids: Set[int], wanted: Filter) -> dict[int, Stored]:
+    """An edge holds when its memory does: that is valid at the time, and not shadowed now."""
+    now, valid = clock.now(), Filter(as_of=wanted.as_of)
+    rows = [row for row in memories.by_ids(connection, caller, ids) if memories.passes(row, valid, now)]
+    if not wanted.as_of:
+        rows = list(in_force(memories.in_slots(connection, caller, {row.slot for row in rows})).values())
+    return {row.id: row for row in rows if row.id in ids}

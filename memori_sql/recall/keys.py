@@ -1,0 +1,35 @@
+"""The exact source: the memories whose keys a question names, and the definitions that those depend on."""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+from memori_sql.identity import Scope
+from memori_sql.model import Stored, in_force
+from memori_sql.store import Connection, memories
+from memori_sql.text import words
+from memori_sql.text.cleaning import clip
+
+_DEEPEST = 8
+_FOLLOWED = 20  # definitions at each depth
+
+
+class Named(NamedTuple):
+    row: Stored
+    depth: int  # 0 for what the question names itself
+
+
+def named(connection: Connection, caller: Scope, names: Set[str]) -> list[Named]:
+    """Nearest first, then longest key first."""
+    found: list[Named] = []
+    tried: set[str] = set()
+    for depth in range(_DEEPEST + 1):
+        tried |= names
+        rows = sorted(
+            in_force(memories.in_slots(connection, caller, names)).values(), key=lambda row: (-len(row.slot), -row.id)
+        )
+        if not rows:
+            break
+        found += [Named(row, depth) for row in rows]
+        texts = (clip(text, 500) for row in rows[:_FOLLOWED] for text in (row.text, row.sql) if text)
+        names = set().union(*map(words.names_in, texts)) - tried
+    return found
