@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test live lint generated
+.PHONY: demo test model live lint generated
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses 2
+
+model: .venv/installed-test
+	$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model.onnx
 
 live: .venv/installed-test
 	$(BIN)/pytest -m live -s

@@ -70,6 +70,7 @@ CREATE TABLE memori_long_term_memory (
     valid_to TIMESTAMP WITH TIME ZONE,
     expires_at TIMESTAMP WITH TIME ZONE,
     metadata TEXT,
+    sources VARCHAR,
     owner VARCHAR NOT NULL,
     slot VARCHAR NOT NULL,
     terms VARCHAR NOT NULL,
@@ -77,15 +78,24 @@ CREATE TABLE memori_long_term_memory (
     PRIMARY KEY (id)
 );
 
-CREATE UNIQUE INDEX memori_memory_active ON memori_long_term_memory (namespace, owner, slot) WHERE status = 'active';
+CREATE UNIQUE INDEX memori_memory_active ON memori_long_term_memory (owner, slot, namespace) WHERE status = 'active';
 
-CREATE INDEX memori_memory_inactive ON memori_long_term_memory (namespace, owner, slot) WHERE status <> 'active';
+CREATE INDEX memori_memory_inactive ON memori_long_term_memory (owner, slot) WHERE status <> 'active';
 
-CREATE INDEX memori_memory_standing ON memori_long_term_memory (namespace, owner) WHERE status = 'active' AND kind IN ('preference', 'rule');
+CREATE INDEX memori_memory_standing ON memori_long_term_memory (owner) WHERE status = 'active' AND kind IN ('preference', 'rule');
 
 CREATE INDEX memori_memory_versions ON memori_long_term_memory (first_id) WHERE first_id IS NOT NULL;
 
 CREATE INDEX memori_memory_user ON memori_long_term_memory (user_id, namespace);
+
+CREATE TABLE memori_owners (
+    owner VARCHAR NOT NULL,
+    namespace VARCHAR NOT NULL,
+    memories INTEGER NOT NULL,
+    PRIMARY KEY (owner, namespace)
+);
+
+CREATE INDEX memori_owner_namespace ON memori_owners (namespace, owner);
 
 CREATE TABLE memori_entities (
     memory_id BIGINT NOT NULL,
@@ -98,17 +108,39 @@ CREATE TABLE memori_entities (
     FOREIGN KEY(memory_id) REFERENCES memori_long_term_memory (id) ON DELETE CASCADE
 );
 
-CREATE INDEX memori_entity_name ON memori_entities (namespace, owner, slot);
+CREATE INDEX memori_entity_name ON memori_entities (owner, slot);
 
 CREATE TABLE memori_relationships (
     memory_id BIGINT NOT NULL,
-    source VARCHAR NOT NULL,
+    source_slot VARCHAR NOT NULL,
     relation VARCHAR NOT NULL,
-    target VARCHAR NOT NULL,
+    target_slot VARCHAR NOT NULL,
     namespace VARCHAR NOT NULL,
-    PRIMARY KEY (memory_id, source, relation, target),
+    owner VARCHAR NOT NULL,
+    source VARCHAR NOT NULL,
+    target VARCHAR NOT NULL,
+    PRIMARY KEY (memory_id, source_slot, relation, target_slot),
     FOREIGN KEY(memory_id) REFERENCES memori_long_term_memory (id) ON DELETE CASCADE
 );
+
+CREATE INDEX memori_edge_source ON memori_relationships (owner, source_slot);
+
+CREATE INDEX memori_edge_target ON memori_relationships (owner, target_slot);
+
+CREATE TABLE memori_embeddings (
+    id BIGSERIAL NOT NULL,
+    memory_id BIGINT NOT NULL,
+    namespace VARCHAR NOT NULL,
+    owner VARCHAR NOT NULL,
+    model VARCHAR NOT NULL,
+    vector REAL[] NOT NULL,
+    PRIMARY KEY (id),
+    FOREIGN KEY(memory_id) REFERENCES memori_long_term_memory (id) ON DELETE CASCADE
+);
+
+CREATE UNIQUE INDEX memori_embedding_memory ON memori_embeddings (memory_id, model);
+
+CREATE INDEX memori_embedding_owner ON memori_embeddings (owner, model, id);
 
 CREATE TABLE memori_short_term_memory (
     memory_id BIGINT NOT NULL,
@@ -123,7 +155,7 @@ CREATE TABLE memori_short_term_memory (
     FOREIGN KEY(memory_id) REFERENCES memori_long_term_memory (id) ON DELETE CASCADE
 );
 
-CREATE INDEX memori_short_term_owner ON memori_short_term_memory (namespace, owner);
+CREATE INDEX memori_short_term_owner ON memori_short_term_memory (owner);
 
 CREATE TABLE memori_upkeep_runs (
     namespace VARCHAR NOT NULL,
@@ -153,6 +185,38 @@ ALTER TABLE memori_long_term_memory ADD COLUMN search tsvector GENERATED ALWAYS 
 ) STORED;
 
 CREATE INDEX memori_search ON memori_long_term_memory USING gin (search) WITH (fastupdate = off);
+
+CREATE OR REPLACE FUNCTION memori_count_insert() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$ BEGIN
+    INSERT INTO memori_owners SELECT new.owner, new.namespace, 1 WHERE new.status = 'active'
+    ON CONFLICT (owner, namespace) DO UPDATE SET memories = memori_owners.memories + 1;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER memori_count_insert AFTER INSERT ON memori_long_term_memory
+    FOR EACH ROW EXECUTE FUNCTION memori_count_insert();
+
+CREATE OR REPLACE FUNCTION memori_count_delete() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$ BEGIN
+    UPDATE memori_owners SET memories = memories - 1 WHERE owner = old.owner AND old.status = 'active';
+    DELETE FROM memori_owners WHERE owner = old.owner AND memories = 0 AND old.status = 'active';
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER memori_count_delete AFTER DELETE ON memori_long_term_memory
+    FOR EACH ROW EXECUTE FUNCTION memori_count_delete();
+
+CREATE OR REPLACE FUNCTION memori_count_update() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$ BEGIN
+    INSERT INTO memori_owners SELECT new.owner, new.namespace, 1 WHERE new.status = 'active'
+    ON CONFLICT (owner, namespace) DO UPDATE SET memories = memori_owners.memories + 1;
+    UPDATE memori_owners SET memories = memories - 1 WHERE owner = old.owner AND old.status = 'active';
+    DELETE FROM memori_owners WHERE owner = old.owner AND memories = 0 AND old.status = 'active';
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER memori_count_update AFTER UPDATE OF status, owner ON memori_long_term_memory
+    FOR EACH ROW EXECUTE FUNCTION memori_count_update();
 
 INSERT INTO memori_alembic_version (version_num) VALUES ('0001') RETURNING memori_alembic_version.version_num;
 

@@ -94,7 +94,8 @@ def mem0_speed(folder: str) -> None:
             workload.report(f"mem0 {store}, search, {users} x {each:,}", results)
 
 
-def memori_speed(folder: str, api_base: str) -> None:
+def memori_speed(folder: str, api_base: str, shape: str) -> None:
+    """One shape in a process, since a second `enable()` stacks on the first."""
     import litellm
     from loguru import logger
     from memori import Memori
@@ -102,35 +103,35 @@ def memori_speed(folder: str, api_base: str) -> None:
     from sqlalchemy import text as sql
 
     logger.remove()
-    for users, each in workload.SHAPES:
-        with tempfile.TemporaryDirectory() as temporary:
-            url = f"sqlite:///{temporary}/memori.db"
-            memori = Memori(
-                database_connect=url,
-                user_id="user-0",
-                base_url=api_base,
-                api_key="none",
-                model="scripted",
-                auto_ingest=True,
-            )
-            rows = [
-                {"id": str(uuid4()), "user": user, "text": text, "data": json.dumps({"content": text})}
-                for user, text in workload.memories(Path(folder), users, each)
-            ]
-            with memori.db_manager.engine.begin() as connection:
-                connection.execute(sql(_MEMORI_ROW), rows)
-            # An instance serves one user, so this one asks all the questions.
-            questions = [("user-0", text) for _, text in workload.questions(Path(folder), users)][:100]
+    users, each = workload.SHAPES[int(shape)]
+    with tempfile.TemporaryDirectory() as temporary:
+        url = f"sqlite:///{temporary}/memori.db"
+        memori = Memori(
+            database_connect=url,
+            user_id="user-0",
+            base_url=api_base,
+            api_key="none",
+            model="scripted",
+            auto_ingest=True,
+        )
+        rows = [
+            {"id": str(uuid4()), "user": user, "text": text, "data": json.dumps({"content": text})}
+            for user, text in workload.memories(Path(folder), users, each)
+        ]
+        with memori.db_manager.engine.begin() as connection:
+            connection.execute(sql(_MEMORI_ROW), rows)
+        # An instance serves one user, so this one asks all the questions.
+        questions = [("user-0", text) for _, text in workload.questions(Path(folder), users)]
 
-            def call(_: str, text: str) -> None:
-                workload.complete(litellm, api_base, text)
+        def call(_: str, text: str) -> None:
+            workload.complete(litellm, api_base, text)
 
-            plain = workload.timed(call, questions)
+        def on() -> None:
             memori.enable()
             set_active_memori_context(memori)
-            results = workload.timed(call, questions, between=workload.rest)
-            memori.disable()
-        workload.report(f"Memori, added to a call, {users} x {each:,}", workload.added(results, plain))
+
+        workload.report_added(f"Memori, added to a call, {users} x {each:,}", call, questions, on)
+        memori.disable()
 
 
 _MEMORI_ROW = """

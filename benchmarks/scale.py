@@ -67,6 +67,7 @@ def main() -> None:
             label = f"{options.engine}, {rows:,} rows"
             added = watched(lambda items=items: memori.add_many(items), rows - stored, busy, longest)
             workload.report(f"{label}, bulk add", added)
+            stores.analyse(url)
             workload.report(f"{label}, upkeep", watched(memori.upkeep, rows, busy, longest))
             assert memori.search(user_id=f"user-{rows // EACH}"), "the rows were not all added"
             assert bystander.is_alive(), "a call of the application's failed"

@@ -6,6 +6,8 @@ The memories and questions are those of the set in FOLDER. The model is scripted
 """
 
 import argparse
+import compileall
+import json
 import multiprocessing
 import os
 import sqlite3
@@ -21,6 +23,7 @@ os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_
 import litellm
 import psycopg
 
+import memori_sql
 from benchmarks import stores, workload
 from memori_sql import Memori
 from memori_sql.identity import Scope, digest
@@ -28,11 +31,21 @@ from memori_sql.text.words import terms
 from tests.support.provider import Provider
 
 SETTINGS = {"upkeep": {"scheduled": False}}
+# An answer that Memori's extraction accepts at the first try.
+NOTHING_LEARNED = json.dumps(
+    dict.fromkeys(("content", "summary", "session_id", "classification_reason"), "nothing")
+    | {"classification": "conversational", "importance": "low"}
+)
 
 
 def serve_model(address) -> None:
     provider = Provider()
-    provider.default_answer = lambda _: provider.calls.clear() or "SELECT count(*) FROM loans"
+
+    def answer(request) -> str:
+        provider.calls.clear()
+        return NOTHING_LEARNED if "response_format" in request.body or "JSON" in request.text else "SELECT 1"
+
+    provider.default_answer = answer
     address.send(provider.route["api_base"])
     time.sleep(7200)
 
@@ -72,21 +85,22 @@ def latency(engine: str, folder: Path, api_base: str, *, vectors: bool) -> None:
         with stores.empty(engine) as url:
             with Memori(url, settings=SETTINGS) as memori:
                 memori.add_many(stores.items(workload.memories(folder, users, each)))
+                stores.analyse(url)
                 found = workload.timed(lambda user, text, memori=memori: memori.search(text, user_id=user), questions)
                 workload.report(f"{engine}, search, {shape}", found)
-                plain = workload.timed(call, questions)
-                memori.enable()
-                added = workload.added(workload.timed(call, questions), plain)
-                workload.report(f"{engine}, added to a call, {shape}", added)
+                label = f"{engine}, added to a call, {shape}"
+                workload.report_added(label, call, questions, memori.enable)
             workload.report(f"{engine}, floor, {shape}", floor(url, questions))
             if vectors:
                 with Memori(url, embedding_model=f"onnx/{workload.EMBEDDER}", settings=SETTINGS) as memori:
                     memori.flush(3600)
+                    stores.analyse(url)
                     found = workload.timed(lambda user, text, it=memori: it.search(text, user_id=user), questions)
                 workload.report(f"{engine}, search with vectors, {shape}", found)
 
 
 def start_up(engine: str) -> None:
+    compileall.compile_dir(Path(memori_sql.__file__).parent, quiet=1)  # as installing does
     with stores.empty(engine) as url:
         Memori(url).close()
         programs = {"import sqlmodel": "import sqlmodel", "enable": f"import memori_sql; memori_sql.enable({url!r})"}
@@ -112,8 +126,9 @@ def main() -> None:
     for engine in options.engine or stores.ENGINES:
         latency(engine, options.folder, api_base, vectors=not options.no_vectors)
         start_up(engine)
-    if options.memori:
-        subprocess.run([options.memori, "-m", "benchmarks.peers", "memori", options.folder, api_base], check=True)
+    for shape in range(len(workload.SHAPES)) if options.memori else ():
+        command = [options.memori, "-m", "benchmarks.peers", "memori", options.folder, api_base, str(shape)]
+        subprocess.run(command, check=True, stderr=subprocess.DEVNULL)  # it logs an error on every search
     if options.mem0:
         subprocess.run([options.mem0, "-m", "benchmarks.peers", "mem0", options.folder], check=True)
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from memori_sql.model import slot_for
 from memori_sql.text import teaching
 from tests.support import postgres
+from tests.support.database import Database
 
 ENGINES = ("sqlite", "postgres")
 
@@ -23,6 +24,12 @@ def empty(engine: str) -> Iterator[str]:
             yield server.url
         finally:
             server.remove()
+
+
+def analyse(url: str) -> None:
+    """As autovacuum would within a minute of the rows' arrival."""
+    if url.startswith("postgres"):
+        Database(url).script("ANALYZE")
 
 
 def items(memories: Iterable[tuple[str, str]]) -> Iterator[dict]:

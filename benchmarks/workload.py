@@ -5,15 +5,18 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 
 from benchmarks import sets
 
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 SHAPES = ((1, 10_000), (100, 100))  # users, and memories for each
-QUESTIONS = 500
+QUESTIONS = 300
 _WARM_UP = 10
 _SCHEMA = "CREATE TABLE loans (id INTEGER, amount INTEGER, status TEXT, credit_score INTEGER, state TEXT);"
+
+Ask = Callable[[str, str], object]
+Questions = Sequence[tuple[str, str]]  # each with its user
 
 
 def memories(folder: Path, users: int, each: int, first_user: int = 0) -> Iterator[tuple[str, str]]:
@@ -36,28 +39,38 @@ def complete(litellm, api_base: str, question: str, **options: object) -> None:
     litellm.completion(model="openai/scripted", api_base=api_base, api_key="none", messages=messages, **options)
 
 
-def rest() -> None:
-    """Lets a library's background work end, so that it is not charged to the next call."""
-    time.sleep(0.05)
-
-
-def timed(
-    ask: Callable[[str, str], Sequence | None], asked: Sequence[tuple[str, str]], between: Callable[[], None] = tuple
-) -> dict[str, float]:
-    """Milliseconds, and for a search the share that came back with fewer than five results."""
-    times, short = [], []
+def _clocked(ask: Ask, asked: Questions, pause: float = 0) -> Iterator[tuple[float, object]]:
     for user, text in asked:
         start = time.perf_counter()
         found = ask(user, text)
-        times.append(1000 * (time.perf_counter() - start))
-        short += [len(found) < 5] if isinstance(found, list) else []
-        between()
+        yield 1000 * (time.perf_counter() - start), found
+        if pause:
+            time.sleep(pause)
+
+
+def _percentiles(times: Sequence[float]) -> dict[str, float]:
     cuts = quantiles(times[_WARM_UP:], n=100, method="inclusive")
-    return {"p50": cuts[49], "p99": cuts[98]} | ({"short": sum(short) / len(short)} if short else {})
+    return {"p50": cuts[49], "p99": cuts[98]}
 
 
-def added(results: dict[str, float], plain: dict[str, float]) -> dict[str, float]:
-    return {name: results[name] - plain["p50"] for name in results}
+def timed(ask: Ask, asked: Questions) -> dict[str, float]:
+    """Milliseconds, and for a search the share that came back with fewer than five results."""
+    times, results = zip(*_clocked(ask, asked), strict=True)
+    short = [len(found) < 5 for found in results if isinstance(found, list)]
+    return _percentiles(times) | ({"short": sum(short) / len(short)} if short else {})
+
+
+def report_added(label: str, call: Ask, asked: Questions, enable: Callable[[], object]) -> None:
+    """Each call's time, less the median of plain calls before `enable`.
+
+    Back to back, a library's background work slows its next call. With pauses, most of that work is hidden.
+    """
+    pauses = {"back to back": 0, "with pauses": 0.05}
+    plain = {pacing: median(took for took, _ in _clocked(call, asked[:100], pause)) for pacing, pause in pauses.items()}
+    enable()
+    for pacing, pause in pauses.items():
+        added = [took - plain[pacing] for took, _ in _clocked(call, asked, pause)]
+        report(f"{label}, {pacing}", _percentiles(added))
 
 
 def report(label: str, results: dict[str, float]) -> None:

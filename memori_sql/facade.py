@@ -237,9 +237,9 @@ class Memori:
         runtime, caller = self._for(who)
         arguments.number("limit", limit, whole=True)
         wanted = arguments.search_filter(kind, as_of, filters)
-        asked = runtime.query("" if query is None else arguments.string("query", query))
-        with runtime.database.read() as connection:
-            found = search.search(connection, caller, asked, wanted, min(limit, 2**31), runtime.settings)
+        text = "" if query is None else arguments.string("query", query)
+        ready = runtime.prepare(text)
+        found = search.search(runtime.database, caller, text, ready, wanted, min(limit, 2**31), runtime.settings)
         return [row.public(score) for row, score in found]
 
     def neighbours(
@@ -255,7 +255,7 @@ class Memori:
         """The block that an intercepted call would get for this question."""
         runtime, caller = self._for(who)
         question = arguments.string("question", question)
-        request = gathering.Request(caller, runtime.query(question), [question], runtime.journal.unwritten(caller))
+        request = gathering.Request(caller, runtime.prepare(question)(), [question], runtime.journal.unwritten(caller))
         with runtime.database.read() as connection:
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.journal.count_uses(journal.uses_of(recalled.matched))

@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 
 from memori_sql.errors import InvalidInputError
@@ -45,6 +45,11 @@ class Scope(NamedTuple):
     def of(cls, row: Stored | Turn) -> "Scope":
         return cls(row.namespace, row.user_id, row.agent_id, row.session_id)
 
+    @property
+    def owners(self) -> tuple[str, ...]:
+        """The digests of those whose rows this caller sees."""
+        return _visible_owners(self)
+
     def owner(self, level: Level) -> "Scope":
         """Who owns what this caller writes at `level`. Without a user, only the namespace can."""
         if level == "namespace" or not self.user_id:
@@ -54,14 +59,24 @@ class Scope(NamedTuple):
         return Scope(self.namespace, self.user_id, self.agent_id if level == "agent" else "")
 
 
+class Viewer(Protocol):
+    """What a read is limited to: a caller, or only those of its owners that have anything."""
+
+    @property
+    def namespace(self) -> str: ...
+    @property
+    def owners(self) -> Sequence[str]: ...
+
+
 @lru_cache(maxsize=4096)
 def digest(owner: Scope) -> str:
     """One column that stands for all four, so that visibility is one index lookup. It is stored."""
     return hashlib.blake2b("\x00".join(owner).encode(), digest_size=16).hexdigest()
 
 
-def visible_owners(caller: Scope) -> list[str]:
-    return list(dict.fromkeys(digest(caller.owner(level)) for level in LEVELS))
+@lru_cache(maxsize=4096)
+def _visible_owners(caller: Scope) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(digest(caller.owner(level)) for level in LEVELS))
 
 
 def checked_id(field: str, value: object) -> str:

@@ -6,7 +6,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import wait
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -87,15 +87,22 @@ class Runtime:
         if self.indexer:
             self.indexer.wake(ids)
 
-    def query(self, text: str) -> Query:
-        """For explicit calls, which wait longer, and find by meaning what this process has just added."""
+    def prepare(self, text: str) -> Callable[[], Query]:
+        """Ask the optional models for an explicit call, and give a way to wait for them.
+
+        Such a call waits longer than an intercepted one, and finds by meaning what this process has just added.
+        """
         patience = self.settings.embedding.timeout_seconds
         preparing = self.queries.prepare(text, None, patience)
-        if self.indexer and text.strip():
-            self.indexer.catch_up(patience)
-        for future, seconds in preparing.waits():
-            wait([future], seconds)
-        return preparing.result()
+
+        def ready() -> Query:
+            if self.indexer and preparing.meaning:
+                self.indexer.catch_up(patience)
+            for future, seconds in preparing.waits():
+                wait([future], seconds)
+            return preparing.result()
+
+        return ready
 
     def serve(self, namespace: str, route: Route | None = None) -> None:
         """Take on the namespace of a call, and note the way to its model."""

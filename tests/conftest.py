@@ -4,6 +4,7 @@ import os
 import socket
 import uuid
 from datetime import timedelta
+from pathlib import Path
 
 # Without these, importing litellm fetches from the network and reads a .env file.
 os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"}
@@ -12,6 +13,7 @@ os.environ["LITELLM_MODE"] = "PRODUCTION"
 import litellm
 import pytest
 from hypothesis import HealthCheck, settings
+from sqlalchemy import make_url
 
 import memori_sql
 from memori_sql import clock
@@ -94,6 +96,28 @@ def postgres_db(postgres_url):
     server.rows(f"DROP SCHEMA {schema} CASCADE")
 
 
+@pytest.fixture(scope="session")
+def pgvector_url(request):
+    """A server that has pgvector: from the binaries in PGVECTOR_BIN, else the usual one."""
+    if binaries := os.environ.get("PGVECTOR_BIN"):
+        server = postgres.Server(Path(binaries))
+        yield server.url
+        server.remove()
+    else:
+        url = request.getfixturevalue("postgres_url")
+        if not Database(url).rows("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
+            pytest.skip("no pgvector: set PGVECTOR_BIN to the bin folder of a Postgres that has it")
+        yield url
+
+
+@pytest.fixture
+def pgvector_db(pgvector_url):
+    name, server = f"test_{uuid.uuid4().hex}", Database(pgvector_url)
+    server.script(f"CREATE DATABASE {name}")
+    yield Database(make_url(pgvector_url).set(database=name).render_as_string(hide_password=False))
+    server.script(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 @pytest.fixture
 def sqlite_db(tmp_path):
     return Database(f"sqlite:///{tmp_path / 'memory.db'}")
@@ -128,6 +152,17 @@ def opened():
 @pytest.fixture
 def make(db, provider, opened):
     return lambda **options: opened(db.url, **options)
+
+
+@pytest.fixture
+def embedding(make, provider):
+    """Makes instances that use the scripted embedder."""
+
+    def with_embedder(model="openai/scripted", settings=None, **options):
+        own = {"api_base": provider.route["api_base"], "deadline_seconds": 30} | (settings or {}).get("embedding", {})
+        return make(embedding_model=model, settings=(settings or {}) | {"embedding": own}, **options)
+
+    return with_embedder
 
 
 @pytest.fixture

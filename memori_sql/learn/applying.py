@@ -8,11 +8,10 @@ from memori_sql.identity import Scope
 from memori_sql.learn.lesson import Lesson
 from memori_sql.learn.reconciliation import reconcile
 from memori_sql.model import DEFINITION_KINDS, IMPORTANCE, Stored
-from memori_sql.recall import search
-from memori_sql.recall.query import Query
+from memori_sql.recall.search import Search
 from memori_sql.settings import Settings
 from memori_sql.sql import fragments
-from memori_sql.store import Connection, memories, versions
+from memori_sql.store import Connection, memories, survey, versions
 from memori_sql.store.audit import Actor
 from memori_sql.text.conflicts import STANDING_KINDS
 
@@ -21,8 +20,9 @@ _SIMILAR = 10
 
 def similar(connection: Connection, caller: Scope, text: str, settings: Settings, *also: str) -> list[Stored]:
     """The caller's rows that a text could concern, likeliest first, with those that they shadow or that shadow them."""
-    named, hits = search.find(connection, caller, Query(text), _SIMILAR, settings)
-    rows = [*(row for row, _ in named), *(hit.row for hit in hits[:_SIMILAR]), *memories.standing(connection, caller)]
+    found = Search(connection, survey.of(connection, caller), text, _SIMILAR)
+    hits = found.hits(settings)[:_SIMILAR]
+    rows = [*(row for row, _ in found.named), *(hit.row for hit in hits), *memories.standing(connection, caller)]
     place = {slot: number for number, slot in enumerate(dict.fromkeys([*also, *(row.slot for row in rows)]))}
     return sorted(memories.in_slots(connection, caller, place), key=lambda row: (place[row.slot], row.id))
 

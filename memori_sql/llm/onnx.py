@@ -4,8 +4,10 @@ import atexit
 import json
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path, PurePath
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from memori_sql.model import Vectors
 from memori_sql.threads import importing
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_POOLING = "1_Pooling/config.json"
 _LONGEST = 256  # tokens
 
 
@@ -28,7 +32,7 @@ class OnnxModel:
         self._name = name
         self._folder = Path(name).expanduser().absolute()
         self._is_local = self._folder.is_dir() or len(PurePath(name).parts) != 2 or name.startswith(("/", ".", "~"))
-        if self._is_local and not (self._find("tokenizer.json") and self._find(*_MODEL_FILES)):
+        if self._is_local and not _model_in(self._folder):
             raise InvalidInputError(
                 f"embedding_model: {name!r} is neither a Hugging Face name, such as Xenova/all-MiniLM-L6-v2, "
                 "nor a folder with tokenizer.json and model.onnx"
@@ -43,32 +47,18 @@ class OnnxModel:
         # One at a time: on a CPU, padding a batch costs more than batching saves.
         return np.stack([self._embed(text) for text in texts])
 
-    def _find(self, *names: str) -> Path | None:
-        if self._is_local:
-            return next((path for name in names if (path := self._folder / name).is_file()), None)
-        with importing:
-            from huggingface_hub import errors, hf_hub_download
-
-        for from_cache in (True, False):
-            for name in names:
-                try:
-                    return Path(hf_hub_download(self._name, name, local_files_only=from_cache))
-                except errors.EntryNotFoundError:
-                    continue
-        return None
-
     def _load(self) -> None:
-        tokenizer, model = self._find("tokenizer.json"), self._find(*_MODEL_FILES)
-        if not tokenizer or not model:
-            raise MemoriError("its tokenizer.json and model.onnx could not be fetched")
-        pooling = self._find("1_Pooling/config.json")
-        self._takes_first_token = bool(pooling and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token"))
+        folder = self._folder if self._is_local else _fetched(self._name)
+        if not (model := _model_in(folder)):
+            raise MemoriError("it has no tokenizer.json, or no model.onnx")
+        pooling = folder / _POOLING
+        self._takes_first_token = pooling.exists() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
         with importing, _running:
             import onnxruntime
             from tokenizers import Tokenizer
 
             onnxruntime.disable_telemetry_events()
-            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
             self._tokenizer.enable_truncation(_LONGEST)
             self._tokenizer.no_padding()
             options = onnxruntime.SessionOptions()
@@ -89,6 +79,28 @@ class OnnxModel:
                 0
             ]
         return output if output.ndim == 1 else output[0] if self._takes_first_token else output.mean(axis=0)
+
+
+def _model_in(folder: Path) -> Path | None:
+    found = [folder / name for name in _MODEL_FILES if (folder / name).is_file()]
+    return found[0] if found and (folder / _TOKENIZER).is_file() else None
+
+
+def _fetched(name: str) -> Path:
+    """The hub is not asked about a model that is already in its cache."""
+    with importing:
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import tqdm
+
+    class Silent(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"disable": True})
+
+    files = [*_MODEL_FILES, *(f"{model}_data" for model in _MODEL_FILES), _TOKENIZER, _POOLING]
+    with suppress(FileNotFoundError):
+        if _model_in(cached := Path(snapshot_download(name, allow_patterns=files, local_files_only=True))):
+            return cached
+    return Path(snapshot_download(name, allow_patterns=files, tqdm_class=Silent))
 
 
 class _Running:

@@ -1,9 +1,8 @@
 """The full-text source: the index gives the memories that hold each term, and the rest happens here."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from heapq import nlargest
 
-from memori_sql.identity import Scope
+from memori_sql.identity import Viewer
 from memori_sql.model import Filter, Stored
 from memori_sql.recall import scoring
 from memori_sql.recall.scoring import Weights
@@ -16,7 +15,7 @@ _MOST_TERMS = 300
 class Matches:
     """What shares terms with one wording of the question."""
 
-    def __init__(self, connection: Connection, caller: Scope, text: str, wanted: Filter, rows: int) -> None:
+    def __init__(self, connection: Connection, caller: Viewer, text: str, wanted: Filter, rows: int) -> None:
         in_order = words.terms(text)[-_MOST_TERMS:]
         asked = list(dict.fromkeys(in_order))
         postings: Mapping[str, Sequence[int]] = {}
@@ -25,19 +24,29 @@ class Matches:
         elif asked:  # the index holds only active rows
             postings, rows = _postings_of(memories.listing(connection, caller, wanted), asked)
         self._weights = Weights(in_order, postings, rows)
-        self._held: dict[int, float] = {}
-        for term in sorted(postings):
-            weight, held = self._weights.of[term], self._held
-            for memory_id in postings[term]:
-                held[memory_id] = held.get(memory_id, 0.0) + weight
+        self._rarest_first = [
+            (self._weights.of[term], postings[term])
+            for term in sorted(postings, key=lambda it: (len(postings[it]), it))
+        ]
 
     def best(self, count: int) -> list[int]:
         """By the weight of the question's terms that they hold, then newest first."""
-        return [memory_id for _, memory_id in nlargest(count, zip(self._held.values(), self._held, strict=True))]
+        held: dict[int, float] = {}
+        left = sum(weight for weight, _ in self._rarest_first)
+        for weight, ids in self._rarest_first:
+            # Once enough hold more than the remaining terms could give, no newcomer can catch up.
+            if len(held) >= count and len(ids) > count and (last := sorted(held.values())[-count]) > left + 1e-9:
+                held = {it: so_far for it, so_far in held.items() if so_far + left + 1e-9 >= last}
+                for memory_id in held.keys() & ids:
+                    held[memory_id] += weight
+            else:
+                held |= dict.fromkeys(ids, weight) | {it: held[it] + weight for it in held.keys() & ids}
+            left -= weight
+        return sorted(sorted(held, reverse=True), key=held.__getitem__, reverse=True)[:count]
 
     def relevances(self, rows: Sequence[Stored]) -> Iterator[float]:
-        lengths = [row.terms.count(" ") + 1 for row in rows if row.id in self._held]
-        usual_length = sum(lengths) / len(lengths) if lengths else 1
+        lengths = [row.terms.count(" ") + 1 for row in rows]
+        usual_length = sum(lengths) / len(lengths) if rows else 1
         return (scoring.by_words(row, self._weights, usual_length) for row in rows)
 
 

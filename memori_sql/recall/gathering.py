@@ -7,12 +7,13 @@ from datetime import datetime
 from memori_sql import clock
 from memori_sql.errors import log
 from memori_sql.identity import Scope
-from memori_sql.model import Recall, Stored, Turn, in_force, slot_for
-from memori_sql.recall import block, search, selection
+from memori_sql.model import Recall, Stored, Turn, slot_for
+from memori_sql.recall import block, selection
 from memori_sql.recall.query import Query
+from memori_sql.recall.search import Search
 from memori_sql.recall.selection import Candidates, Said
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, memories, queue, turns
+from memori_sql.store import Connection, memories, queue, survey, turns
 from memori_sql.text import sentences, teaching
 from memori_sql.text.secrets import REDACTED
 from memori_sql.text.sentences import Mood
@@ -63,8 +64,12 @@ def recall(connection: Connection, request: Request, settings: Settings) -> Reca
 def _gather(connection: Connection, request: Request, settings: Settings) -> Candidates:
     caller, now = request.caller, clock.now()
     asked = teaching.read(request.question)
-    # Before the memories: a turn that is learned from between the two reads then shows twice, rather than never.
-    waiting = {turn.uid: turn for turn in (*turns.pending(connection, caller), *request.unwritten)}
+    view, pending = survey.of(connection, caller), []
+    if view.has_pending:
+        # Before the memories: a turn that is learned from between the two reads then shows twice, rather than never.
+        pending = turns.pending(connection, caller)
+        view = survey.of(connection, caller)
+    waiting = {turn.uid: turn for turn in (*pending, *request.unwritten)}
     said = [
         Said(sentence, request.shows(turn.question))
         for turn in waiting.values()
@@ -74,20 +79,21 @@ def _gather(connection: Connection, request: Request, settings: Settings) -> Can
     ] + [Said(sentence, request.shows(request.question)) for sentence in asked if sentence.act]
 
     earlier = _thread(connection, request, now) if _is_follow_up(asked) else []
-    query = request.query._replace(text=" ".join([*(turn.question for turn in earlier), request.question]))
-    standing = memories.standing(connection, caller)
-    short_term = (
-        memories.short_term(connection, caller, settings.recall.short_term_limit) if settings.conscious_ingest else []
-    )
-    named, hits = search.find(connection, caller, query, settings.recall.search_limit, settings)
+    query = " ".join([*(turn.question for turn in earlier), request.question])
+    standing = memories.standing(connection, view) if view.has_standing else []
+    wants_short_term = view.has_short_term and settings.conscious_ingest
+    short_term = memories.short_term(connection, view, settings.recall.short_term_limit) if wants_short_term else []
+    searched = Search(connection, view, query, settings.recall.search_limit)
+    searched.extend(connection, request.query)
+    hits = searched.hits(settings)
 
-    slots = {row.slot for row in (*standing, *short_term, *(hit.row for hit in hits))}
-    winners = in_force(memories.in_slots(connection, caller, slots | {slot_for(it.key, it.text) for it in said}))
+    redefined = memories.in_slots(connection, view, {slot_for(it.key, it.text) for it in said})
+    winners = memories.winners(connection, view, [*standing, *short_term, *(hit.row for hit in hits), *redefined])
     shown = {row.id for row in winners.values()}
     found = Candidates(
         said=said,
         standing=[row for row in winners.values() if row.standing],
-        named=[row for row, _ in named],
+        named=[row for row, _ in searched.named],
         short_term=[winners[row.slot] for row in short_term if row.slot in winners],
         hits=[
             hit if hit.row.id in shown else hit._replace(row=winners[hit.row.slot])

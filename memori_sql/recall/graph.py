@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from memori_sql import clock
-from memori_sql.identity import Scope
-from memori_sql.model import Edge, Filter, Stored, in_force, slot_for
+from memori_sql.identity import Viewer
+from memori_sql.model import Edge, Filter, Stored, slot_for
 from memori_sql.store import Connection, graph, memories
 from memori_sql.store.graph import Link
 
@@ -28,7 +28,7 @@ class Step(NamedTuple):
         return self.link.target_slot if self.forwards else self.link.source_slot
 
 
-def linked(connection: Connection, caller: Scope, names: Set[str], wanted: Filter) -> dict[int, float]:
+def linked(connection: Connection, caller: Viewer, names: Set[str], wanted: Filter) -> dict[int, float]:
     """The relevance of the memories that state an edge on the way, or that mention a direct neighbour."""
     steps = list(_walk(connection, caller, names, 2, wanted, _SEARCHED))
     paths = [(step.row.id, step.hops, step.fan) for step in steps]
@@ -40,7 +40,7 @@ def linked(connection: Connection, caller: Scope, names: Set[str], wanted: Filte
     return dict(sorted(pulls))  # the strongest of each comes last
 
 
-def neighbours(connection: Connection, caller: Scope, entity: str, hops: int, wanted: Filter) -> list[Edge]:
+def neighbours(connection: Connection, caller: Viewer, entity: str, hops: int, wanted: Filter) -> list[Edge]:
     return [
         Edge(
             source=link.source,
@@ -55,7 +55,7 @@ def neighbours(connection: Connection, caller: Scope, entity: str, hops: int, wa
 
 
 def _walk(
-    connection: Connection, caller: Scope, start: Set[str], hops: int, wanted: Filter, most: int
+    connection: Connection, caller: Viewer, start: Set[str], hops: int, wanted: Filter, most: int
 ) -> Iterator[Step]:
     frontier: Mapping[str, int] = dict.fromkeys(start, 1)
     behind: set[str] = set()
@@ -83,10 +83,10 @@ def _fans(steps: Iterable[Step]) -> dict[str, int]:
     return {step.reached: step.fan for step in sorted(steps, key=lambda step: -step.fan)}
 
 
-def _holding(connection: Connection, caller: Scope, ids: Set[int], wanted: Filter) -> dict[int, Stored]:
+def _holding(connection: Connection, caller: Viewer, ids: Set[int], wanted: Filter) -> dict[int, Stored]:
     """An edge holds when its memory does: that is valid at the time, and not shadowed now."""
     now, valid = clock.now(), Filter(as_of=wanted.as_of)
     rows = [row for row in memories.by_ids(connection, caller, ids) if memories.passes(row, valid, now)]
     if not wanted.as_of:
-        rows = list(in_force(memories.in_slots(connection, caller, {row.slot for row in rows})).values())
+        rows = list(memories.winners(connection, caller, rows).values())
     return {row.id: row for row in rows if row.id in ids}

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from typing import NamedTuple
 
-from memori_sql.identity import Scope
+from memori_sql.identity import Viewer
 from memori_sql.model import Stored, in_force
 from memori_sql.store import Connection, memories
 from memori_sql.text import words
@@ -18,7 +18,7 @@ class Named(NamedTuple):
     depth: int  # 0 for what the question names itself
 
 
-def named(connection: Connection, caller: Scope, names: Set[str]) -> list[Named]:
+def named(connection: Connection, caller: Viewer, names: Set[str]) -> list[Named]:
     """Nearest first, then longest key first."""
     found: list[Named] = []
     tried: set[str] = set()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memori_sql.identity import Scope
+from memori_sql.identity import Viewer
 from memori_sql.llm.embedder import Embedder, Space
 from memori_sql.model import Vectors
 from memori_sql.recall.scoring import PRIOR_ROWS
@@ -25,10 +25,10 @@ class Meaning(NamedTuple):
     space: Space
     found_in: Index
 
-    def nearest(self, connection: Connection, caller: Scope, count: int, rows: int) -> list[int]:
+    def nearest(self, connection: Connection, caller: Viewer, count: int, rows: int) -> list[int]:
         return self.found_in.nearest(connection, caller, self.vector, count, rows)
 
-    def closeness(self, connection: Connection, caller: Scope, ids: Collection[int]) -> dict[int, float]:
+    def closeness(self, connection: Connection, caller: Viewer, ids: Collection[int]) -> dict[int, float]:
         """From 0 to 1, for those of the memories that have a vector.
 
         It is the cosine as seen from the middle of the candidates. What they all share, such as the user's name,

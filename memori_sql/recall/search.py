@@ -1,19 +1,19 @@
 """Puts the candidates of all four sources before the one scorer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 from memori_sql import clock
 from memori_sql.identity import Scope
-from memori_sql.model import Filter, Stored, in_force
+from memori_sql.model import Filter, Stored
 from memori_sql.recall import graph, keys, scoring
 from memori_sql.recall.fulltext import Matches
-from memori_sql.recall.keys import Named
 from memori_sql.recall.query import Query
 from memori_sql.recall.scoring import Hit
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, memories
+from memori_sql.store import Connection, memories, survey
+from memori_sql.store.database import Database
+from memori_sql.store.survey import Survey
 from memori_sql.text import words
 from memori_sql.text.cleaning import clip
 from memori_sql.text.teaching import READ_LIMIT
@@ -23,65 +23,97 @@ _DEPENDED_ON = 0.4  # the relevance of a definition that a named one uses
 _EVERYTHING = Filter()
 
 
-class Found(NamedTuple):
-    named: list[Named]
-    hits: list[Hit]  # best first, the named ones among them
+class Search:
+    """The candidates for a text: at least `least`, if that many pass the filter and share a term or have a vector."""
+
+    def __init__(
+        self, connection: Connection, view: Survey, text: str, least: int, wanted: Filter = _EVERYTHING
+    ) -> None:
+        self._view = view
+        self._wanted = wanted
+        self._enough = max(_CANDIDATES, 4 * least)
+        self._now = clock.now()
+        self._rows: dict[int, Stored] = {}
+        self._read: set[int] = set()
+        self._wordings: list[Matches] = []
+        self._closeness: dict[int, float] = {}
+        text = clip(text, READ_LIMIT) if view.owners else ""
+        names = words.names_in(text)
+        self.named = keys.named(connection, view, names) if wanted.is_of_the_present else []
+        self._linked = graph.linked(connection, view, names, wanted) if view.has_edges else {}
+        self._linked |= {row.id: max(self._linked.get(row.id, 0), _DEPENDED_ON) for row, depth in self.named if depth}
+        self._keep(row for row, _ in self.named)
+        self._fetch(connection, self._linked)
+        self._match(connection, text)
+
+    def extend(self, connection: Connection, query: Query) -> None:
+        """Add what the optional models have made of the question."""
+        if query.rewrite:
+            self._match(connection, query.rewrite)
+        if (meaning := query.meaning) and self._wanted.is_of_the_present:  # only active rows have vectors
+            self._take(connection, lambda most: meaning.nearest(connection, self._view, most, self._view.memories))
+            self._closeness = meaning.closeness(connection, self._view, self._rows)
+
+    def hits(self, settings: Settings) -> list[Hit]:
+        """Best first, the named ones among them."""
+        rows = list(self._rows.values())
+        hits = []
+        for row, *by_words in zip(rows, *(it.relevances(rows) for it in self._wordings), strict=True):
+            closeness, linked = self._closeness.get(row.id, 0), self._linked.get(row.id, 0)
+            hits.append(scoring.hit(row, scoring.relevance(row, max(by_words), closeness, linked), self._now, settings))
+        return sorted(hits, key=_rank)
+
+    def _match(self, connection: Connection, text: str) -> None:
+        self._wordings.append(Matches(connection, self._view, text, self._wanted, self._view.memories))
+        self._take(connection, self._wordings[-1].best)
+
+    def _take(self, connection: Connection, best: Callable[[int], Sequence[int]]) -> None:
+        """From a source that ranks, asking for more for as long as the filter takes too many."""
+        most = self._enough
+        while True:
+            self._fetch(connection, offered := best(most))
+            if len(offered) < most or 2 * len(self._rows.keys() & offered) >= self._enough:
+                return
+            most *= 4
+
+    def _fetch(self, connection: Connection, ids: Iterable[int]) -> None:
+        self._keep(memories.by_ids(connection, self._view, set(ids) - self._read))
+
+    def _keep(self, rows: Iterable[Stored]) -> None:
+        for row in rows:
+            self._read.add(row.id)
+            if memories.passes(row, self._wanted, self._now):
+                self._rows[row.id] = row
 
 
 def search(
-    connection: Connection, caller: Scope, query: Query, wanted: Filter, limit: int, settings: Settings
+    database: Database,
+    caller: Scope,
+    text: str,
+    ready: Callable[[], Query],
+    wanted: Filter,
+    limit: int,
+    settings: Settings,
 ) -> list[tuple[Stored, float | None]]:
-    """The best matches with their scores, or without a query the newest memories."""
-    if not query.text.strip():
-        return [(row, None) for row in islice(memories.listing(connection, caller, wanted), limit)]
-    named, hits = find(connection, caller, query, limit, settings, wanted)
-    certain = {row.id for row, depth in named if not depth}
+    """The best matches with their scores, or without a text the newest memories.
+
+    `ready` waits for the optional models. They work while the other sources are read, with no connection held for them.
+    """
+    with database.read() as connection:
+        if not text.strip():
+            return [(row, None) for row in islice(memories.listing(connection, caller, wanted), limit)]
+        view = survey.of(connection, caller) if wanted.is_of_the_present else survey.of_the_past(caller)
+        found = Search(connection, view, text, limit, wanted)
+    query = ready()
+    certain = {row.id for row, depth in found.named if not depth}
     chosen: list[Hit] = []
-    waiting = iter(sorted(hits, key=lambda hit: hit.row.id not in certain))
-    while page := list(islice(waiting, limit - len(chosen))):
-        if wanted.is_of_the_present:
-            winners = in_force(memories.in_slots(connection, caller, {hit.row.slot for hit in page}))
-            page = [hit for hit in page if winners.get(hit.row.slot, hit.row).id == hit.row.id]
-        chosen += page
+    with database.read() as connection:
+        found.extend(connection, query)
+        waiting = iter(sorted(found.hits(settings), key=lambda hit: hit.row.id not in certain))
+        while page := list(islice(waiting, limit - len(chosen))):
+            winners = memories.winners(connection, view, [hit.row for hit in page]) if wanted.is_of_the_present else {}
+            chosen += [hit for hit in page if winners.get(hit.row.slot, hit.row).id == hit.row.id]
     return [(hit.row, hit.score) for hit in sorted(chosen, key=_rank)]
-
-
-def find(
-    connection: Connection, caller: Scope, query: Query, least: int, settings: Settings, wanted: Filter = _EVERYTHING
-) -> Found:
-    """At least `least` hits, if that many pass the filter and share a term with the query or have a vector."""
-    text, now = clip(query.text, READ_LIMIT), clock.now()
-    names, count = words.names_in(text), memories.count(connection, caller)
-    meaning = query.meaning if wanted.is_of_the_present else None  # only active rows have vectors
-    named = keys.named(connection, caller, names) if wanted.is_of_the_present else []
-    linked = graph.linked(connection, caller, names, wanted)
-    wordings = [Matches(connection, caller, it, wanted, count) for it in (text, query.rewrite) if it is not None]
-    sources: list[Callable[[int], Sequence[int]]] = [it.best for it in wordings]
-    if meaning:
-        sources.append(lambda most: meaning.nearest(connection, caller, most, count))
-
-    rows = {row.id: row for row, _ in named if memories.passes(row, wanted, now)}
-    read = {row.id for row, _ in named}
-    enough = most = max(_CANDIDATES, 4 * least)
-    while True:
-        offered = [source(most) for source in sources]
-        ids = set(linked).union(*offered) - read
-        rows |= {row.id: row for row in memories.by_ids(connection, caller, ids) if memories.passes(row, wanted, now)}
-        read |= ids
-        if all(len(it) < most or 2 * len(rows.keys() & it) >= enough for it in offered):
-            break
-        most *= 4  # the filter has taken too many
-
-    candidates = list(rows.values())
-    for row, depth in named:
-        linked[row.id] = max(linked.get(row.id, 0.0), _DEPENDED_ON if depth else 0.0)
-    close = meaning.closeness(connection, caller, rows) if meaning else {}
-    by_words = zip(*(it.relevances(candidates) for it in wordings), strict=True)
-    hits = [
-        scoring.hit(row, scoring.relevance(row, max(its), close.get(row.id, 0), linked.get(row.id, 0)), now, settings)
-        for row, its in zip(candidates, by_words, strict=True)
-    ]
-    return Found(named, sorted(hits, key=_rank))
 
 
 def _rank(hit: Hit) -> tuple[float, int]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, CompoundSelect, Connection, bindparam, insert, or_, select, union
 
-from memori_sql.identity import Scope, digest
+from memori_sql.identity import Scope, Viewer, digest
 from memori_sql.model import Draft, Entity, Relation, slot_for
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import M, seen_by
@@ -75,7 +75,7 @@ def stated_by(connection: Connection, memory_id: int) -> list[Relation]:
 
 
 def links(
-    connection: Connection, caller: Scope, slots: Collection[str], as_of: datetime | None, limit: int
+    connection: Connection, caller: Viewer, slots: Collection[str], as_of: datetime | None, limit: int
 ) -> list[Link]:
     """The newest edges with an end among `slots`, of memories that are open now or were at `as_of`."""
     statement = _LINKS_THEN if as_of else _LINKS_NOW
@@ -83,6 +83,6 @@ def links(
     return sorted(map(Link._make, rows), key=lambda link: (-link.memory_id, link))
 
 
-def mentions(connection: Connection, caller: Scope, slots: Collection[str], limit: int) -> list[tuple[str, int]]:
+def mentions(connection: Connection, caller: Viewer, slots: Collection[str], limit: int) -> list[tuple[str, int]]:
     """The slot and the memory's id, for the newest mentions of these entities."""
     return [(slot, it) for slot, it in connection.execute(_MENTIONS, seen_by(caller, slots=slots, limit=limit))]

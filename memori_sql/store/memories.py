@@ -1,15 +1,15 @@
 """Reads long-term memory. Every read is limited to what one caller may see."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, bindparam, func, or_, select, text
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, or_, select, text
 
 from memori_sql import clock
-from memori_sql.identity import Scope, visible_owners
-from memori_sql.model import Filter, Stored
+from memori_sql.identity import Viewer
+from memori_sql.model import Filter, Stored, in_force
 from memori_sql.store import dialect
 from memori_sql.store.dialect import among
 from memori_sql.store.tables import MEMORIES, SHORT_TERM
@@ -23,13 +23,13 @@ COLUMNS = [M[name] for name in Stored._fields]
 # Written out, not bound, so that the planners can see that the partial indexes apply.
 ACTIVE = text("status = 'active'")
 INACTIVE = text("status <> 'active'")
-_STANDING = text("kind IN ('preference', 'rule')")
+STANDING = text("kind IN ('preference', 'rule')")
 
 _VISIBLE = (M.namespace == bindparam("namespace"), among(M.owner, "owners"))
 _UNEXPIRED = or_(M.expires_at.is_(None), M.expires_at > bindparam("now"))
 _LIVE = select(*COLUMNS).where(*_VISIBLE, ACTIVE, _UNEXPIRED)
 
-_READ_STANDING = _LIVE.where(_STANDING).order_by(M.id.desc())
+_READ_STANDING = _LIVE.where(STANDING).order_by(M.id.desc())
 _READ_SLOTS = _LIVE.where(among(M.slot, "slots"))
 _READ_SHORT_TERM = (
     select(*COLUMNS)
@@ -48,55 +48,56 @@ _READ_VERSIONS = (
     .where(or_(M.id == bindparam("first"), M.first_id == bindparam("first")), *_VISIBLE_BY_ID)
     .order_by(M.id)
 )
-_COUNT = select(func.count()).select_from(MEMORIES).where(*_VISIBLE, ACTIVE)
 
 
-def seen_by(caller: Scope, **parameters: object) -> dict[str, Any]:
-    return {"namespace": caller.namespace, "owners": visible_owners(caller), "now": clock.now(), **parameters}
+def seen_by(caller: Viewer, **parameters: object) -> dict[str, Any]:
+    return {"namespace": caller.namespace, "owners": caller.owners, "now": clock.now(), **parameters}
 
 
-def _rows(connection: Connection, statement: Executable, caller: Scope, **parameters: object) -> list[Stored]:
+def _rows(connection: Connection, statement: Executable, caller: Viewer, **parameters: object) -> list[Stored]:
     return list(map(Stored._make, connection.execute(statement, seen_by(caller, **parameters)).all()))
 
 
-def standing(connection: Connection, caller: Scope) -> list[Stored]:
+def standing(connection: Connection, caller: Viewer) -> list[Stored]:
     """Preferences and rules, newest first."""
     return _rows(connection, _READ_STANDING, caller)
 
 
-def short_term(connection: Connection, caller: Scope, limit: int) -> list[Stored]:
+def short_term(connection: Connection, caller: Viewer, limit: int) -> list[Stored]:
     return _rows(connection, _READ_SHORT_TERM, caller, limit=limit)
 
 
-def in_slots(connection: Connection, caller: Scope, slots: Collection[str]) -> list[Stored]:
+def in_slots(connection: Connection, caller: Viewer, slots: Collection[str]) -> list[Stored]:
     """The active rows in these slots at every level, shadowed or not."""
-    return _rows(connection, _READ_SLOTS, caller, slots=slots) if slots else []
+    return _rows(connection, _READ_SLOTS, caller, slots=slots) if slots and caller.owners else []
 
 
-def by_ids(connection: Connection, caller: Scope, ids: Collection[int]) -> list[Stored]:
+def winners(connection: Connection, caller: Viewer, rows: Iterable[Stored]) -> dict[str, Stored]:
+    """For the slot of each of these active rows, the row that is in force there."""
+    alone = len(caller.owners) == 1
+    return in_force(rows if alone else in_slots(connection, caller, {row.slot for row in rows}))
+
+
+def by_ids(connection: Connection, caller: Viewer, ids: Collection[int]) -> list[Stored]:
     """Whatever their status."""
-    return _rows(connection, _READ_IDS, caller, ids=ids) if ids else []
+    return _rows(connection, _READ_IDS, caller, ids=ids) if ids and caller.owners else []
 
 
-def versions(connection: Connection, caller: Scope, memory_id: int) -> list[Stored]:
+def versions(connection: Connection, caller: Viewer, memory_id: int) -> list[Stored]:
     """Every version of the memory that has this one among them, oldest first."""
     found = by_ids(connection, caller, [memory_id])
     return _rows(connection, _READ_VERSIONS, caller, first=found[0].lineage) if found else []
 
 
-def closed_since(connection: Connection, caller: Scope, moment: datetime) -> list[Stored]:
+def closed_since(connection: Connection, caller: Viewer, moment: datetime) -> list[Stored]:
     return _rows(connection, select(*COLUMNS).where(*_VISIBLE, INACTIVE, M.valid_to > moment).limit(_PAGE), caller)
 
 
-def count(connection: Connection, caller: Scope) -> int:
-    return int(connection.execute(_COUNT, seen_by(caller)).scalar_one())
-
-
-def postings(connection: Connection, caller: Scope, terms: Sequence[str]) -> dict[str, list[int]]:
+def postings(connection: Connection, caller: Viewer, terms: Sequence[str]) -> dict[str, list[int]]:
     """For each term, the ids of the caller's active memories that hold it."""
-    prefixed = [owner[:_PREFIX_LENGTH] + term for owner in visible_owners(caller) for term in terms]
+    prefixed = [owner[:_PREFIX_LENGTH] + term for owner in caller.owners for term in terms]
     found: dict[str, list[int]] = {}
-    for term, ids in dialect.of(connection).postings(connection, prefixed).items():
+    for term, ids in dialect.of(connection).postings(connection, prefixed).items() if prefixed else ():
         found.setdefault(term[_PREFIX_LENGTH:], []).extend(ids)
     return found
 
@@ -115,7 +116,7 @@ def passes(row: Stored, wanted: Filter, now: datetime) -> bool:
     return all(name in metadata and metadata[name] == value for name, value in wanted.metadata.items())
 
 
-def listing(connection: Connection, caller: Scope, wanted: Filter) -> Iterator[Stored]:
+def listing(connection: Connection, caller: Viewer, wanted: Filter) -> Iterator[Stored]:
     """Everything visible that passes the filter, newest first, read a page at a time."""
     narrowed: list[ColumnElement[bool]] = [M.kind.in_(wanted.kinds)] if wanted.kinds else []
     halves = (ACTIVE, INACTIVE) if wanted.as_of else (ACTIVE if wanted.status == "active" else INACTIVE,)

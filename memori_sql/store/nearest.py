@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from memori_sql.identity import Scope, visible_owners
+from memori_sql.identity import Viewer
 from memori_sql.model import Vectors
 from memori_sql.store import embeddings
 
@@ -18,10 +18,10 @@ _SHEET_OVERHEAD = 1000  # bytes
 
 
 class Index(Protocol):
-    def nearest(self, connection: Connection, caller: Scope, asked: Vectors, count: int, rows: int) -> list[int]:
+    def nearest(self, connection: Connection, caller: Viewer, asked: Vectors, count: int, rows: int) -> list[int]:
         """The ids of the caller's `count` nearest memories, of `rows` in all. Some may have been closed since."""
 
-    def vectors(self, connection: Connection, caller: Scope, ids: Collection[int]) -> Mapping[int, Vectors]:
+    def vectors(self, connection: Connection, caller: Viewer, ids: Collection[int]) -> Mapping[int, Vectors]:
         """The vectors of those of the caller's memories that have one."""
 
     def clear(self) -> None:
@@ -51,8 +51,8 @@ class InProcess:
         self._size = 0
         self._lock = threading.Lock()
 
-    def nearest(self, connection: Connection, caller: Scope, asked: Vectors, count: int, rows: int) -> list[int]:
-        sheets = [self._current(connection, caller.namespace, owner) for owner in visible_owners(caller)]
+    def nearest(self, connection: Connection, caller: Viewer, asked: Vectors, count: int, rows: int) -> list[int]:
+        sheets = [self._current(connection, caller.namespace, owner) for owner in caller.owners]
         if not (sheets := [sheet for sheet in sheets if len(sheet.ids)]):
             return []
         ids = np.concatenate([sheet.ids for sheet in sheets])
@@ -61,8 +61,8 @@ class InProcess:
         best = np.argpartition(-similarity, count)[:count] if count < len(ids) else np.arange(len(ids))
         return [int(it) for it in ids[best[np.argsort(-similarity[best], kind="stable")]]]
 
-    def vectors(self, connection: Connection, caller: Scope, ids: Collection[int]) -> Mapping[int, Vectors]:
-        sheets = [self._sheets.get(owner) for owner in visible_owners(caller)]
+    def vectors(self, connection: Connection, caller: Viewer, ids: Collection[int]) -> Mapping[int, Vectors]:
+        sheets = [self._sheets.get(owner) for owner in caller.owners]
         if None in sheets:
             return embeddings.of(connection, self._model, ids)
         wanted = np.fromiter(ids, np.int64)

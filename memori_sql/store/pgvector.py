@@ -6,12 +6,13 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection, text
 
 from memori_sql.errors import StorageError, log
-from memori_sql.identity import Scope, visible_owners
+from memori_sql.identity import Viewer
 from memori_sql.model import Vectors
 from memori_sql.store import embeddings
 from memori_sql.store.database import Database
 
 _MOST_DIMENSIONS = 4000  # that HNSW takes, at half precision
+_BREADTH = 100
 _FEW = 1000  # rows, which are quicker to compare one by one than to pick out of everybody's graph
 
 # Version 0.8 brought the scan that goes on until enough rows have passed the filter.
@@ -74,16 +75,19 @@ class PgVector:
             cause = str(error)
         log.warning("vector searches are exact (%s) until someone runs: CREATE INDEX CONCURRENTLY %s", cause, index)
 
-    def nearest(self, connection: Connection, caller: Scope, asked: Vectors, count: int, rows: int) -> list[int]:
-        parameters = {"model": self._model, "namespace": caller.namespace, "owners": visible_owners(caller)}
+    def nearest(self, connection: Connection, caller: Viewer, asked: Vectors, count: int, rows: int) -> list[int]:
+        if not rows:
+            return []
+        parameters = {"model": self._model, "namespace": caller.namespace, "owners": list(caller.owners)}
         parameters |= {"asked": str(asked.astype(float).round(6).tolist())}
         if rows > _FEW >= count:
-            found = connection.scalars(self._approximate, {**parameters, "count": count, "breadth": str(count)}).all()
+            breadth = str(max(count, _BREADTH))
+            found = connection.scalars(self._approximate, {**parameters, "count": count, "breadth": breadth}).all()
             if len(found) == count:
                 return list(found)
         return list(connection.scalars(self._exact, {**parameters, "count": count}))
 
-    def vectors(self, connection: Connection, caller: Scope, ids: Collection[int]) -> Mapping[int, Vectors]:
+    def vectors(self, connection: Connection, caller: Viewer, ids: Collection[int]) -> Mapping[int, Vectors]:
         return embeddings.of(connection, self._model, ids)
 
     def clear(self) -> None:

@@ -1,4 +1,7 @@
-"""The tables. The full-text index is not here: each dialect's is in the migration."""
+"""The tables. The full-text index and the triggers are not here: each dialect's are in the migration.
+
+An owner's digest covers its namespace. Indexes lead with the owner, so that a planner cannot settle for the namespace.
+"""
 
 from datetime import datetime
 from typing import Any
@@ -79,11 +82,9 @@ class LongTermMemory(Base, table=True):
 
     __tablename__ = "memori_long_term_memory"
     __table_args__ = (
-        _partial("memori_memory_active", "namespace", "owner", "slot", where="status = 'active'", unique=True),
-        _partial("memori_memory_inactive", "namespace", "owner", "slot", where="status <> 'active'"),
-        _partial(
-            "memori_memory_standing", "namespace", "owner", where="status = 'active' AND kind IN ('preference', 'rule')"
-        ),
+        _partial("memori_memory_active", "owner", "slot", "namespace", where="status = 'active'", unique=True),
+        _partial("memori_memory_inactive", "owner", "slot", where="status <> 'active'"),
+        _partial("memori_memory_standing", "owner", where="status = 'active' AND kind IN ('preference', 'rule')"),
         _partial("memori_memory_versions", "first_id", where="first_id IS NOT NULL"),
         Index("memori_memory_user", "user_id", "namespace"),
         _NEVER_REUSE_IDS,
@@ -118,11 +119,22 @@ class LongTermMemory(Base, table=True):
     head: str
 
 
+class Owners(Base, table=True):
+    """How many active memories an owner has, if any. Triggers keep it."""
+
+    __tablename__ = "memori_owners"
+    __table_args__ = (Index("memori_owner_namespace", "namespace", "owner"),)
+
+    owner: str = Field(primary_key=True)
+    namespace: str = Field(primary_key=True)
+    memories: int
+
+
 class ShortTermMemory(Base, table=True):
     """A long-term memory that is offered without being searched for."""
 
     __tablename__ = "memori_short_term_memory"
-    __table_args__ = (Index("memori_short_term_owner", "namespace", "owner"),)
+    __table_args__ = (Index("memori_short_term_owner", "owner"),)
 
     memory_id: int = _memory_id(primary_key=True)
     namespace: str
@@ -138,7 +150,7 @@ class Entities(Base, table=True):
     """A thing that a memory mentions. It is visible, valid and erased with that memory."""
 
     __tablename__ = "memori_entities"
-    __table_args__ = (Index("memori_entity_name", "namespace", "owner", "slot"),)
+    __table_args__ = (Index("memori_entity_name", "owner", "slot"),)
 
     memory_id: int = _memory_id(primary_key=True)
     slot: str = Field(primary_key=True)
@@ -153,8 +165,8 @@ class Relationships(Base, table=True):
 
     __tablename__ = "memori_relationships"
     __table_args__ = (
-        Index("memori_edge_source", "namespace", "owner", "source_slot"),
-        Index("memori_edge_target", "namespace", "owner", "target_slot"),
+        Index("memori_edge_source", "owner", "source_slot"),
+        Index("memori_edge_target", "owner", "target_slot"),
     )
 
     memory_id: int = _memory_id(primary_key=True)
@@ -173,7 +185,7 @@ class Embeddings(Base, table=True):
     __tablename__ = "memori_embeddings"
     __table_args__ = (
         Index("memori_embedding_memory", "memory_id", "model", unique=True),
-        Index("memori_embedding_owner", "namespace", "owner", "model", "id"),
+        Index("memori_embedding_owner", "owner", "model", "id"),
         _NEVER_REUSE_IDS,
     )
 
@@ -222,6 +234,7 @@ AUDIT = metadata.tables["memori_audit"]
 TURNS = metadata.tables["memori_chat_history"]
 USERS = metadata.tables["memori_users"]
 MEMORIES = metadata.tables["memori_long_term_memory"]
+OWNERS = metadata.tables["memori_owners"]
 SHORT_TERM = metadata.tables["memori_short_term_memory"]
 ENTITIES = metadata.tables["memori_entities"]
 RELATIONSHIPS = metadata.tables["memori_relationships"]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, and_, delete, insert, or_, select, update
 from memori_sql.model import Stored
 from memori_sql.store import dialect
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
-from memori_sql.store.tables import SHORT_TERM, TURNS, UPKEEP_RUNS, USERS
+from memori_sql.store.tables import OWNERS, SHORT_TERM, TURNS, UPKEEP_RUNS, USERS
 
 BATCH = 500
 
@@ -46,12 +46,12 @@ def touch(connection: Connection, namespace: str) -> None:
 
 
 def namespaces(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(M.namespace).where(ACTIVE).union(select(TURNS.c.namespace))))
+    return list(connection.scalars(select(OWNERS.c.namespace).union(select(TURNS.c.namespace))))
 
 
 def next_owner(connection: Connection, namespace: str, after: str) -> str | None:
-    found = select(M.owner).where(M.namespace == namespace, ACTIVE, M.owner > after).order_by(M.owner).limit(1)
-    owner: str | None = connection.scalar(found)
+    found = select(OWNERS.c.owner).where(OWNERS.c.namespace == namespace, OWNERS.c.owner > after)
+    owner: str | None = connection.scalar(found.order_by(OWNERS.c.owner).limit(1))
     return owner
 
 

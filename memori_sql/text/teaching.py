@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 
 from memori_sql.text import sentences
 from memori_sql.text.cleaning import clip
@@ -237,6 +238,7 @@ def _read_sentence(text: str) -> Sentence:
     return Sentence(text, mood)
 
 
+@lru_cache(maxsize=8)  # a call reads its question for the journal, and again for recall
 def read(message: str) -> tuple[Sentence, ...]:
     """The sentences of a message, each with what it teaches."""
     return tuple(map(_read_sentence, sentences.split(clip(message, READ_LIMIT))))

@@ -99,6 +99,7 @@ def words(text: str) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=20_000)
 def _singular(word: str) -> str:
     if word.isupper() or len(word) < 4 or word.endswith(("ss", "us", "is")) or word.casefold() in _NOT_PLURALS:
         return word.casefold()
@@ -118,9 +119,9 @@ def names_in(text: str) -> set[str]:
     """Every run of words in the text that could be the `name` of a key."""
     found = words(text)
     folded = [_singular(word) for word in found]
-    return {
-        " ".join(folded[start:end])
-        for start in range(len(found))
-        for end in range(start + 1, min(start + _LONGEST_NAME, len(found)) + 1)
-        if end > start + 1 or not _is_stop_word(found[start])
-    }
+    names = {name for name, word in zip(folded, found, strict=True) if not _is_stop_word(word)}
+    runs = folded
+    for length in range(1, _LONGEST_NAME):
+        runs = [f"{run} {word}" for run, word in zip(runs, folded[length:], strict=False)]
+        names.update(runs)
+    return names

@@ -187,7 +187,7 @@ def test_entities_relations_importance_and_fragments_are_kept_if_the_user_spoke_
     )
     assert (memory.sql, memory.importance) == ("credit_score < 600", "high")
     assert sorted(db.rows("SELECT name, type FROM memori_entities")) == [("loans", "table"), ("subprime", "thing")]
-    assert db.rows("SELECT source, relation, target FROM memori_relationships") == [("subprime", "filters", "loan")]
+    assert db.rows("SELECT source, relation, target FROM memori_relationships") == [("subprime", "filters", "loans")]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,16 @@
 """A scripted model on loopback. It keeps every request, and speaks the formats of several providers."""
 
 import json
+import re
 import threading
+import zlib
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy
+
+from memori_sql import ProviderConfig
 from memori_sql.learn.extraction import PROMPT
 from tests.support import wire_formats
 
@@ -60,12 +65,25 @@ def extraction(*operations, summary=""):
     return json.dumps({"operations": operations, "summary": summary})
 
 
+SYNONYMS = {"dangerous": "risky", "clients": "customers", "begins": "starts", "cash": "money", "lenders": "banks"}
+
+
+def vectors(texts, size=96):
+    """A scripted embedder: texts are as near as the words that they share, and it knows a few synonyms."""
+    found = []
+    for text in texts:
+        seeds = [zlib.crc32(SYNONYMS.get(word, word).encode()) for word in re.findall(r"\w+", text.lower())]
+        found.append(sum(numpy.random.default_rng(seed).normal(size=size) for seed in seeds or [0]).tolist())
+    return found
+
+
 class Provider:
     """Each item of `answers` and `extracts` (text, ToolCall, Failure, or a function giving one) is used once."""
 
     def __init__(self):
         self.calls, self.extractions = [], []
         self.answers, self.extracts = [], []
+        self.embeddings, self.embed = [], vectors
         self.default_answer, self.default_extract = ANSWER, extraction()
         self.gate = threading.Event()  # extraction calls wait at it while it is cleared
         self.gate.set()
@@ -96,6 +114,7 @@ class Provider:
         self._server = Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         self.route = {"model": "openai/scripted", "api_base": f"{self.url}/v1", "api_key": "test-key"}
+        self.config = ProviderConfig.from_custom(self.route["api_base"], model="scripted")
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     @property
@@ -110,7 +129,10 @@ class Provider:
     def _answer(self, request):
         if request.path.endswith("/api/show"):
             return 200, "application/json", b"{}"
-        if PROMPT in request.text:
+        if request.path.endswith("/embeddings"):
+            self.embeddings.append(request)
+            reply = self.embed(request.body["input"])
+        elif PROMPT in request.text:
             self.extractions.append(request)
             self.gate.wait(60)
             reply = self.extracts.pop(0) if self.extracts else self.default_extract

@@ -16,6 +16,12 @@ class ToolCall:
 
 def encode(path, body, reply):
     """The content type and the bytes."""
+    if path.endswith("/embeddings"):
+        data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(reply)]
+        usage = {"prompt_tokens": 1, "total_tokens": 1}
+        return "application/json", json.dumps(
+            {"object": "list", "model": "scripted", "data": data, "usage": usage}
+        ).encode()
     form = next(form for marker, form in _FORMATS if marker in path)
     whole, events = form(reply)
     if not body.get("stream") and "streamGenerateContent" not in path:

@@ -46,8 +46,10 @@ def upgrade() -> None:
     create_audit()
     if op.get_context().dialect.name == "sqlite":
         create_fts5()
+        create_sqlite_counting()
     else:
         create_gin()
+        create_postgres_counting()
 
 
 def create_turns() -> None:
@@ -99,12 +101,19 @@ def create_memories() -> None:
         *required(sa.String, "owner", "slot", "terms", "head"),
         sqlite_autoincrement=True,
     )
-    index("memori_memory_active", table, "namespace", "owner", "slot", where="status = 'active'", unique=True)
-    index("memori_memory_inactive", table, "namespace", "owner", "slot", where="status <> 'active'")
+    index("memori_memory_active", table, "owner", "slot", "namespace", where="status = 'active'", unique=True)
+    index("memori_memory_inactive", table, "owner", "slot", where="status <> 'active'")
     standing = "status = 'active' AND kind IN ('preference', 'rule')"
-    index("memori_memory_standing", table, "namespace", "owner", where=standing)
+    index("memori_memory_standing", table, "owner", where=standing)
     index("memori_memory_versions", table, "first_id", where="first_id IS NOT NULL")
     index("memori_memory_user", table, "user_id", "namespace")
+    op.create_table(
+        "memori_owners",
+        *required(sa.String, "owner", "namespace"),
+        *required(sa.Integer, "memories"),
+        sa.PrimaryKeyConstraint("owner", "namespace"),
+    )
+    index("memori_owner_namespace", "memori_owners", "namespace", "owner")
 
 
 def create_graph() -> None:
@@ -114,7 +123,7 @@ def create_graph() -> None:
         *required(sa.String, "slot", "namespace", "owner", "name", "type"),
         sa.PrimaryKeyConstraint("memory_id", "slot"),
     )
-    index("memori_entity_name", "memori_entities", "namespace", "owner", "slot")
+    index("memori_entity_name", "memori_entities", "owner", "slot")
     op.create_table(
         "memori_relationships",
         memory_id(),
@@ -122,7 +131,7 @@ def create_graph() -> None:
         sa.PrimaryKeyConstraint("memory_id", "source_slot", "relation", "target_slot"),
     )
     for end in ("source", "target"):
-        index(f"memori_edge_{end}", "memori_relationships", "namespace", "owner", f"{end}_slot")
+        index(f"memori_edge_{end}", "memori_relationships", "owner", f"{end}_slot")
 
 
 def create_embeddings() -> None:
@@ -136,7 +145,7 @@ def create_embeddings() -> None:
         sqlite_autoincrement=True,
     )
     index("memori_embedding_memory", table, "memory_id", "model", unique=True)
-    index("memori_embedding_owner", table, "namespace", "owner", "model", "id")
+    index("memori_embedding_owner", table, "owner", "model", "id")
 
 
 def create_upkeep() -> None:
@@ -148,7 +157,7 @@ def create_upkeep() -> None:
         *optional(TIME, "expires_at"),
         sa.PrimaryKeyConstraint("memory_id"),
     )
-    index("memori_short_term_owner", "memori_short_term_memory", "namespace", "owner")
+    index("memori_short_term_owner", "memori_short_term_memory", "owner")
     op.create_table(
         "memori_upkeep_runs",
         *required(sa.String, "namespace"),
@@ -197,6 +206,36 @@ def create_fts5() -> None:
     ):
         op.execute(
             f"CREATE TRIGGER memori_search_{name} AFTER {event} ON memori_long_term_memory BEGIN\n    {body}\nEND"
+        )
+
+
+COUNT_IN = """INSERT INTO memori_owners SELECT new.owner, new.namespace, 1 WHERE new.status = 'active'
+    ON CONFLICT (owner, namespace) DO UPDATE SET memories = memori_owners.memories + 1;"""
+COUNT_OUT = """UPDATE memori_owners SET memories = memories - 1 WHERE owner = old.owner AND old.status = 'active';
+    DELETE FROM memori_owners WHERE owner = old.owner AND memories = 0 AND old.status = 'active';"""
+COUNTING = (
+    ("insert", "INSERT", COUNT_IN),
+    ("delete", "DELETE", COUNT_OUT),
+    ("update", "UPDATE OF status, owner", f"{COUNT_IN}\n    {COUNT_OUT}"),
+)
+
+
+def create_sqlite_counting() -> None:
+    for name, event, body in COUNTING:
+        op.execute(
+            f"CREATE TRIGGER memori_count_{name} AFTER {event} ON memori_long_term_memory\nBEGIN\n    {body}\nEND"
+        )
+
+
+def create_postgres_counting() -> None:
+    for name, event, body in COUNTING:
+        op.execute(
+            f"CREATE OR REPLACE FUNCTION memori_count_{name}() RETURNS trigger LANGUAGE plpgsql\n"
+            f"SET search_path FROM CURRENT AS $$ BEGIN\n    {body}\n    RETURN NULL;\nEND $$"
+        )
+        op.execute(
+            f"CREATE TRIGGER memori_count_{name} AFTER {event} ON memori_long_term_memory\n"
+            f"    FOR EACH ROW EXECUTE FUNCTION memori_count_{name}()"
         )
 
 

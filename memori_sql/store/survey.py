@@ -1,0 +1,44 @@
+"""One look at what a caller has, so that recall asks for nothing that is not there."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, literal_column, select
+
+from memori_sql.identity import Scope
+from memori_sql.store.dialect import among
+from memori_sql.store.memories import ACTIVE, STANDING, M
+from memori_sql.store.tables import OWNERS, RELATIONSHIPS, SHORT_TERM
+from memori_sql.store.turns import PENDING, T
+
+_OWNER = OWNERS.c.owner
+_PENDING = select(T.id).where(T.namespace == bindparam("namespace"), T.user_id == bindparam("user_id"), PENDING)
+_ONE_ROW = select(literal_column("1").label("one")).subquery()
+_SURVEY = select(
+    _OWNER,
+    OWNERS.c.memories,
+    select(M.id).where(M.owner == _OWNER, ACTIVE, STANDING).exists(),
+    *(select(table.c.owner).where(table.c.owner == _OWNER).exists() for table in (SHORT_TERM, RELATIONSHIPS)),
+    _PENDING.exists(),
+).select_from(_ONE_ROW.outerjoin(OWNERS, among(_OWNER, "owners")))
+
+
+class Survey(NamedTuple):
+    namespace: str
+    owners: Sequence[str]  # those of the caller's that have an active memory
+    memories: int
+    has_standing: bool
+    has_short_term: bool
+    has_edges: bool
+    has_pending: bool
+
+
+def of(connection: Connection, caller: Scope) -> Survey:
+    parameters = {"namespace": caller.namespace, "user_id": caller.user_id, "owners": caller.owners}
+    owners, counts, *flags = zip(*connection.execute(_SURVEY, parameters).all(), strict=True)
+    return Survey(caller.namespace, [it for it in owners if it], sum(filter(None, counts)), *map(any, flags))
+
+
+def of_the_past(caller: Scope) -> Survey:
+    """Nothing is counted for closed memories, so anything may be there."""
+    return Survey(caller.namespace, caller.owners, 0, True, True, True, True)
