@@ -94,7 +94,7 @@ def _fetched(name: str) -> Path:
 
     class Silent(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"disable": True})
+            super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
     files = [*_MODEL_FILES, *(f"{model}_data" for model in _MODEL_FILES), _TOKENIZER, _POOLING]
     with suppress(FileNotFoundError):

@@ -16,7 +16,6 @@ _K1, _B = 1.2, 0.75  # BM25's usual values
 _LINKING = frozenset({"mean", "refer", "stand", "defin"})  # every definition has one, and no question
 _FORMULA = re.compile(r"[=<>`]|\w[_(]\w")
 _NARROWNESS = {"session": 1.0, "agent": 0.75, "user": 0.5, "namespace": 0.0}
-W = [0.4, 0.15, 0.18, 0.2, 0.07, 0.8, 0.4]
 
 
 class Hit(NamedTuple):
@@ -46,26 +45,24 @@ def by_words(row: Stored, weights: Weights, usual_length: float) -> float:
     if not (shared := sorted(distinct & weights.of.keys())):
         return 0.0
     damping = _K1 * (1 - _B + _B * len(terms) / usual_length)
-    bm25 = held = rarest = 0.0
+    bm25 = held = 0.0
     for term in shared:
         weight, times = weights.of[term], terms.count(term)
         bm25 += weight * times * (_K1 + 1) / (times + damping)
         held += weight
-        rarest = max(rarest, weight)
     # The rarity of a term that the question lacks is not looked up. It counts as middling.
     lacking = weights.rare / 2 * len(distinct.difference(shared, _LINKING))
     return (
-        W[0] * min(1.0, bm25 / weights.total)
-        + W[1] * bm25 / (bm25 + 2 * weights.rare)
-        + W[2] * held / (held + lacking)
-        + W[3] * (f" {row.head or row.terms} " in weights.phrase)
-        + W[4] * rarest / weights.rare
+        0.4 * bm25 / (bm25 + 2 * weights.rare)  # half of it for two rare terms, however long the question
+        + 0.3 * min(1.0, bm25 / weights.total)
+        + 0.15 * held / (held + lacking)
+        + 0.15 * (f" {row.head or row.terms} " in weights.phrase)
     )
 
 
 def relevance(row: Stored, words: float, closeness: float, linked: float) -> float:
     """From 0 to 1. Words and meaning add up as two chances do; a link in the graph or from a key is a floor."""
-    meaning = closeness and closeness * (W[6] if _FORMULA.search(row.text) else W[5])  # embedders read code badly
+    meaning = closeness and closeness * (0.4 if _FORMULA.search(row.text) else 0.8)  # embedders read code badly
     return max(linked, 1 - (1 - words) * (1 - meaning))
 
 
