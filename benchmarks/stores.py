@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from memori_sql.model import slot_for
 from memori_sql.text import teaching
@@ -32,14 +33,19 @@ def analyse(url: str) -> None:
         Database(url).script("ANALYZE")
 
 
+@cache
+def _classified(clause: str) -> tuple[str, str | None, str | None]:
+    kind, key = teaching.classify(clause)
+    return kind, key, key and slot_for(key, "")
+
+
 def items(memories: Iterable[tuple[str, str]]) -> Iterator[dict]:
     """For `add_many`. A user's first definition of a term has the key; later ones are facts, so that all stay."""
     last_user, keys = None, set()
     for user, text in memories:
         if user != last_user:
             last_user, keys = user, set()
-        kind, key = teaching.classify(text.rpartition(" (note")[0])
-        slot = key and slot_for(key, "")
+        kind, key, slot = _classified(text.rpartition(" (note")[0])
         yield {
             "text": text,
             "user_id": user,

@@ -25,7 +25,8 @@ class Addition(NamedTuple):
 
 def completed(draft: Draft) -> Draft:
     """Infer the kind and the key where they are missing."""
-    kind, key = teaching.classify(draft.text)
+    is_given = draft.kind and (draft.key or draft.kind not in DEFINITION_KINDS)
+    kind, key = (draft.kind, None) if is_given else teaching.classify(draft.text)
     kind = draft.kind or ("term" if draft.key and kind == "fact" else kind)
     key = draft.key or (key if kind in DEFINITION_KINDS else None)
     return replace(draft, kind=kind, key=key, entities=(Entity(key, kind),) if key else ())
