@@ -47,6 +47,32 @@ CREATE TABLE memori_users (
     PRIMARY KEY (namespace, user_id)
 );
 
+CREATE TABLE memori_steps (
+    id BIGSERIAL NOT NULL,
+    turn_id BIGINT NOT NULL,
+    uid VARCHAR NOT NULL,
+    namespace VARCHAR NOT NULL,
+    trace VARCHAR,
+    sql VARCHAR,
+    verdicts VARCHAR,
+    PRIMARY KEY (id),
+    FOREIGN KEY(turn_id) REFERENCES memori_chat_history (id) ON DELETE CASCADE
+);
+
+CREATE UNIQUE INDEX memori_step_turn ON memori_steps (turn_id, uid, namespace);
+
+CREATE INDEX memori_step_unchecked ON memori_steps (id) WHERE sql IS NOT NULL AND verdicts IS NULL;
+
+CREATE TABLE memori_catalogs (
+    namespace VARCHAR NOT NULL,
+    user_id VARCHAR NOT NULL,
+    source VARCHAR NOT NULL,
+    updated_at TIMESTAMP WITH TIME ZONE NOT NULL,
+    digest VARCHAR NOT NULL,
+    content VARCHAR NOT NULL,
+    PRIMARY KEY (namespace, user_id)
+);
+
 CREATE TABLE memori_long_term_memory (
     id BIGSERIAL NOT NULL,
     namespace VARCHAR NOT NULL,
@@ -185,6 +211,14 @@ ALTER TABLE memori_long_term_memory ADD COLUMN search tsvector GENERATED ALWAYS 
 ) STORED;
 
 CREATE INDEX memori_search ON memori_long_term_memory USING gin (search) WITH (fastupdate = off);
+
+CREATE OR REPLACE FUNCTION memori_postings(prefixed text[]) RETURNS TABLE (term text, ids text)
+LANGUAGE plpgsql STABLE SET jit = off SET enable_seqscan = off SET plan_cache_mode = force_generic_plan
+AS $$ BEGIN RETURN QUERY
+    SELECT asked, (
+        SELECT json_agg(id)::text FROM memori_long_term_memory WHERE search @@ quote_literal(asked)::tsquery
+    ) FROM unnest(prefixed) AS asked;
+END $$;
 
 CREATE OR REPLACE FUNCTION memori_count_insert() RETURNS trigger LANGUAGE plpgsql
 SET search_path FROM CURRENT AS $$ BEGIN

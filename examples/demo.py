@@ -6,7 +6,6 @@ Set OPENAI_API_KEY, or MEMORI_MODEL (any litellm model) and perhaps MEMORI_API_B
 import json
 import os
 import re
-import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,8 @@ from pathlib import Path
 
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or importing litellm fetches a price list
 os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+
+import bank
 
 import memori_sql
 
@@ -76,24 +77,27 @@ def describe(memory: memori_sql.Memory) -> str:
 
 
 def play(day: str, folder: Path) -> None:
-    import bank
-
     model = configured_model()
     # The one line. Everything else here only shows what it does.
     memori = memori_sql.enable(f"sqlite:///{folder / 'memori.db'}", extractor="llm" if model else "rules")
 
     if not (folder / "bank.db").exists():
         bank.create(folder / "bank.db")
-    route = model or no_model()
+    source = f"sqlite:///{folder / 'bank.db'}"
+    memori.sync_schema(source)
+    route, sent = model or no_model(), []
+    options = {name: value for name, value in route.items() if name != "model"}
+    options |= {"logger_fn": sent.append, "max_tokens": 200}
+    assistant = memori_sql.Assistant(memori, source, model=route["model"], model_options=options, max_rows=3)
     for user, question in DAYS[day]:
         print(f"\n{user.title()}: {question}", flush=True)
         known = {memory.id for memory in memori.search(limit=100, user_id=user)}
-        sent: list[dict] = []
-        answer = bank.ask(question, user, logger_fn=sent.append, **route)
+        sent.clear()
+        answer = assistant.ask(question, user_id=user)
         block = re.search(r"(?s)<memory>.*</memory>", sent[0]["messages"][0]["content"])
         show("block", block[0] if block else "(none: the request went as it came)")
         if model:
-            show_answer(answer, folder / "bank.db")
+            show_answer(answer)
         if not memori.flush(timeout=600):
             show("learned", "(still waiting for the model)")
         for memory in reversed(memori.search(limit=100, user_id=user)):
@@ -101,20 +105,38 @@ def play(day: str, folder: Path) -> None:
                 show("learned", describe(memory))
     if day == "Thursday":
         show_memories(memori)
+        show_checks(memori)
     memori.close()
 
 
-def show_answer(answer: str, database: Path) -> None:
-    import bank
+def show_answer(answer: memori_sql.Answer) -> None:
+    if answer.repaired:
+        show("model", answer.text.strip())
+    show("SQL" if answer.sql else "answer", answer.sql or answer.text.strip())
+    for verdict in answer.check.verdicts if answer.check else ():
+        show("check", verdict)
+    if answer.error:
+        show("error", answer.error)
+    elif answer.sql:
+        notes = [" and more"] * answer.truncated + [" (a missing filter was added)"] * answer.repaired
+        show("rows", f"{list(answer.rows)}{''.join(notes)}")
 
-    sql = bank.query_in(answer)
-    show("SQL" if sql else "answer", sql or answer.strip())
-    try:
-        if sql:
-            rows = bank.run(database, sql)
-            show("rows", f"{rows[:3]}" + (f" and {len(rows) - 3} more" if len(rows) > 3 else ""))
-    except sqlite3.Error as error:
-        show("error", error)
+
+def show_checks(memori: memori_sql.Memori) -> None:
+    print("\nThe check, on queries that are written into this demo and are no model's.")
+    print("First the demo gives each of Sandra's memories its SQL, where no model's answer has done so.")
+    with memori_sql.scope(user_id="sandra", question="How many high-risk loans are there?"):
+        for words, fragment in (("approved", "loans.status = 'approved'"), ("high-risk", "loans.credit_score < 750")):
+            for memory in memori.search(words, limit=1):
+                if not memory.sql:
+                    memori.update(memory.id, memory.text, sql=fragment)
+        for condition in ("credit_score < 750", "status = 'approved' AND credit_score < 650"):
+            check = memori.check(f"SELECT count(*) FROM loans WHERE {condition}")
+            show("query", check.sql)
+            for verdict in check.verdicts:
+                show("check", verdict)
+            if check.repaired_sql:
+                show("repair", check.repaired_sql)
 
 
 def show_memories(memori: memori_sql.Memori) -> None:
@@ -133,7 +155,7 @@ def main() -> None:
         print(f"Model: {model['model']}")
     else:
         print(
-            "No model is configured, so there is no SQL to show: the requests go to a stand-in that answers nothing,\n"
+            "No model is configured, so none writes SQL here: the requests go to a stand-in that answers nothing,\n"
             "and the `rules` extractor learns. Set OPENAI_API_KEY, or MEMORI_MODEL and MEMORI_API_BASE, to use one."
         )
     with tempfile.TemporaryDirectory() as temporary:

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.identity import FIELDS, Scope
@@ -162,6 +162,28 @@ def _relations(value: object) -> tuple[Relation, ...]:
     )
 
 
+def turn_id(value: object) -> int | None:
+    if value is not None and (type(value) is not int or not 0 <= value < 2**63):
+        raise InvalidInputError("turn must be a turn's id, as `record` gives it, or None for the last turn")
+    return value
+
+
+def dialect(value: object) -> str | None:
+    if value is None:
+        return None
+    from memori_sql.sql.parsing import known_dialect  # brings in sqlglot
+
+    if (name := known_dialect(string("dialect", value, LONGEST_KEY))) is None:
+        raise InvalidInputError(f"dialect {value!r} is not one that sqlglot knows; leave it out to have several tried")
+    return name
+
+
+def catalog_owner(caller: Scope, level: object) -> Scope:
+    if choice("level", level, Literal["user", "namespace"]) == "user":
+        return with_user(caller).owner("user")
+    return caller.owner("namespace")
+
+
 def hops(value: object) -> int:
     if type(value) is not int or value not in (1, 2):
         raise InvalidInputError("hops must be 1 or 2")
@@ -176,7 +198,8 @@ def search_filter(kind: object, as_of: object, filters: object) -> Filter:
     kinds = () if kind is None else kind if isinstance(kind, list | tuple | set | frozenset) else [kind]
     return Filter(
         kinds=tuple(choice("kind", it, Kind) for it in kinds),
-        status="active" if status is None else choice("filters['status']", status, Status),
+        withheld=status == "withheld",
+        status="active" if status in (None, "withheld") else choice("filters['status']", status, Status),
         as_of=moment("as_of", as_of),
         since=moment("filters['since']", since),
         until=moment("filters['until']", until),

@@ -1,8 +1,10 @@
 """The public API. It checks arguments and calls down; the logic lives in the layers below."""
 
 import asyncio
+import dataclasses
 import functools
 import os
+import sys
 import warnings
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from datetime import date
@@ -12,10 +14,12 @@ from memori_sql import arguments, health, identity
 from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.identity import Id, Scope
 from memori_sql.intercept import adapters, switch
-from memori_sql.learn import edits, journal
-from memori_sql.model import Edge, Filter, Health, Importance, Kind, Level, Memory, Recall, Upkeep
+from memori_sql.learn import edits, journal, schemas
+from memori_sql.model import Filter, Importance, Kind, Level, Memory
 from memori_sql.provider import ProviderConfig
-from memori_sql.recall import gathering, graph, search
+from memori_sql.recall import gathering, graph, search, tables
+from memori_sql.recall.query import Query
+from memori_sql.results import Check, Edge, Explanation, Health, Recall, Schema, Upkeep
 from memori_sql.runtime import Runtime
 from memori_sql.settings import Settings, load
 from memori_sql.store.database import Database
@@ -162,7 +166,7 @@ class Memori:
             runtime.close()
 
     def flush(self, timeout: float = 30) -> bool:
-        """Wait until every turn so far is learned from, and every memory embedded. False if time ran out."""
+        """Wait until every turn so far is learned from and checked, and all is embedded. False if time ran out."""
         arguments.number("timeout", timeout)
         return self._runtime().flush(timeout)
 
@@ -202,7 +206,7 @@ class Memori:
         )
         row = edits.add(runtime.database, addition)
         runtime.wrote([row.id])
-        return row.public()
+        return tables.tied(runtime.database, caller, [row.public()])[0]
 
     def add_many(
         self, memories: Iterable[str | Mapping[str, Any]], *, level: Level = "user", **who: Unpack[Who]
@@ -240,7 +244,7 @@ class Memori:
         text = "" if query is None else arguments.string("query", query)
         ready = runtime.prepare(text)
         found = search.search(runtime.database, caller, text, ready, wanted, min(limit, 2**31), runtime.settings)
-        return [row.public(score) for row, score in found]
+        return tables.tied(runtime.database, caller, [row.public(score) for row, score in found])
 
     def neighbours(
         self, entity: str, *, hops: int = 1, as_of: date | str | None = None, **who: Unpack[Who]
@@ -259,7 +263,12 @@ class Memori:
         with runtime.database.read() as connection:
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.journal.count_uses(journal.uses_of(recalled.matched))
-        return recalled.block
+        runtime.journal.offered(caller, question, recalled.trace)
+        return dataclasses.replace(
+            recalled.block,
+            memories=tuple(map(recalled.tied, recalled.block.memories)),
+            omitted=tuple(map(recalled.tied, recalled.block.omitted)),
+        )
 
     def record(self, question: str, answer: str, **who: Unpack[Who]) -> int:
         """Store a turn that could not be intercepted, to be learned from like any other. Gives the turn's id."""
@@ -277,13 +286,14 @@ class Memori:
         text, sql = arguments.wording("text", text), None if sql is None else arguments.wording("sql", sql)
         row = edits.update(runtime.database, caller, arguments.memory_id(id), text, sql)
         runtime.wrote([row.id])
-        return row.public()
+        return tables.tied(runtime.database, caller, [row.public()])[0]
 
     def history(self, id: int, **who: Unpack[Who]) -> list[Memory]:
         """Every version of a memory, oldest first."""
         runtime, caller = self._for(who)
         with runtime.database.read() as connection:
-            return [row.public() for row in edits.history(connection, caller, arguments.memory_id(id))]
+            versions = [row.public() for row in edits.history(connection, caller, arguments.memory_id(id))]
+        return tables.tied(runtime.database, caller, versions)
 
     def forget(self, id: int, **who: Unpack[Who]) -> None:
         """Stop using a memory. `history` and `as_of` still show it."""
@@ -305,6 +315,44 @@ class Memori:
             erased = edits.erase_user(runtime.database, caller, by=identity.resolve(runtime.default, {}))
         runtime.queries.clear()
         return erased
+
+    def sync_schema(
+        self, url_or_engine: object, *, level: Literal["user", "namespace"] = "namespace", **who: Unpack[Who]
+    ) -> Schema:
+        """Read the tables and columns of any SQLAlchemy database, and none of its rows, in place of those known so far.
+
+        Memories that use a column which is gone are withheld until it returns.
+        """
+        runtime, caller = self._for(who, writes=True)
+        schema = schemas.sync(runtime.database, arguments.catalog_owner(caller, level), url_or_engine)
+        withheld = self.search(limit=2**31, filters={"status": "withheld"}, **who)
+        return dataclasses.replace(schema, withheld=tuple(withheld))
+
+    def check(self, sql: str, *, question: str | None = None, dialect: str | None = None, **who: Unpack[Who]) -> Check:
+        """Hold a query against the caller's rules, and the definitions that the question names.
+
+        The question is by default that of `scope()`, or of the caller's recent turn that was answered with this SQL.
+        """
+        from memori_sql.recall import verifying  # brings in sqlglot
+
+        runtime, caller = self._for(who)
+        sql, dialect = arguments.string("sql", sql, sys.maxsize), arguments.dialect(dialect)
+        asked = identity.ambient_question() if question is None else arguments.string("question", question)
+        with runtime.database.read() as connection:
+            asked = verifying.question_of(connection, caller, sql) if asked is None else asked
+            unwritten = runtime.journal.unwritten(caller)
+            request = gathering.Request(caller, Query(asked), [asked], unwritten, identity.declined.get())
+            return verifying.check(connection, request, sql, runtime.settings, dialect=dialect)
+
+    def explain(self, turn: int | None = None, **who: Unpack[Who]) -> Explanation:
+        """What memory did in one of the caller's turns; by default, their last."""
+        from memori_sql.recall import explaining  # brings in sqlglot
+
+        runtime, caller = self._for(who)
+        turn = arguments.turn_id(turn)
+        runtime.journal.flush(runtime.settings.database.deadline_seconds)
+        with runtime.database.read() as connection:
+            return explaining.explain(connection, arguments.with_user(caller), turn, runtime.settings)
 
     def health(self) -> Health:
         """The state of the database, the queue and upkeep. A fault is reported in the result, and not raised."""
@@ -331,6 +379,9 @@ class Memori:
     ahistory = _awaitable(history)
     aforget = _awaitable(forget)
     aerase = _awaitable(erase)
+    async_schema = _awaitable(sync_schema)
+    acheck = _awaitable(check)
+    aexplain = _awaitable(explain)
     ahealth = _awaitable(health)
     aupkeep = _awaitable(upkeep)
 
@@ -362,6 +413,11 @@ _enabled: Memori | None = None
 def enable(database_connect: str | None = None, **options: Any) -> Memori:
     """Give this process's LLM calls a memory. It takes the arguments of `Memori`, and returns the instance."""
     return Memori(database_connect, **options).enable()
+
+
+def caller_of(memori: Memori, who: Mapping[str, object]) -> Scope:
+    """For the fronts, which need to know whose call it is."""
+    return memori._for(who)[1]
 
 
 def disable() -> None:

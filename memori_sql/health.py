@@ -5,7 +5,8 @@ from typing import Any
 
 from memori_sql import clock
 from memori_sql.errors import StorageError
-from memori_sql.model import Health, ReadOnly
+from memori_sql.model import ReadOnly
+from memori_sql.results import Health
 from memori_sql.runtime import Runtime
 from memori_sql.store import queue, upkeep
 

@@ -31,6 +31,8 @@ class Asked:
 
 _ambient: ContextVar[tuple[Mapping[str, str], Asked | None]] = ContextVar("memori_scope", default=({}, None))
 _paused = ContextVar("memori_paused", default=False)
+declined: ContextVar[frozenset[int]] = ContextVar("memori_declined", default=frozenset())
+"""The ids of memories that the user, when asked, did not want applied to the present question."""
 
 
 class Scope(NamedTuple):
@@ -115,6 +117,11 @@ def asked(caller: Scope) -> tuple[str | None, bool]:
     return asking.question, again
 
 
+def ambient_question() -> str | None:
+    asking = _ambient.get()[1]
+    return asking.question if asking else None
+
+
 def names_a_user(explicit: Mapping[str, object], request_user: object) -> bool:
     return bool(resolve(Scope(""), explicit, request_user).user_id)
 
@@ -147,6 +154,15 @@ def scope(
         asking = Asked(question)
     with _restored(({**outer, **inner}, asking), _paused.get()):
         yield
+
+
+@contextmanager
+def declining(ids: frozenset[int]) -> Iterator[None]:
+    token = declined.set(ids)
+    try:
+        yield
+    finally:
+        declined.reset(token)
 
 
 def carried() -> Any:

@@ -21,11 +21,17 @@ Kind = Literal[
 ]
 Level = Literal["session", "agent", "user", "namespace"]
 Importance = Literal["trivial", "low", "medium", "high", "critical"]
-Status = Literal["active", "review", "superseded", "withdrawn", "forgotten", "expired", "merged", "condensed"]
+Status = Literal[
+    "active", "review", "superseded", "withdrawn", "forgotten", "expired", "merged", "condensed", "withheld"
+]
+Outcome = Literal["obeyed", "violated", "not applicable", "waived", "unknown"]
+Reason = Literal["locked", "named", "dependency", "standing", "short-term", "search"]
+Omission = Literal["budget", "overruled", "withheld"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)  # narrowest first
 IMPORTANCE: Mapping[str, float] = dict(zip(get_args(Importance), (0.1, 0.25, 0.5, 0.75, 1.0), strict=True))
 DEFINITION_KINDS = ("term", "metric")
+OBSERVED = "sql"  # the source of the tables that a user works with, which only steer recall
 
 
 class ReadOnly(dict[str, Any]):
@@ -54,7 +60,8 @@ class Memory:
     locked: bool
     status: str
     source: str
-    """Where it came from: "api", "upkeep", or the extractor that learned it, "llm" or "rules"."""
+    """Where it came from: "api", "upkeep", "sql", or the extractor that learned it, "llm" or "rules"."""
+    taught_by: str
     namespace: str
     user_id: str
     agent_id: str
@@ -65,83 +72,10 @@ class Memory:
     metadata: Mapping[str, Any] = field(hash=False)
     sources: tuple[int, ...] = ()
     """The ids of the memories that a summary condenses. `history` gives each."""
+    tables: tuple[str, ...] = field(default=(), compare=False)
+    """The tables that it is about, in lower case, as far as its fragment and the known schema tell."""
     score: float | None = field(default=None, compare=False)
     """From 0 to 1, on the results of a search with a query."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Edge:
-    """A relation between two entities, which holds for as long as the memory that states it."""
-
-    source: str
-    relation: str
-    target: str
-    neighbour: str
-    """The end that the edge leads to, away from the entity that was asked about."""
-    hops: int
-    memory: Memory
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Recall:
-    """What a question brings to mind."""
-
-    text: str = ""
-    """The block to put before the question; empty when nothing is relevant."""
-    memories: tuple[Memory, ...] = ()
-    """The stored memories in the block, in its order."""
-    omitted: tuple[Memory, ...] = ()
-    """Relevant memories that did not fit the token budget."""
-    tokens: int = 0
-    """The size of the block, estimated on the high side."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Upkeep:
-    """How many rows a run of upkeep changed, by what it did to them."""
-
-    promoted: int = 0
-    """Entered short-term memory."""
-    evicted: int = 0
-    """Left short-term memory, because their time ran out or it was full."""
-    expired: int = 0
-    """Closed, because their `expires_at` passed or they were unimportant and unused."""
-    merged: int = 0
-    """Closed in favour of a true duplicate."""
-    condensed: int = 0
-    """Closed in favour of a summary."""
-    purged: int = 0
-    """Turns and closed memories deleted under the retention settings."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Health:
-    """How an instance is doing. What could not be read from the database is None."""
-
-    ok: bool
-    """The database takes reads and writes, no turn is waiting out a failed extraction, and any embedder works."""
-    database: str
-    """One of "ok", "unwritable" (locked, full or read-only) and "unreachable" (down or hanging)."""
-    database_error: str | None
-    pending: int | None = None
-    """Turns that are stored and not yet learned from."""
-    oldest_pending_seconds: float | None = None
-    parked: int | None = None
-    """Turns on which extraction was given up."""
-    extraction_error: str | None = None
-    """Why a pending turn failed, if one has."""
-    embedding_error: str | None
-    """Why the embedder's last call failed, if it did."""
-    last_upkeep: datetime | None = None
-    held: int
-    """Writes that this process holds until the database takes them."""
-    dropped: int
-    """Writes that this process dropped because it held too many, or the database rejected them."""
-    interception: Mapping[str, str] = field(hash=False)
-    """For each client library that is hooked, "full" or "reduced". Empty unless the instance is enabled."""
-    conscious_ingest: bool
-    auto_ingest: bool
-    extractor: str
 
 
 class Stored(NamedTuple):
@@ -161,6 +95,7 @@ class Stored(NamedTuple):
     locked: bool
     status: str
     source: str
+    taught_by: str
     first_id: int | None
     terms: str
     head: str
@@ -204,7 +139,7 @@ class Stored(NamedTuple):
         )
 
 
-_SHARED_FIELDS = [name for name in Memory.__slots__ if name not in ("metadata", "sources", "score")]
+_SHARED_FIELDS = [name for name in Memory.__slots__ if name not in ("metadata", "sources", "tables", "score")]
 
 
 def in_force(rows: Iterable[Stored]) -> dict[str, Stored]:
@@ -268,10 +203,19 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    withheld: bool = False  # active, but for a column that is gone
 
     @property
     def is_of_the_present(self) -> bool:
         return not self.as_of and self.status == "active"
+
+
+class Traced(NamedTuple):
+    """What recall did with a memory. It is stored with each step of a turn."""
+
+    id: int
+    reason: Reason
+    omission: Omission | None
 
 
 class Turn(NamedTuple):

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from memori_sql.errors import guard, log
 from memori_sql.identity import Scope
 from memori_sql.learn.journal import Journal
+from memori_sql.learn.observer import Observer
 from memori_sql.learn.worker import Worker
 from memori_sql.llm.routes import Route, Routes
 from memori_sql.provider import ProviderConfig
@@ -54,7 +55,8 @@ class Runtime:
             self.indexer = indexer.Indexer(database, settings, self.meanings, self.namespaces)
         self.queries = Queries(settings, self.routes, self.meanings)
         self.worker = Worker(database, settings, self.routes, self.namespaces, lambda: self.wrote(()))
-        self.journal = Journal(database, settings, self.worker.wake)
+        self.observer = Observer(database, settings, self.namespaces)
+        self.journal = Journal(database, settings, self.worker.wake, self.observer.wake)
         self.schedule = Schedule(Tools(database, settings, self.routes, self.meanings), self.namespaces)
         self._lock = threading.Lock()
         self._started = False
@@ -68,8 +70,9 @@ class Runtime:
 
     def start(self) -> None:
         """Keep learning and upkeep going until `stop`."""
-        self._started = self.worker.resident = True
+        self._started = self.worker.resident = self.observer.resident = True
         self.worker.wake()
+        self.observer.wake()
         self.schedule.start()
         if self.meanings and not self.meanings.embedder.is_local:
             with importing:  # here, since a background import would break one that the host starts meanwhile
@@ -78,7 +81,7 @@ class Runtime:
             self.indexer.start()
 
     def stop(self) -> None:
-        self._started = self.worker.resident = False
+        self._started = self.worker.resident = self.observer.resident = False
         self.schedule.stop()
         if self.indexer:
             self.indexer.stop()
@@ -141,7 +144,7 @@ class Runtime:
 
     def flush(self, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
-        parts = (self.journal, self.worker, self.indexer)
+        parts = (self.journal, self.worker, self.observer, self.indexer)
         return all(part.flush(deadline - time.monotonic()) for part in parts if part)
 
     def settle(self) -> None:
@@ -149,6 +152,7 @@ class Runtime:
         self.journal.flush(self.settings.database.deadline_seconds)
         deadline = time.monotonic() + self.settings.learning.exit_seconds
         self.worker.settle(deadline - time.monotonic())
+        self.observer.settle(deadline - time.monotonic())
         self.schedule.settle(deadline - time.monotonic())
         if self.indexer:
             self.indexer.settle(deadline - time.monotonic())
@@ -156,8 +160,8 @@ class Runtime:
     def close(self) -> None:
         _running.discard(self)
         self.settle()
-        threads = (self.schedule, self.worker, self.indexer, self.journal, self.queries, self.readers, self.probes)
-        for part in (*threads, self.database):
+        threads = (self.schedule, self.worker, self.observer, self.indexer, self.journal)
+        for part in (*threads, self.queries, self.readers, self.probes, self.database):
             if part:
                 part.close()
 

@@ -214,7 +214,7 @@ def load(settings: Settings | Mapping[str, Any] | None, arguments: Mapping[str, 
             values[name] = value
         elif isinstance(others := values.get(group, {}), Mapping):
             values[group] = {**others, name: value}
-    known = {variable(path[:depth]) for path, _ in every_setting() for depth in (1, 2)}
+    known = {variable(path[:depth]) for path, _ in every_setting() for depth in (1, 2)} | {"MEMORI_SOURCE"}
     for name in os.environ:
         if name.startswith("MEMORI_") and "__" not in name and name not in known:
             log.warning("%s is not a setting of memori_sql, and has no effect on it", name)

@@ -21,17 +21,17 @@ def play(folder):
 
 def assert_the_story_was_learned(folder, parts):
     remembered = Database(f"sqlite:///{folder}/memori.db").rows(
-        "SELECT user_id, kind, status, text FROM memori_long_term_memory WHERE status <> 'review' ORDER BY id"
+        "SELECT user_id, text FROM memori_long_term_memory "
+        "WHERE status <> 'review' AND source NOT IN ('api', 'sql') ORDER BY id"
     )
-    assert [
-        (user, status, re.search(r"approved|\d50|California|300", text)[0]) for user, _, status, text in remembered
-    ] == [
-        ("sandra", "active", "approved"),
-        ("sandra", "superseded", "650"),
-        ("alex", "active", "California"),
-        ("alex", "active", "300"),
-        ("sandra", "active", "750"),
+    assert [(user, re.search(r"approved|\d50|California|300", text)[0]) for user, text in remembered] == [
+        ("sandra", "approved"),
+        ("sandra", "650"),
+        ("alex", "California"),
+        ("alex", "300"),
+        ("sandra", "750"),
     ]
+    assert re.findall(r"(?m)^  before .*(\d50)", "\n".join(parts)) == ["650"]
     blocks = [(part.split(":")[0], "".join(re.findall(r"(?s)<memory>.*</memory>", part))) for part in parts]
     assert not [block for user, block in blocks if user == "Alex" and "high-risk" in block.lower()]
     after = next(number for number, part in enumerate(parts) if part.startswith(REDEFINITION))
@@ -39,10 +39,13 @@ def assert_the_story_was_learned(folder, parts):
     assert "approved" in blocks[after][1]
 
 
-def test_without_a_model_the_demo_says_so_and_shows_no_sql(tmp_path):
+def test_without_a_model_the_demo_says_so_and_shows_no_sql_as_a_models(tmp_path):
     output, parts = play(tmp_path)
     assert output.startswith("No model is configured")
-    assert "SELECT" not in output
+    story, _, checks = output.partition("are no model's")
+    assert "SELECT" not in story
+    assert re.findall(r"check   (\w+)", checks) == ["obeyed", "violated", "violated", "obeyed"]
+    assert "repair  SELECT count(*) FROM loans WHERE credit_score < 750 AND status = 'approved'" in checks
     assert_the_story_was_learned(tmp_path, parts)
 
 

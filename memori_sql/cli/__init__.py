@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from memori_sql.cli import talking
+from memori_sql.cli.options import Database, reporting
 from memori_sql.errors import MemoriError
 from memori_sql.facade import Memori
 from memori_sql.store.schema import ddl
@@ -25,6 +27,10 @@ def main() -> None:
     """A memory for text-to-SQL applications, kept in plain SQLite or Postgres tables."""
 
 
+app.command()(talking.ask)
+app.command()(talking.chat)
+
+
 @app.command()
 def schema(dialect: Annotated[Dialect, typer.Option(help="The database to write for.")] = Dialect.POSTGRESQL) -> None:
     """Print the DDL of the tables, for administrators who apply it themselves."""
@@ -33,9 +39,7 @@ def schema(dialect: Annotated[Dialect, typer.Option(help="The database to write 
 
 @app.command()
 def worker(
-    database: Annotated[
-        str | None, typer.Option(help="The database URL. Default: MEMORI_DATABASE__CONNECTION_STRING.")
-    ] = None,
+    database: Database = None,
     namespace: Annotated[str | None, typer.Option(help="Serve only this namespace. Default: all of them.")] = None,
     model: Annotated[str | None, typer.Option(help="The litellm model for extraction. Default: MEMORI_MODEL.")] = None,
     once: Annotated[bool, typer.Option("--once", help="Stop when the turns that are waiting now are done.")] = False,
@@ -51,14 +55,10 @@ def worker(
         signal.signal(signal_number, lambda *_: stop.set())
     served = {"tend_all_namespaces": True} if namespace is None else {"namespace": namespace}
     settings = {"memory": served, "learning": {"background": True}}
-    try:
-        with Memori(database, model=model, settings=settings).enable() as memori:
-            if memori.health().extractor == "off":
-                raise MemoriError("MEMORI_EXTRACTOR is off, so a worker has nothing to do")
-            typer.echo(f"Working on {memori!r}", err=True)
-            while not stop.wait(0 if once else 1):
-                if once and memori.flush(timeout=1):
-                    break
-    except MemoriError as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(1) from None
+    with reporting(), Memori(database, model=model, settings=settings).enable() as memori:
+        if memori.health().extractor == "off":
+            raise MemoriError("MEMORI_EXTRACTOR is off, so a worker has nothing to do")
+        typer.echo(f"Working on {memori!r}", err=True)
+        while not stop.wait(0 if once else 1):
+            if once and memori.flush(timeout=1):
+                break

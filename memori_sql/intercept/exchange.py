@@ -20,7 +20,7 @@ from memori_sql.model import Stored
 from memori_sql.recall import gathering
 from memori_sql.recall.query import Preparing, Query
 from memori_sql.runtime import Runtime
-from memori_sql.sql.finding import reflects
+from memori_sql.sql.finding import find_sql, reflects
 from memori_sql.store import turns
 
 T = TypeVar("T")
@@ -52,6 +52,7 @@ class Exchange:
             journal.new_turn(caller, conversation.question, route, runtime.settings), conversation.is_step
         )
         self._shown: list[Stored] = []
+        self._declined = identity.declined.get()
         self._recorded = self._ended = False
         self.reply = Reply()
         self.streaming = False
@@ -68,6 +69,7 @@ class Exchange:
             return None
         conversation = replace(conversation, is_step=conversation.is_step or again)
         runtime.serve(caller.namespace, call.route)
+        runtime.observer.saw(caller, (*conversation.instructions, *conversation.said))
         return cls(runtime, call, caller, conversation)
 
     def repeats(self, earlier: "Exchange") -> bool:
@@ -147,7 +149,8 @@ class Exchange:
         self._recorded = True
         wait = self._runtime.journal.write(self._entry, self.reply.text, final=self._ended and self.reply.is_final)
         if self._ended:
-            used = [row for row in self._shown if row.sql and reflects(self.reply.text, row.sql)]
+            sql = find_sql(self.reply.text) if self._shown else None
+            used = [row for row in self._shown if row.sql and reflects(sql, row.sql)]
             self._runtime.journal.count_uses(journal.uses_of(used))
         return wait
 
@@ -162,10 +165,11 @@ class Exchange:
                 and (begun := turns.under_way(connection, caller, None, clock.now()))
             ):
                 query, said = Query(begun.question), ()
-            request = gathering.Request(caller, query, said, runtime.journal.unwritten(caller))
+            request = gathering.Request(caller, query, said, runtime.journal.unwritten(caller), self._declined)
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.recovered()
-        self._shown = [row for row in recalled.shown if not row.standing]
+        self._shown = [row for row in recalled.shown if row.sql and not row.standing]
+        self._entry.trace = recalled.trace
         if not self._entry.is_step:
             runtime.journal.count_uses(journal.uses_of(recalled.matched))
         return recalled.block.text

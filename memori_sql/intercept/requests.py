@@ -46,6 +46,7 @@ class Conversation:
     is_step: bool  # the question was put before: this is a tool loop or a retry
     place: Place | None
     has_block: bool
+    instructions: tuple[str, ...]  # the system prompt, in its parts
 
 
 def field(item: Any, name: str) -> Any:
@@ -96,7 +97,7 @@ def read(api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | Non
     if not humans:
         # A prompt sent whole as a system message may hold a question; anything else is a step of an earlier turn.
         marked = questions.marked_question("\n".join(system_texts)[-_LONGEST_PROMPT:], pattern)
-        return Conversation(asked or marked, (), len(system) < len(messages), None, has_block)
+        return Conversation(asked or marked, (), len(system) < len(messages), None, has_block, tuple(system_texts))
 
     last = max(humans)
     whole = "\n\n".join(humans[last].values())
@@ -112,6 +113,7 @@ def read(api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | Non
         # What goes into `input` stays in a stored conversation for good; `instructions` does not.
         place=None if api is RESPONSES else _place(last, humans[last], found.start),
         has_block=has_block,
+        instructions=tuple(system_texts),
     )
 
 

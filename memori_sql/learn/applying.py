@@ -69,7 +69,8 @@ def _apply(connection: Connection, lesson: Lesson, settings: Settings) -> bool:
         draft = replace(draft, expires_at=expires_at)
         if follows and follows.status == "active":  # what the application said of a memory outlasts its wording
             importance = max(follows.importance, draft.importance or "trivial", key=IMPORTANCE.__getitem__)
-            draft = replace(draft, importance=importance, metadata=follows.metadata)
+            sql = draft.sql or (follows.sql and fragments.carried_over(follows.text, follows.sql, draft.text))
+            draft = replace(draft, importance=importance, metadata=follows.metadata, sql=sql)
         versions.open_version(connection, owner, draft, when, follows=follows, actor=actor, turn_id=turn.id)
     if plan.restated and plan.restated.user_id:
         versions.count_uses(connection, {plan.restated.id: 1}, when)

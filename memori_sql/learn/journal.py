@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -13,10 +13,10 @@ from uuid import uuid4
 from memori_sql import clock
 from memori_sql.errors import RejectedError, StorageError, log
 from memori_sql.identity import Scope
-from memori_sql.model import Stored, Turn
+from memori_sql.model import Stored, Traced, Turn
 from memori_sql.settings import Settings
 from memori_sql.sql.finding import find_sql
-from memori_sql.store import Connection, audit, turns, versions
+from memori_sql.store import Connection, audit, steps, turns, versions
 from memori_sql.store.database import Database
 from memori_sql.text import teaching
 from memori_sql.text.cleaning import clip, storable
@@ -29,6 +29,7 @@ _BATCH = 50
 _ANSWER_DUE = timedelta(minutes=2)  # after that, a turn is learned from without the rest of its answer
 _COUNT_USES_EVERY = 5.0
 _LONGEST_PAUSE = 5.0
+_MOST_OFFERED = 1_000
 
 
 def kept(text: str) -> str:
@@ -53,6 +54,7 @@ class Entry:
 
     turn: Turn
     is_step: bool  # of a turn that an earlier call began
+    trace: Sequence[Traced] | None = None
     written_to: str | None = None  # the uid of its row
 
 
@@ -68,10 +70,14 @@ class _Write:
 class Journal:
     """One thread writes for all callers, so that turns keep their order and a burst shares one commit."""
 
-    def __init__(self, database: Database, settings: Settings, on_pending: Callable[[], None]) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, on_pending: Callable[[], None], on_sql: Callable[[], object]
+    ) -> None:
         self._database = database
         self._settings = settings.database
         self._on_pending = on_pending
+        self._on_sql = on_sql
+        self._offered: dict[tuple[Scope, int], Sequence[Traced]] = {}
         self._changed = threading.Condition()
         self._writes: deque[_Write] = deque()
         self._uses: Counter[tuple[Scope, int]] = Counter()
@@ -109,11 +115,23 @@ class Journal:
         self._loop.wake()
         return write.tried, patience
 
+    def offered(self, caller: Scope, question: str, trace: Sequence[Traced]) -> None:
+        """Keep what an explicit recall gave, for the turn that is probably recorded next."""
+        with self._changed:
+            self._offered[caller, hash(kept(question))] = trace
+            if len(self._offered) > _MOST_OFFERED:
+                del self._offered[next(iter(self._offered))]
+
     def write_now(self, turn: Turn) -> int:
         """For explicit calls, which would rather hear of a failure than have the turn held."""
+        with self._changed:
+            trace = self._offered.pop((Scope.of(turn), hash(turn.question)), None)
         with self._database.write(Scope.of(turn)) as connection:
             now = clock.now()  # under the lock, so that the order of times is the order of commits
             turn_id = turns.add(connection, turn._replace(created_at=now), now)
+            steps.put(connection, turn_id, turn, trace)
+        if turn.sql:
+            self._on_sql()
         if turn.status == "pending":
             self._on_pending()
         return turn_id or 0
@@ -194,6 +212,8 @@ class Journal:
             self._changed.notify_all()
         if any(write.turn.status == "pending" or write.entry.is_step for write in batch):
             self._on_pending()
+        if any(write.turn.sql for write in batch):
+            self._on_sql()
 
     def _write_uses(self) -> None:
         with self._changed:
@@ -212,15 +232,16 @@ def _store(connection: Connection, write: _Write, uid: str | None) -> str | None
     if audit.erased_since(connection, Scope.of(turn), turn.created_at):
         return None
     if uid:
-        turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=0)
-        return uid
-    if write.entry.is_step and (
+        turn_id = turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=0)
+    elif write.entry.is_step and (
         begun := turns.under_way(connection, Scope.of(turn), turn.question or None, turn.created_at)
     ):
-        turns.answer(connection, turn._replace(uid=begun.uid), write.ready_at, more_steps=1)
-        return begun.uid
-    turns.add(connection, turn, write.ready_at)
-    return turn.uid
+        uid = begun.uid
+        turn_id = turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=1)
+    else:
+        uid, turn_id = turn.uid, turns.add(connection, turn, write.ready_at)
+    steps.put(connection, turn_id, turn, write.entry.trace)
+    return uid
 
 
 def uses_of(rows: Iterable[Stored]) -> list[tuple[Scope, int]]:

@@ -1,4 +1,4 @@
-"""The calls to models: for structured output, with the reading of its answer, and for embeddings."""
+"""The calls to models: for structured output, with the reading of its answer, for text and for embeddings."""
 
 import json
 import re
@@ -51,6 +51,17 @@ def ask(route: Route, messages: Messages, schema: type[M], *, timeout: float, co
             with _failures(route, openai.OpenAIError), _without_banner(litellm):
                 answer = _through_litellm(litellm, route, messages, form, timeout)
     return parse(answer or "", schema)
+
+
+def chat(route: Route, messages: Messages) -> str:
+    """An ordinary call, which is intercepted as an application's would be."""
+    with importing:
+        import litellm
+        import openai
+    options = {"temperature": 0, "drop_params": True, **route.options}
+    with _failures(route, openai.OpenAIError), _without_banner(litellm):
+        response: Any = litellm.completion(model=route.model, messages=messages, **options)
+    return (response.choices[0].message.content if response.choices else None) or ""
 
 
 def embed(route: Route, texts: Sequence[str], *, timeout: float) -> list[list[float]]:

@@ -87,6 +87,14 @@ class Routes:
         return _with_openai_key(route, settings)
 
 
+def configured(settings: Settings) -> Route | None:
+    """The model that the settings name, or OpenAI's default if there is a key for it."""
+    has_key = settings.agents.openai_api_key or os.environ.get("OPENAI_API_KEY")
+    if (model := settings.model or (DEFAULT_OPENAI_MODEL if has_key else None)) is None:
+        return None
+    return _with_openai_key(Route(model, {"api_base": settings.api_base} if settings.api_base else {}), settings)
+
+
 def embedding_route(model: str, settings: Settings) -> Route:
     knobs = settings.embedding
     options = {"api_base": knobs.api_base, "api_key": knobs.api_key and knobs.api_key.get_secret_value()}

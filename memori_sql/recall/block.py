@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memori_sql.model import Recall, Stored
+from memori_sql.model import Stored
+from memori_sql.results import Recall
 from memori_sql.text.cleaning import one_line
 from memori_sql.text.question import BLOCK_CLOSE, BLOCK_OPEN
 from memori_sql.text.tokens import count_tokens

@@ -7,13 +7,15 @@ from datetime import datetime
 from memori_sql import clock
 from memori_sql.errors import log
 from memori_sql.identity import Scope
-from memori_sql.model import Recall, Stored, Turn, slot_for
-from memori_sql.recall import block, selection
+from memori_sql.model import Memory, Stored, Traced, Turn, slot_for
+from memori_sql.recall import block, selection, tables
 from memori_sql.recall.query import Query
 from memori_sql.recall.search import Search
 from memori_sql.recall.selection import Candidates, Said
+from memori_sql.results import Recall
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, memories, queue, survey, turns
+from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog
+from memori_sql.store import Connection, catalogs, memories, queue, survey, turns
 from memori_sql.text import sentences, teaching
 from memori_sql.text.secrets import REDACTED
 from memori_sql.text.sentences import Mood
@@ -29,6 +31,7 @@ class Request:
     query: Query
     conversation: Collection[str]  # the user's messages that the model will see anyway
     unwritten: Sequence[Turn]  # the user's turns that the database has not taken yet
+    declined: frozenset[int] = frozenset()
 
     @property
     def question(self) -> str:
@@ -45,20 +48,33 @@ class Recalled:
     block: Recall
     shown: Sequence[Stored] = ()
     matched: Sequence[Stored] = ()  # whether shown or not: a match counts as a use, being shown does not
+    trace: Sequence[Traced] = ()
+    catalog: Catalog = NOTHING_KNOWN
+
+    def tied(self, memory: Memory) -> Memory:
+        return tables.tie(self.catalog, memory)
 
 
 def recall(connection: Connection, request: Request, settings: Settings) -> Recalled:
     if not settings.conscious_ingest and not settings.auto_ingest:
         return Recalled(Recall())
     found = _gather(connection, request, settings)
-    lines = selection.select(found, settings)
+    lines, considered = selection.select(found, settings)
     recalled = block.fit(lines, settings.token_budget)
     if recalled.omitted:
         ids = [memory.id for memory in recalled.omitted]
         log.info("memories %s were omitted: they do not fit token_budget=%d", ids, settings.token_budget)
     named, searched = selection.matched(found, settings)
     shown = {memory.id for memory in recalled.memories}
-    return Recalled(recalled, [line.row for line in lines if line.row and line.row.id in shown], named + searched)
+    omitted = {memory.id for memory in recalled.omitted}
+    trace = [it._replace(omission="budget") if it.id in omitted else it for it in considered]
+    return Recalled(
+        recalled,
+        [line.row for line in lines if line.row and line.row.id in shown],
+        named + searched,
+        trace,
+        found.catalog,
+    )
 
 
 def _gather(connection: Connection, request: Request, settings: Settings) -> Candidates:
@@ -90,9 +106,16 @@ def _gather(connection: Connection, request: Request, settings: Settings) -> Can
     redefined = memories.in_slots(connection, view, {slot_for(it.key, it.text) for it in said})
     winners = memories.winners(connection, view, [*standing, *short_term, *(hit.row for hit in hits), *redefined])
     shown = {row.id for row in winners.values()}
+    catalog = catalogs.load(connection, caller, view.catalog)
+    rules = [row for row in winners.values() if row.standing]
+    hints: list[Stored | Turn] = [*(row for row, _ in searched.named), *earlier]
     found = Candidates(
+        catalog=catalog,
+        tables=tables.likelihoods(connection, view, catalog, query, rules, hints),
+        declined=request.declined,
+        dependencies={row.id for row, depth in searched.named if depth},
         said=said,
-        standing=[row for row in winners.values() if row.standing],
+        standing=rules,
         named=[row for row, _ in searched.named],
         short_term=[winners[row.slot] for row in short_term if row.slot in winners],
         hits=[

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from memori_sql import clock
 from memori_sql.identity import Viewer
-from memori_sql.model import Edge, Filter, Stored, slot_for
+from memori_sql.model import Filter, Stored, slot_for
+from memori_sql.results import Edge
 from memori_sql.store import Connection, graph, memories
 from memori_sql.store.graph import Link
 

@@ -11,7 +11,7 @@ from memori_sql.recall.fulltext import Matches
 from memori_sql.recall.query import Query
 from memori_sql.recall.scoring import Hit
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, memories, survey
+from memori_sql.store import Connection, catalogs, memories, survey
 from memori_sql.store.database import Database
 from memori_sql.store.survey import Survey
 from memori_sql.text import words
@@ -27,10 +27,17 @@ class Search:
     """The candidates for a text: at least `least`, if that many pass the filter and share a term or have a vector."""
 
     def __init__(
-        self, connection: Connection, view: Survey, text: str, least: int, wanted: Filter = _EVERYTHING
+        self,
+        connection: Connection,
+        view: Survey,
+        text: str,
+        least: int,
+        wanted: Filter = _EVERYTHING,
+        admits: Callable[[Stored], bool] = bool,
     ) -> None:
         self._view = view
         self._wanted = wanted
+        self._admits = admits
         self._enough = max(_CANDIDATES, 4 * least)
         self._now = clock.now()
         self._rows: dict[int, Stored] = {}
@@ -82,7 +89,7 @@ class Search:
     def _keep(self, rows: Iterable[Stored]) -> None:
         for row in rows:
             self._read.add(row.id)
-            if memories.passes(row, self._wanted, self._now):
+            if memories.passes(row, self._wanted, self._now) and self._admits(row):
                 self._rows[row.id] = row
 
 
@@ -100,10 +107,15 @@ def search(
     `ready` waits for the optional models. They work while the other sources are read, with no connection held for them.
     """
     with database.read() as connection:
-        if not text.strip():
-            return [(row, None) for row in islice(memories.listing(connection, caller, wanted), limit)]
         view = survey.of(connection, caller) if wanted.is_of_the_present else survey.of_the_past(caller)
-        found = Search(connection, view, text, limit, wanted)
+        catalog = catalogs.load(connection, caller, view.catalog)
+
+        def admits(row: Stored) -> bool:
+            return catalog.lacks(row.text, row.sql) == wanted.withheld
+
+        if not text.strip():
+            return [(row, None) for row in islice(filter(admits, memories.listing(connection, caller, wanted)), limit)]
+        found = Search(connection, view, text, limit, wanted, admits)
     query = ready()
     certain = {row.id for row, depth in found.named if not depth}
     chosen: list[Hit] = []

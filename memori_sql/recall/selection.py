@@ -1,14 +1,15 @@
 """Decides which of the candidates go into the block, and in what order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memori_sql.model import IMPORTANCE, Stored, Turn, slot_for
+from memori_sql.model import IMPORTANCE, Omission, Reason, Stored, Traced, Turn, slot_for
 from memori_sql.recall import block
 from memori_sql.recall.block import Line
 from memori_sql.recall.scoring import Hit
 from memori_sql.settings import Settings
+from memori_sql.sql.catalog import Catalog
 from memori_sql.text import claims, conflicts, teaching
 from memori_sql.text.teaching import Act, Sentence
 
@@ -42,6 +43,10 @@ class Candidates:
     short_term: Sequence[Stored]
     hits: Sequence[Hit]
     others: Sequence[Stored]  # the above, and whatever holds the keys that `said` defines
+    dependencies: Set[int]  # those of `named` that only another of them names
+    declined: Set[int]
+    catalog: Catalog
+    tables: Mapping[int, float]  # for each standing memory, how likely the question is to need its tables
     earlier: Sequence[Turn] = ()  # what a follow-up follows, oldest first
     summary: str | None = None
     closed: Sequence[Stored] = ()  # since the last of `earlier`
@@ -55,27 +60,48 @@ def matched(found: Candidates, settings: Settings) -> tuple[list[Stored], list[S
     return list(found.named), others[: settings.recall.search_limit]
 
 
-def select(found: Candidates, settings: Settings) -> list[Line]:
-    """The lines for the block, most needed first."""
+def select(found: Candidates, settings: Settings) -> tuple[list[Line], list[Traced]]:
+    """The lines for the block, most needed first, and what was made of each memory."""
+    considered = _considered(found, settings)
+    known = {row.id: row for row in (*found.others, *found.named)}
+    overruled, statements = _apply(found.said, list(known.values()))
+    overruled += [row for row in considered if row.id in found.declined and not row.locked]
+    withheld = [row for row in considered if found.catalog.lacks(row.text, row.sql)]
+    left_out: dict[int, Omission] = dict.fromkeys((row.id for row in withheld), "withheld")
+    left_out.update(dict.fromkeys((row.id for row in overruled), "overruled"))
+    rows = {row: reason for row, reason in considered.items() if row.id not in left_out}
+    lines = [
+        *(block.line_for(row) for row, reason in rows.items() if reason == "locked"),
+        *(Line(block.NEWER + said.sentence.text) for said in reversed(statements) if not said.in_request),
+        *(block.line_for(row) for row, reason in rows.items() if reason != "locked"),
+        *_follow_up(found, [*found.closed, *overruled, *withheld]),
+    ]
+    return lines, [Traced(row.id, reason, left_out.get(row.id)) for row, reason in considered.items()]
+
+
+def _considered(found: Candidates, settings: Settings) -> dict[Stored, Reason]:
+    """Each memory that has a claim to the block, with its strongest claim, in the order of the claims."""
     named, searched = matched(found, settings) if settings.auto_ingest else ([], [])
     standing, short_term = (found.standing, found.short_term) if settings.conscious_ingest else ((), ())
     relevance = {hit.row.id: hit.relevance for hit in found.hits}
-    likeliest = sorted(standing, key=lambda row: (-relevance.get(row.id, 0), -IMPORTANCE[row.importance], -row.id))
 
-    known = {row.id: row for row in (*found.others, *found.named)}
-    overruled, statements = _apply(found.said, list(known.values()))
-    gone = {row.id for row in overruled}
-    rows = [
-        row
-        for row in {row.id: row for row in (*named, *likeliest, *short_term, *searched)}.values()
-        if row.id not in gone
-    ]
-    return [
-        *(block.line_for(row) for row in rows if row.locked and (row.standing or row in named)),
-        *(Line(block.NEWER + said.sentence.text) for said in reversed(statements) if not said.in_request),
-        *(block.line_for(row) for row in rows if not (row.locked and (row.standing or row in named))),
-        *_follow_up(found, [*found.closed, *overruled]),
-    ]
+    def need(row: Stored) -> tuple[float, ...]:
+        return found.tables.get(row.id, 0) + relevance.get(row.id, 0) / 2, IMPORTANCE[row.importance], row.id
+
+    likeliest = sorted(standing, key=need, reverse=True)
+    claimants: Sequence[tuple[Reason, Sequence[Stored]]] = (
+        ("locked", [row for row in (*named, *likeliest) if row.locked]),
+        ("named", [row for row in named if row.id not in found.dependencies]),
+        ("dependency", named),
+        ("standing", likeliest),
+        ("short-term", short_term),
+        ("search", searched),
+    )
+    first: dict[int, tuple[Stored, Reason]] = {}
+    for reason, rows in claimants:
+        for row in rows:
+            first.setdefault(row.id, (row, reason))
+    return dict(first.values())
 
 
 def _apply(said: Sequence[Said], known: list[Stored]) -> tuple[list[Stored], list[Said]]:

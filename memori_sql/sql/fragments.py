@@ -1,48 +1,66 @@
 """The piece of SQL that says what a memory says. One is kept only if it agrees with the memory's own words."""
 
-import logging
-from collections.abc import Iterator
+import re
 
-import sqlglot
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
+from memori_sql.sql.parsing import bare, conjuncts, parse
 from memori_sql.text import claims
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.words import numbers, terms
 
-_LONGEST_SQL = 20_000
-_DIALECTS = (None, "mysql", "postgres", "tsql")
 _HARMLESS_NUMBERS = {"0", "1", "100"}  # as in NULLIF(x, 0) and 100.0 * share
-
-logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # its warnings quote the SQL, to stderr by default
-
-
-def parse(sql: str) -> exp.Expr | None:
-    for dialect in _DIALECTS if len(sql) <= _LONGEST_SQL else ():
-        try:
-            return sqlglot.parse_one(sql, dialect=dialect)
-        except (SqlglotError, RecursionError):
-            continue
-    return None
 
 
 def from_query(query: str, text: str) -> str | None:
     """The conditions in a query that spell out `text`, if together they cover every number in it."""
-    tree = parse(query)
+    tree = _tree(query)
     found = {
         _unaliased(condition, tree).sql(): None
         for clause in (tree.find_all(exp.Where, exp.Having) if tree else ())
-        for condition in _conjuncts(clause.this)
+        for condition in conjuncts(clause.this)
         if tree and condition.find(exp.Literal) and not condition.find(exp.Select) and _agrees(condition, text)
     }
     fragment = " AND ".join(f"({part})" if " OR " in part and len(found) > 1 else part for part in found)
-    return fragment if fragment and set(numbers(text)) <= set(numbers(fragment)) else None
+    values = len(re.findall(r"'[^']*'", fragment))
+    is_whole = set(numbers(text)) <= set(numbers(fragment)) and values >= _listed_values(text)
+    return fragment if fragment and is_whole else None
+
+
+def carried_over(old_text: str, old_fragment: str, text: str) -> str | None:
+    """The old fragment with the new number, where a memory has changed in its one number and nothing else."""
+    before, after = numbers(old_text), numbers(text)
+    if len(before) != 1 or len(after) != 1 or not (tree := _tree(bare(old_fragment))):
+        return None
+    senses = [(claims.directions(it), claims.is_negative(it)) for it in (old_text, text)]
+    old_words, new_words = (set(claims.subject(it)) - {*before, *after} for it in (old_text, text))
+    # The new wording may name the table, as in "high-risk loans".
+    if senses[0] != senses[1] or not old_words <= new_words or len(new_words - old_words) > 1 or _lists(text):
+        return None
+    literals = [it for it in tree.find_all(exp.Literal) if it.is_number and numbers(it.name) == before]
+    if len(literals) != 1 or claims.literals(text) - claims.literals(old_text) - set(after):
+        return None
+    literals[0].replace(exp.Literal.number(after[0]))
+    return tree.sql()
+
+
+def _lists(text: str) -> int:
+    return len(re.findall(r"(?i),|\b(?:and|or)\b|、|和|或", re.sub(r"\d,\d", "", text)))
+
+
+def _listed_values(text: str) -> int:
+    """How many values a fragment must have, lest "only CA and TX" be remembered as the one that a query used."""
+    return 0 if numbers(text) or not _lists(text) else 2
+
+
+def _tree(sql: str) -> exp.Expr | None:
+    parsed = parse(sql)
+    return parsed.tree if parsed else None
 
 
 def vetted(fragment: str, text: str, evidence: str) -> str | None:
     """A model's fragment, if it agrees with `text` and every column in it is named in `evidence`."""
-    tree = parse(fragment.strip().removeprefix("WHERE ").removeprefix("where "))
+    tree = _tree(bare(fragment))
     if not isinstance(tree, exp.Condition) or isinstance(tree, exp.Column) or tree.find(exp.Select):
         return None
     columns = [column.name for column in tree.find_all(exp.Column)]
@@ -52,12 +70,7 @@ def vetted(fragment: str, text: str, evidence: str) -> str | None:
         return None
     if not tree.find(exp.Predicate) or tree.find(exp.AggFunc):
         return tree.sql() if _values_are_said(tree, text, _HARMLESS_NUMBERS) else None
-    return tree.sql() if all(_agrees(part, text) for part in _conjuncts(tree)) else None
-
-
-def _conjuncts(condition: exp.Expr) -> Iterator[exp.Expr]:
-    condition = condition.unnest()
-    yield from condition.flatten() if isinstance(condition, exp.And) else [condition]
+    return tree.sql() if all(_agrees(part, text) for part in conjuncts(tree)) else None
 
 
 def _values_are_said(tree: exp.Expr, text: str, allowed: set[str] | frozenset[str] = frozenset()) -> bool:

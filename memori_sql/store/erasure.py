@@ -10,7 +10,7 @@ from memori_sql.store import audit
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import COLUMNS, M
-from memori_sql.store.tables import MEMORIES, TURNS, USERS
+from memori_sql.store.tables import CATALOGS, MEMORIES, TURNS, USERS
 from memori_sql.store.turns import T
 from memori_sql.text import words
 
@@ -21,7 +21,7 @@ def user(connection: Connection, whom: Scope, actor: Actor) -> int:
         table: connection.execute(
             delete(table).where(table.c.namespace == whom.namespace, table.c.user_id == whom.user_id)
         ).rowcount
-        for table in (MEMORIES, TURNS, USERS)  # without its row in the last, a lease is lost and its work thrown away
+        for table in (MEMORIES, TURNS, CATALOGS, USERS)  # without the last, a lease is lost and its work thrown away
     }
     shared = (M.namespace == whom.namespace, M.user_id == "", M.taught_by == whom.user_id)
     connection.execute(update(MEMORIES).where(*shared).values(taught_by=""))

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, bindparam, or_, select, text
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, func, or_, select, text
 
 from memori_sql import clock
 from memori_sql.identity import Viewer
-from memori_sql.model import Filter, Stored, in_force
+from memori_sql.model import DEFINITION_KINDS, OBSERVED, Filter, Stored, in_force
 from memori_sql.store import dialect
 from memori_sql.store.dialect import among
 from memori_sql.store.tables import MEMORIES, SHORT_TERM
@@ -89,8 +89,35 @@ def versions(connection: Connection, caller: Viewer, memory_id: int) -> list[Sto
     return _rows(connection, _READ_VERSIONS, caller, first=found[0].lineage) if found else []
 
 
+def earlier_fragments(connection: Connection, caller: Viewer, rows: Collection[Stored]) -> dict[int, list[str]]:
+    """For each row's id, the SQL of the versions before it, latest first."""
+    latest = {row.lineage: row.id for row in rows if row.first_id}
+    lineage = func.coalesce(M.first_id, M.id)
+    versions = or_(among(M.id, "firsts"), among(M.first_id, "firsts"))
+    earlier = select(lineage, M.id, M.sql).where(
+        versions, *_VISIBLE_BY_ID, M.status == "superseded", M.sql.is_not(None)
+    )
+    found: dict[int, list[str]] = {}
+    for first, version, sql in (
+        connection.execute(earlier.order_by(M.id.desc()), seen_by(caller, firsts=latest)) if latest else ()
+    ):
+        if version < latest[first]:
+            found.setdefault(latest[first], []).append(sql)
+    return found
+
+
+def definitions(connection: Connection, caller: Viewer) -> list[Stored]:
+    """The terms and metrics that have a fragment, or may once have had one."""
+    has_one = or_(M.sql.is_not(None), M.first_id.is_not(None))
+    return _rows(connection, _LIVE.where(M.kind.in_(DEFINITION_KINDS), has_one), caller)
+
+
 def closed_since(connection: Connection, caller: Viewer, moment: datetime) -> list[Stored]:
-    return _rows(connection, select(*COLUMNS).where(*_VISIBLE, INACTIVE, M.valid_to > moment).limit(_PAGE), caller)
+    return _rows(
+        connection,
+        select(*COLUMNS).where(*_VISIBLE, INACTIVE, M.valid_to > moment, M.source != OBSERVED).limit(_PAGE),
+        caller,
+    )
 
 
 def postings(connection: Connection, caller: Viewer, terms: Sequence[str]) -> dict[str, list[int]]:
@@ -108,7 +135,7 @@ def passes(row: Stored, wanted: Filter, now: datetime) -> bool:
         held = row.status != "review" and row.valid_from <= wanted.as_of and (ended is None or wanted.as_of < ended)
     else:
         held = row.status == wanted.status and not (row.status == "active" and row.expires_at and row.expires_at <= now)
-    if not held or (wanted.kinds and row.kind not in wanted.kinds):
+    if not held or (row.kind not in wanted.kinds if wanted.kinds else row.source == OBSERVED):
         return False
     if (wanted.since and row.valid_from < wanted.since) or (wanted.until and row.valid_from >= wanted.until):
         return False

@@ -16,9 +16,7 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event
 from memori_sql.errors import InvalidInputError
 from memori_sql.settings import DatabaseSettings
 
-_POSTINGS = """
-    SELECT term, (SELECT json_agg(id)::text FROM memori_long_term_memory WHERE search @@ quote_literal(term)::tsquery)
-    FROM unnest(%s::text[]) AS term"""
+_POSTINGS = "SELECT term, ids FROM memori_postings(%s::text[])"
 
 
 def make_engine(url: URL, settings: DatabaseSettings) -> Engine:

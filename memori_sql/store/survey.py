@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, literal_column, select
 
 from memori_sql.identity import Scope
+from memori_sql.store import catalogs
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, STANDING, M
 from memori_sql.store.tables import OWNERS, RELATIONSHIPS, SHORT_TERM
@@ -20,6 +21,7 @@ _SURVEY = select(
     select(M.id).where(M.owner == _OWNER, ACTIVE, STANDING).exists(),
     *(select(table.c.owner).where(table.c.owner == _OWNER).exists() for table in (SHORT_TERM, RELATIONSHIPS)),
     _PENDING.exists(),
+    catalogs.IN_FORCE.scalar_subquery(),
 ).select_from(_ONE_ROW.outerjoin(OWNERS, among(_OWNER, "owners")))
 
 
@@ -31,14 +33,18 @@ class Survey(NamedTuple):
     has_short_term: bool
     has_edges: bool
     has_pending: bool
+    catalog: str | None  # its digest
 
 
 def of(connection: Connection, caller: Scope) -> Survey:
     parameters = {"namespace": caller.namespace, "user_id": caller.user_id, "owners": caller.owners}
-    owners, counts, *flags = zip(*connection.execute(_SURVEY, parameters).all(), strict=True)
-    return Survey(caller.namespace, [it for it in owners if it], sum(filter(None, counts)), *map(any, flags))
+    owners, counts, standing, short_term, edges, pending, catalog = zip(
+        *connection.execute(_SURVEY, parameters).all(), strict=True
+    )
+    flags = any(standing), any(short_term), any(edges), any(pending)
+    return Survey(caller.namespace, [it for it in owners if it], sum(filter(None, counts)), *flags, catalog[0])
 
 
 def of_the_past(caller: Scope) -> Survey:
     """Nothing is counted for closed memories, so anything may be there."""
-    return Survey(caller.namespace, caller.owners, 0, True, True, True, True)
+    return Survey(caller.namespace, caller.owners, 0, True, True, True, True, None)

@@ -65,6 +65,40 @@ class ChatHistory(Base, table=True):
     ready_at: datetime
 
 
+class Steps(Base, table=True):
+    """One call of a turn. While it has SQL and no verdicts, the row is also the job of checking that."""
+
+    __tablename__ = "memori_steps"
+    __table_args__ = (
+        Index("memori_step_turn", "turn_id", "uid", "namespace", unique=True),
+        _partial("memori_step_unchecked", "id", where="sql IS NOT NULL AND verdicts IS NULL"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: int = _id()
+    turn_id: int = Field(
+        sa_column=Column(_ID, ForeignKey("memori_chat_history.id", ondelete="CASCADE"), nullable=False)
+    )
+    uid: str
+    namespace: str
+    trace: str | None  # JSON: for each memory that recall considered, its id, why, and why it was left out if it was
+    sql: str | None
+    verdicts: str | None  # JSON: for each memory that was checked, its id, the outcome, the reason and the clause
+
+
+class Catalogs(Base, table=True):
+    """The tables and columns of the database that a namespace, or one of its users, asks about."""
+
+    __tablename__ = "memori_catalogs"
+
+    namespace: str = Field(primary_key=True)
+    user_id: str = Field(primary_key=True)
+    source: str  # "sync" or "prompt"
+    updated_at: datetime
+    digest: str
+    content: str
+
+
 class Users(Base, table=True):
     """The lease on a user's queue of turns, and the rolling summary of those already learned from."""
 
@@ -232,6 +266,8 @@ class Audit(Base, table=True):
 metadata = Base.metadata
 AUDIT = metadata.tables["memori_audit"]
 TURNS = metadata.tables["memori_chat_history"]
+STEPS = metadata.tables["memori_steps"]
+CATALOGS = metadata.tables["memori_catalogs"]
 USERS = metadata.tables["memori_users"]
 MEMORIES = metadata.tables["memori_long_term_memory"]
 OWNERS = metadata.tables["memori_owners"]

@@ -36,6 +36,7 @@ _ANSWER = (
         # A turn that waits to be retried keeps its time.
         ready_at=case((T.attempts + T.outages == 0, bindparam("ready", type_=T.ready_at.type)), else_=T.ready_at),
     )
+    .returning(T.id)
 )
 
 
@@ -52,6 +53,12 @@ def pending(connection: Connection, user: Scope) -> list[Turn]:
 def before(connection: Connection, user: Scope, moment: datetime, limit: int) -> list[Turn]:
     """The user's last turns before a moment, oldest first."""
     return _of_user(connection, _READ_BEFORE, user, before=moment, limit=limit)
+
+
+def one(connection: Connection, user: Scope, turn_id: int | None) -> Turn | None:
+    """The user's turn with this id, or without an id their last."""
+    found = _of_user(connection, _OF_USER if turn_id is None else _OF_USER.where(T.id == turn_id), user, limit=1)
+    return found[0] if found else None
 
 
 def under_way(connection: Connection, caller: Scope, question: str | None, moment: datetime) -> Turn | None:
@@ -75,6 +82,8 @@ def add(connection: Connection, turn: Turn, ready_at: datetime) -> int | None:
     return turn_id
 
 
-def answer(connection: Connection, turn: Turn, ready_at: datetime, *, more_steps: int) -> None:
+def answer(connection: Connection, turn: Turn, ready_at: datetime, *, more_steps: int) -> int | None:
+    """Gives the turn's id, unless it is gone."""
     parameters = {"in_namespace": turn.namespace, "of_turn": turn.uid, "reply": turn.answer, "ready": ready_at}
-    connection.execute(_ANSWER, parameters | {"query": turn.sql, "more_steps": more_steps})
+    turn_id: int | None = connection.scalar(_ANSWER, parameters | {"query": turn.sql, "more_steps": more_steps})
+    return turn_id

@@ -144,7 +144,13 @@ def discard(connection: Connection, ids: Collection[int]) -> None:
 
 def add_fragment(connection: Connection, row: Stored, sql: str) -> None:
     terms = " ".join([*row.terms.split(), *words.terms(sql)])
-    connection.execute(update(MEMORIES).where(M.id == row.id).values(sql=sql, terms=terms))
+    connection.execute(update(MEMORIES).where(M.id == row.id, M.sql.is_(None)).values(sql=sql, terms=terms))
+
+
+def reword(connection: Connection, row: Stored, text: str, metadata: str) -> None:
+    """Only for what the library observes itself, which has no history worth keeping."""
+    values = {"text": text, "metadata": metadata, "terms": " ".join(words.terms(text))}
+    connection.execute(update(MEMORIES).where(M.id == row.id).values(values))
 
 
 def count_uses(connection: Connection, uses: Mapping[int, int], when: datetime) -> None:

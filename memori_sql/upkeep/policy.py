@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from memori_sql import clock
-from memori_sql.model import IMPORTANCE, Stored
+from memori_sql.model import IMPORTANCE, OBSERVED, Stored
 from memori_sql.recall.scoring import recency
 from memori_sql.settings import Settings
 from memori_sql.text import claims, conflicts, words
@@ -33,7 +33,7 @@ def promotion(row: Stored, now: datetime, settings: Settings) -> Promotion | Non
     """The row's place in short-term memory, if it has earned one and was used lately."""
     knobs = settings.upkeep
     expires_at = None if row.importance == "critical" else row.last_used_at + timedelta(days=knobs.short_term_days)
-    if row.kind in _NEVER_PROMOTED or (expires_at and expires_at <= now):
+    if row.kind in _NEVER_PROMOTED or row.source == OBSERVED or (expires_at and expires_at <= now):
         return None
     scores = IMPORTANCE[row.importance], min(1.0, row.uses / _OFTEN), recency(row, now, settings)
     score = 0.5 * scores[0] + 0.3 * scores[1] + 0.2 * scores[2]

@@ -11,6 +11,16 @@ from memori_sql.sql.finding import find_sql
         ("Here:\n```sql\n-- count\nSELECT a\nFROM t\n```\nDone.", "SELECT a FROM t"),
         ("The query is SELECT a FROM t; it counts.", "SELECT a FROM t"),
         ("WITH x AS (SELECT 1) SELECT * FROM x", "WITH x AS (SELECT 1) SELECT * FROM x"),
+        ('{"why": "select them", "query": "SELECT \\"a\\"\\nFROM t"}', 'SELECT "a" FROM t'),
+        ('Action Input: {"sql": "select a from t"}', "select a from t"),
+        (
+            "SELECT a FROM t WHERE b = 'x;  --y' -- it's so\n\nAND c\n\nThis counts.",
+            "SELECT a FROM t WHERE b = 'x;  --y' AND c",
+        ),
+        ("WITH x AS (SELECT 1)\n\nSELECT * FROM x\n\nSELECT 2 FROM y", "WITH x AS (SELECT 1) SELECT * FROM x"),
+        ("Run `SELECT a FROM t` and see `b`.", "SELECT a FROM t"),
+        ("SELECT `a b` FROM t", "SELECT `a b` FROM t"),
+        ("<think>SELECT a FROM t</think><sql>SELECT b FROM t</sql>", "SELECT b FROM t"),
         ("You could select one from the list.", None),
     ],
 )

@@ -39,6 +39,8 @@ def prefixed_terms(row: str) -> str:
 
 def upgrade() -> None:
     create_turns()
+    create_steps()
+    create_catalogs()
     create_memories()
     create_graph()
     create_embeddings()
@@ -76,6 +78,30 @@ def create_turns() -> None:
         *required(sa.String, "namespace", "user_id"),
         *optional(sa.String, "summary", "lease"),
         *optional(TIME, "lease_until"),
+        sa.PrimaryKeyConstraint("namespace", "user_id"),
+    )
+
+
+def create_steps() -> None:
+    table = "memori_steps"
+    op.create_table(
+        table,
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("turn_id", ID, sa.ForeignKey("memori_chat_history.id", ondelete="CASCADE"), nullable=False),
+        *required(sa.String, "uid", "namespace"),
+        *optional(sa.String, "trace", "sql", "verdicts"),
+        sqlite_autoincrement=True,
+    )
+    index("memori_step_turn", table, "turn_id", "uid", "namespace", unique=True)
+    index("memori_step_unchecked", table, "id", where="sql IS NOT NULL AND verdicts IS NULL")
+
+
+def create_catalogs() -> None:
+    op.create_table(
+        "memori_catalogs",
+        *required(sa.String, "namespace", "user_id", "source"),
+        *required(TIME, "updated_at"),
+        *required(sa.String, "digest", "content"),
         sa.PrimaryKeyConstraint("namespace", "user_id"),
     )
 
@@ -246,3 +272,13 @@ def create_gin() -> None:
         ") STORED"
     )
     op.execute("CREATE INDEX memori_search ON memori_long_term_memory USING gin (search) WITH (fastupdate = off)")
+    # The planner expects any term in one row of 200. In a large table it would compile the query, or scan, for nothing.
+    op.execute(
+        "CREATE OR REPLACE FUNCTION memori_postings(prefixed text[]) RETURNS TABLE (term text, ids text)\n"
+        "LANGUAGE plpgsql STABLE SET jit = off SET enable_seqscan = off SET plan_cache_mode = force_generic_plan\n"
+        "AS $$ BEGIN RETURN QUERY\n"
+        "    SELECT asked, (\n"
+        "        SELECT json_agg(id)::text FROM memori_long_term_memory WHERE search @@ quote_literal(asked)::tsquery\n"
+        "    ) FROM unnest(prefixed) AS asked;\n"
+        "END $$"
+    )

@@ -1,0 +1,41 @@
+"""Shows the assistant's answers in a terminal. Whatever came from a model or a database is shown as plain text."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from memori_sql.assistant import Answer
+from memori_sql.text.cleaning import clip, one_line, storable
+
+_LONGEST_CELL = 200
+
+
+def plain(value: object, style: str = "") -> Text:
+    return Text(one_line(storable(str(value))), style)
+
+
+def show(console: Console, answer: Answer) -> None:
+    def say(value: object, style: str = "") -> None:
+        console.print(plain(value, style), soft_wrap=True)
+
+    if answer.sql is None:
+        return say(answer.text)
+    say(answer.sql, "cyan")
+    if answer.error:
+        return None
+    table = Table()
+    for name, *values in zip(answer.columns, *answer.rows, strict=True):
+        numeric = any(isinstance(it, int | float) for it in values)
+        table.add_column(plain(name), justify="right" if numeric else "left", overflow="fold")
+    for row in answer.rows:
+        table.add_row(*(plain("NULL", "dim") if it is None else plain(clip(str(it), _LONGEST_CELL)) for it in row))
+    console.print(table)
+    if answer.truncated:
+        say(f"Only the first {len(answer.rows):,} rows are shown.", "yellow")
+    for memory in answer.applied:
+        say(f"Applied: {memory.text}", "green")
+    if answer.repaired:
+        say("The model had left out a remembered filter, so it was added.", "dim")
+    for verdict in answer.check.violations if answer.check else ():
+        say(f"Not applied: {verdict.memory.text} ({verdict.reason})", "yellow")
+    return None

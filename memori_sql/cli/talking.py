@@ -1,0 +1,140 @@
+"""The `ask` and `chat` commands."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from memori_sql.assistant import Answer, Assistant
+from memori_sql.cli import answers
+from memori_sql.cli.options import Database, reporting
+from memori_sql.errors import InvalidInputError, MemoriError
+from memori_sql.facade import Memori
+from memori_sql.llm.routes import configured
+from memori_sql.model import Memory
+from memori_sql.settings import load
+from memori_sql.sql import sources
+
+_LEARNING_SECONDS = 180
+
+Source = Annotated[
+    str,
+    typer.Option(
+        "--source", envvar="MEMORI_SOURCE", help="The SQLAlchemy URL of the database to ask about.", show_default=False
+    ),
+]
+Model = Annotated[
+    str | None, typer.Option(help="Any litellm model. Default: MEMORI_MODEL, or gpt-4o-mini if OPENAI_API_KEY is set.")
+]
+User = Annotated[str | None, typer.Option(help="Whose memory to use. Default: MEMORI_USER_ID, or 'default'.")]
+Namespace = Annotated[str | None, typer.Option(help="Default: MEMORI_MEMORY__NAMESPACE, or 'default'.")]
+Confirm = Annotated[bool, typer.Option("--confirm", help="Ask before applying each remembered preference.")]
+MaxRows = Annotated[int, typer.Option(min=1, help="The most rows to fetch.")]
+Timeout = Annotated[float, typer.Option(help="The seconds that a query may run.")]
+
+
+def ask(
+    question: str,
+    source: Source,
+    database: Database = None,
+    model: Model = None,
+    user: User = None,
+    namespace: Namespace = None,
+    confirm: Confirm = False,
+    max_rows: MaxRows = 100,
+    timeout: Timeout = 30,
+) -> None:
+    """Answer one question about a database, with what you taught earlier.
+
+    memori-sql ask "How many high-risk loans?" --source sqlite:///bank.db
+    """
+    with _talking(source, database, model, user, namespace, confirm, max_rows, timeout) as (assistant, _):
+        if _shown(assistant.ask(question)).error:
+            raise typer.Exit(1)
+
+
+def chat(
+    source: Source,
+    database: Database = None,
+    model: Model = None,
+    user: User = None,
+    namespace: Namespace = None,
+    confirm: Confirm = False,
+    max_rows: MaxRows = 100,
+    timeout: Timeout = 30,
+) -> None:
+    """Talk to a database. /why explains the last answer, and /quit or Ctrl-D ends."""
+    with _talking(source, database, model, user, namespace, confirm, max_rows, timeout) as (assistant, memori):
+        typer.echo("Ask about your data, or teach a preference. /why explains the last answer; /quit ends.")
+        for line in _lines():
+            try:
+                if line == "/why":
+                    typer.echo(memori.explain())
+                elif line.startswith("/"):
+                    typer.echo("The commands are /why and /quit.")
+                else:
+                    _shown(assistant.ask(line))
+            except MemoriError as error:
+                typer.echo(f"Error: {answers.plain(error)}", err=True)
+
+
+def _lines() -> Iterator[str]:
+    while True:
+        try:
+            line = input("> ").strip()
+        except (EOFError, KeyboardInterrupt):
+            return
+        if line in ("/quit", "/exit"):
+            return
+        if line:
+            yield line
+
+
+def _shown(answer: Answer) -> Answer:
+    answers.show(Console(), answer)
+    if answer.error:
+        typer.echo(f"Error: {answers.plain(answer.error)}", err=True)
+    return answer
+
+
+def _confirmed(memory: Memory) -> bool:
+    return typer.confirm(f"Apply “{answers.plain(memory.text)}”?", default=True)
+
+
+@contextmanager
+def _talking(
+    source: str,
+    database: str | None,
+    model: str | None,
+    user: str | None,
+    namespace: str | None,
+    confirm: bool,
+    max_rows: int,
+    timeout: float,
+) -> Iterator[tuple[Assistant, Memori]]:
+    for name in ("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"):
+        os.environ.setdefault(name, "True")  # or importing litellm fetches from the network
+    with reporting():
+        if (route := configured(load(None, {"model": model} if model else {}))) is None:
+            raise InvalidInputError("no model is named: pass --model, or set MEMORI_MODEL or OPENAI_API_KEY")
+        engine = sources.engine_for(source)
+        who = {name: value for name, value in (("user_id", user), ("namespace", namespace)) if value is not None}
+        with Memori(database, model=route.model, **who) as memori:  # type: ignore[arg-type]
+            yield (
+                Assistant(
+                    memori,
+                    engine,
+                    model=route.model,
+                    model_options=route.options,
+                    confirm=_confirmed if confirm else None,
+                    max_rows=max_rows,
+                    timeout=timeout,
+                ),
+                memori,
+            )
+            if not memori.flush(1) and not memori.health().extraction_error:
+                typer.echo("Learning from what you said…", err=True)
+                memori.flush(_LEARNING_SECONDS)

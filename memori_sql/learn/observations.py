@@ -1,0 +1,83 @@
+"""What one reply's SQL shows: the verdicts on it, the tables that its user works with, and fragments for prose."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from memori_sql.errors import StorageError, report
+from memori_sql.identity import Scope
+from memori_sql.model import DEFINITION_KINDS, OBSERVED, Draft, Stored, Turn
+from memori_sql.recall import tables, verifying
+from memori_sql.recall.explaining import request_of
+from memori_sql.settings import Settings
+from memori_sql.sql import fragments
+from memori_sql.sql.checking import Query
+from memori_sql.store import Connection, catalogs, memories, steps, versions
+from memori_sql.store.audit import Actor
+from memori_sql.store.steps import Judged, Step
+
+_MOST_TABLES = 10  # of one query
+_MOST_COLUMNS = 50  # of one table
+_LONGEST_NAME = 128
+
+
+class Observation:
+    """Worked out with no lock held, and then stored."""
+
+    def __init__(self, connection: Connection, step: Step, turn: Turn, settings: Settings) -> None:
+        self._step, self._turn = step, turn
+        self.user = Scope.of(turn).owner("user")
+        self._verdicts: Sequence[Judged] = ()
+        self._columns: Mapping[str, set[str]] = {}
+        self._fragments: Mapping[Stored, str] = {}
+        try:
+            self._examine(connection, step.sql or "", settings)
+        except StorageError:
+            raise
+        except Exception as error:  # noqa: BLE001 - SQL that breaks our own code must not block the steps behind it
+            report("checking a reply's SQL", error)
+
+    def _examine(self, connection: Connection, sql: str, settings: Settings) -> None:
+        caller, trace = Scope.of(self._turn), self._step.trace
+        if trace != []:
+            check = verifying.check(connection, request_of(self._turn), sql, settings, trace=trace)
+            self._verdicts = [Judged(it.memory.id, it.outcome, it.reason, it.clause) for it in check.verdicts]
+        if settings.extractor == "off":
+            return
+        catalog = catalogs.in_force(connection, caller)
+        columns = Query(sql, catalog).columns()
+        real = [it for it in columns if 0 < len(it) <= _LONGEST_NAME and (it in catalog.tables or not catalog.tables)]
+        self._columns = {table: columns[table] for table in real[:_MOST_TABLES]}
+        injected = [it.id for it in trace or () if not it.omission and it.reason in ("standing", "named", "dependency")]
+        self._fragments = {
+            row: fragment
+            for row in memories.by_ids(connection, caller, injected)
+            # One user's conversation does not change what the team shares.
+            if row.user_id and not row.sql and not row.valid_to and (row.standing or row.kind in DEFINITION_KINDS)
+            if (fragment := fragments.from_query(sql, row.text)) and not catalog.lacks("", fragment)
+        }
+
+    def store(self, connection: Connection) -> None:
+        if steps.judge(connection, self._step, self._verdicts):
+            for row, fragment in self._fragments.items():
+                versions.add_fragment(connection, row, fragment)
+            for table, columns in self._columns.items():
+                self._note(connection, table, {it for it in columns if len(it) <= _LONGEST_NAME})
+
+    def _note(self, connection: Connection, table: str, columns: set[str]) -> None:
+        slot, when = tables.slot_of(table), self._turn.created_at
+        row = versions.latest(connection, self.user, slot)
+        active = row if row and row.status == "active" else None
+        known = json.loads(active.metadata or "{}").get("columns", []) if active else []
+        listed = [*known, *sorted(columns.difference(known))][:_MOST_COLUMNS]
+        text = f"Works with the table {table}" + (f": {', '.join(listed)}" if listed else "")
+        metadata = json.dumps({"columns": listed}, ensure_ascii=False)
+        if active is None:
+            draft = Draft(
+                text=text, kind="entity", key=table, source=OBSERVED, importance="low", metadata=metadata, shadows=slot
+            )
+            actor = Actor.of(Scope.of(self._turn), OBSERVED)
+            versions.open_version(connection, self.user, draft, when, follows=versions.continued(row), actor=actor)
+            return
+        versions.count_uses(connection, {active.id: 1}, max(when, active.last_used_at))
+        if listed != known and active.source == OBSERVED:
+            versions.reword(connection, active, text, metadata)

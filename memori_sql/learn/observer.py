@@ -1,0 +1,122 @@
+"""Looks at the SQL in replies and the DDL in prompts, a moment after the call and away from it."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+
+from memori_sql import clock
+from memori_sql.errors import StorageError, guard, log
+from memori_sql.identity import Scope
+from memori_sql.learn import schemas
+from memori_sql.settings import Settings
+from memori_sql.store import steps
+from memori_sql.store.database import Database
+from memori_sql.threads import Loop, importing
+
+_GATHER_SECONDS = 1.0  # so that a busy process does this in batches
+_POLL_SECONDS = 5.0
+_BATCH = 50
+_MOST_PROMPTS = 200  # that wait; a user's later prompts will show the same DDL again
+_LONGEST_PROMPT = 2_000_000
+_DECLARES = re.compile(r"(?i)create\s+(?:\w+\s+){0,2}table\s")
+
+
+class Observer:
+    def __init__(
+        self, database: Database, settings: Settings, namespaces: Callable[[], Collection[str] | None]
+    ) -> None:
+        self._database = database
+        self._settings = settings
+        self._namespaces = namespaces
+        self._changed = threading.Condition()
+        self._prompts: dict[Scope, tuple[Sequence[str], datetime]] = {}
+        self._wakes = self._wakes_done = self._flushes = 0
+        self._due = 0.0
+        self._away = self._closed = False
+        self._loop = Loop("checking", self._step)
+        self.resident = False  # whether it keeps looking for other processes' steps
+
+    def saw(self, caller: Scope, prompts: Sequence[str]) -> None:
+        user = caller.owner("user")
+        with self._changed:
+            if user in self._prompts or len(self._prompts) < _MOST_PROMPTS:
+                self._prompts[user] = prompts, clock.now()
+        self.wake()
+
+    def wake(self) -> int:
+        with self._changed:
+            if self._wakes == self._wakes_done:
+                self._due = time.monotonic() + _GATHER_SECONDS
+                self._loop.wake()
+            self._wakes += 1
+            return self._wakes
+
+    def flush(self, timeout: float) -> bool:
+        with self._changed:
+            self._flushes += 1
+            wakes = self.wake()
+            self._loop.wake()
+            done = self._changed.wait_for(lambda: self._wakes_done >= wakes, timeout)
+            self._flushes -= 1
+        return done
+
+    def settle(self, timeout: float) -> None:
+        with self._changed:
+            self._due = 0.0
+            if self._wakes != self._wakes_done:
+                self._loop.wake()
+            self._changed.wait_for(lambda: self._wakes == self._wakes_done or self._away, timeout)
+
+    def close(self) -> None:
+        self._closed = True
+        self._loop.close()
+
+    def _step(self) -> float | None:
+        with self._changed:
+            if (early := self._due - time.monotonic()) > 0 and not self._flushes:
+                return early
+            wakes, prompts, self._prompts = self._wakes, self._prompts, {}
+        try:
+            self._read(prompts)
+            while (self._settings.learning.background or self._flushes) and not self._closed and self._check_some():
+                pass
+        except StorageError as error:
+            if not self._away:
+                log.warning("checking waits for the database: %s", error)
+            with self._changed:
+                self._away = True
+                self._changed.notify_all()
+            return 1.0
+        with self._changed:
+            self._away, self._wakes_done = False, wakes
+            self._changed.notify_all()
+            if self._wakes != wakes:
+                self._due = self._due and time.monotonic() + _GATHER_SECONDS
+                return 0
+        return _POLL_SECONDS if self.resident and self._settings.learning.background else None
+
+    def _read(self, prompts: dict[Scope, tuple[Sequence[str], datetime]]) -> None:
+        for user, (texts, when) in prompts.items():
+            if declaring := [text[:_LONGEST_PROMPT] for text in texts if _DECLARES.search(text, 0, _LONGEST_PROMPT)]:
+                with importing:
+                    from memori_sql.sql import ddl  # brings in sqlglot
+                with guard("reading the DDL in a prompt"):
+                    tables = [table for text in declaring for table in ddl.tables_in(text)]
+                    schemas.learn(self._database, user, tables, when)
+
+    def _check_some(self) -> bool:
+        """Whether there may be more."""
+        with self._database.read() as connection:
+            waiting = steps.unchecked(connection, self._namespaces(), _BATCH)
+        if not waiting:
+            return False
+        with importing:
+            from memori_sql.learn.observations import Observation  # brings in sqlglot
+        with self._database.read() as connection:
+            observations = [Observation(connection, step, turn, self._settings) for step, turn in waiting]
+        with self._database.write(*(it.user for it in observations)) as connection:
+            for observation in observations:
+                observation.store(connection)
+        return len(waiting) == _BATCH

@@ -1,0 +1,48 @@
+"""Keeps the catalog up to date, from the database itself or from the DDL in a user's prompts."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from memori_sql.identity import Scope
+from memori_sql.model import ReadOnly
+from memori_sql.results import Schema
+from memori_sql.sql import sources
+from memori_sql.sql.catalog import Table
+from memori_sql.store import audit, catalogs
+from memori_sql.store.database import Database
+
+_MOST_TABLES = 2_000  # that prompts can teach
+
+
+def sync(database: Database, owner: Scope, source: object) -> Schema:
+    from memori_sql.sql.parsing import known_dialect  # brings in sqlglot
+
+    engine = sources.engine_for(source)
+    tables = sources.read_tables(engine)
+    with database.write(owner) as connection:
+        known = catalogs.in_force(connection, owner)
+        catalog = known.updated(tables, is_everything=True, dialect=known_dialect(engine.dialect.name))
+        catalogs.put(connection, owner, catalog, "sync")
+    return Schema(
+        dialect=engine.dialect.name,
+        tables=ReadOnly({table.name: ReadOnly(table.columns) for table in tables}),
+        foreign_keys=ReadOnly({f"{it.name}.{column}": to for it in tables for column, to in it.references.items()}),
+        comments=ReadOnly({f"{it.name}.{column}": note for it in tables for column, note in it.comments.items()}),
+        withheld=(),
+    )
+
+
+def learn(database: Database, user: Scope, declared: Sequence[Table], when: datetime) -> None:
+    """For this user alone, since anybody can paste DDL into a message. The first declaration of a table counts."""
+    with database.read() as connection:
+        if catalogs.is_synced(connection, user):
+            return
+        known = catalogs.in_force(connection, user)
+    tables = declared[::-1]
+    if known.updated(tables, is_everything=False, dialect=None).tables == known.tables:
+        return
+    with database.write(user) as connection:
+        catalog = catalogs.in_force(connection, user).updated(tables, is_everything=False, dialect=None)
+        is_wanted = len(catalog.tables) <= _MOST_TABLES and not catalogs.is_synced(connection, user)
+        if is_wanted and not audit.erased_since(connection, user, when):
+            catalogs.put(connection, user, catalog, "prompt")

@@ -1,0 +1,105 @@
+"""Holds a query against the memories that recall gives its question."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memori_sql import clock
+from memori_sql.identity import Scope
+from memori_sql.model import DEFINITION_KINDS, Stored, Traced
+from memori_sql.recall import gathering, tables
+from memori_sql.recall.gathering import Request
+from memori_sql.results import Check, Verdict
+from memori_sql.settings import Settings
+from memori_sql.sql.checking import Claim, Finding, Query
+from memori_sql.sql.finding import find_sql, reflects
+from memori_sql.sql.parsing import LONGEST_SQL
+from memori_sql.store import Connection, catalogs, memories, turns
+
+_RECENT_TURNS = 10
+_EARLIER_VERSIONS = 10
+
+
+class _Case(NamedTuple):
+    row: Stored
+    claim: Claim
+    traced: Traced | None
+
+
+def question_of(connection: Connection, caller: Scope, sql: str) -> str:
+    """That of the caller's last turn, if this is the SQL that answered it."""
+    recent = turns.before(connection, caller, clock.now(), _RECENT_TURNS)
+    own = [turn for turn in recent if Scope.of(turn) == caller]
+    return own[-1].question if own and own[-1].sql and own[-1].sql == find_sql(sql) else ""
+
+
+def trace_of(connection: Connection, request: Request, settings: Settings) -> Sequence[Traced]:
+    """Rules hold whether or not this instance injects them."""
+    everything = settings.model_copy(update={"conscious_ingest": True, "auto_ingest": True})
+    return gathering.recall(connection, request, everything).trace
+
+
+def check(
+    connection: Connection,
+    request: Request,
+    sql: str,
+    settings: Settings,
+    *,
+    dialect: str | None = None,
+    trace: Sequence[Traced] | None = None,
+) -> Check:
+    catalog = catalogs.in_force(connection, request.caller)
+    query = Query(sql, catalog, dialect, request.question)
+    cases = _cases(connection, request, sql, trace_of(connection, request, settings) if trace is None else trace)
+    found = [
+        (case, it) for case in cases if not catalog.lacks(case.row.text, case.row.sql) and (it := _judge(query, case))
+    ]
+    verdicts = tuple(
+        Verdict(memory=tables.tie(catalog, case.row.public()), outcome=it.outcome, reason=it.reason, clause=it.clause)
+        for case, it in found
+    )
+    return Check(sql=sql, verdicts=verdicts, repaired_sql=_repaired(query, found))
+
+
+def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[Traced]) -> list[_Case]:
+    caller, traced = request.caller, {it.id: it for it in trace}
+    by_id = {row.id: row for row in memories.by_ids(connection, caller, traced)}
+    rows = [by_id[it] for it in traced if it in by_id]
+    if not request.question.strip():  # then any definition may be meant
+        in_force = memories.winners(connection, caller, memories.definitions(connection, caller)).values()
+        rows += [row for row in in_force if row.id not in traced]
+    earlier = memories.earlier_fragments(connection, caller, rows)
+    cases = [
+        _Case(
+            row, Claim(row.text, row.sql, earlier.get(row.id, [])[:_EARLIER_VERSIONS], row.locked), traced.get(row.id)
+        )
+        for row in rows
+    ]
+    sql = sql[:LONGEST_SQL]
+    return [
+        case
+        for case in cases
+        if (fragments := list(filter(None, (case.row.sql, *case.claim.superseded))))
+        if case.traced or reflects(sql, *fragments)
+    ]
+
+
+def _judge(query: Query, case: _Case) -> Finding | None:
+    """Rules and named definitions get a verdict. Other memories get one only where they show in the query."""
+    row, claim, traced = case
+    if traced and traced.omission == "overruled":
+        return Finding("waived", "the user has set it aside") if row.sql else None
+    found = query.rule(claim) if row.standing else query.definition(claim)
+    is_named = traced and traced.reason in ("named", "locked") and row.kind in DEFINITION_KINDS
+    if row.sql and (row.standing or is_named):
+        return found
+    if found.outcome == "obeyed":
+        return found
+    # With a question that does not name the definition, its old value may be meant for itself.
+    return query.superseded(claim) if row.standing or is_named or not traced or traced.reason == "dependency" else None
+
+
+def _repaired(query: Query, found: Sequence[tuple[_Case, Finding]]) -> str | None:
+    """Only if every rule that it was meant to satisfy is then seen to be."""
+    mended = [case.claim for case, finding in found if finding.missing]
+    repaired = query.repaired([demand for _, finding in found for demand in finding.missing])
+    return repaired.sql if repaired and all(repaired.rule(it).outcome == "obeyed" for it in mended) else None

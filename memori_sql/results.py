@@ -1,0 +1,176 @@
+"""What the public methods return, besides memories. All of it is immutable."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from memori_sql.model import Memory
+from memori_sql.text.cleaning import one_line
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edge:
+    """A relation between two entities, which holds for as long as the memory that states it."""
+
+    source: str
+    relation: str
+    target: str
+    neighbour: str
+    """The end that the edge leads to, away from the entity that was asked about."""
+    hops: int
+    memory: Memory
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recall:
+    """What a question brings to mind."""
+
+    text: str = ""
+    """The block to put before the question; empty when nothing is relevant."""
+    memories: tuple[Memory, ...] = ()
+    """The stored memories in the block, in its order."""
+    omitted: tuple[Memory, ...] = ()
+    """Relevant memories that did not fit the token budget."""
+    tokens: int = 0
+    """The size of the block, estimated on the high side."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Upkeep:
+    """How many rows a run of upkeep changed, by what it did to them."""
+
+    promoted: int = 0
+    """Entered short-term memory."""
+    evicted: int = 0
+    """Left short-term memory, because their time ran out or it was full."""
+    expired: int = 0
+    """Closed, because their `expires_at` passed or they were unimportant and unused."""
+    merged: int = 0
+    """Closed in favour of a true duplicate."""
+    condensed: int = 0
+    """Closed in favour of a summary."""
+    purged: int = 0
+    """Turns and closed memories deleted under the retention settings."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Health:
+    """How an instance is doing. What could not be read from the database is None."""
+
+    ok: bool
+    """The database takes reads and writes, no turn is waiting out a failed extraction, and any embedder works."""
+    database: str
+    """One of "ok", "unwritable" (locked, full or read-only) and "unreachable" (down or hanging)."""
+    database_error: str | None
+    pending: int | None = None
+    """Turns that are stored and not yet learned from."""
+    oldest_pending_seconds: float | None = None
+    parked: int | None = None
+    """Turns on which extraction was given up."""
+    extraction_error: str | None = None
+    """Why a pending turn failed, if one has."""
+    embedding_error: str | None
+    """Why the embedder's last call failed, if it did."""
+    last_upkeep: datetime | None = None
+    held: int
+    """Writes that this process holds until the database takes them."""
+    dropped: int
+    """Writes that this process dropped because it held too many, or the database rejected them."""
+    interception: Mapping[str, str] = field(hash=False)
+    """For each client library that is hooked, "full" or "reduced". Empty unless the instance is enabled."""
+    conscious_ingest: bool
+    auto_ingest: bool
+    extractor: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Schema:
+    """A database as `sync_schema` found it."""
+
+    dialect: str
+    tables: Mapping[str, Mapping[str, str]] = field(hash=False)
+    """For each table and view, its columns with their types."""
+    foreign_keys: Mapping[str, str] = field(hash=False)
+    """From one "table.column" to the one that it refers to."""
+    comments: Mapping[str, str] = field(hash=False)
+    """For each "table.column" that has one."""
+    withheld: tuple[Memory, ...]
+    """The caller's memories that use a column which is not there."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """What a query does about one rule or definition."""
+
+    memory: Memory
+    outcome: str
+    """One of "obeyed", "violated", "not applicable", "waived" and "unknown"."""
+    reason: str
+    clause: str | None
+    """Where the memory shows in the query, such as "WHERE"."""
+
+    def __str__(self) -> str:
+        return f"{self.outcome}: {one_line(self.memory.text)} ({self.reason})"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Check:
+    """A query held against what is remembered."""
+
+    sql: str
+    verdicts: tuple[Verdict, ...]
+    repaired_sql: str | None = None
+    """The query with the missing filters added, if there are some that can safely be."""
+
+    @property
+    def violations(self) -> tuple[Verdict, ...]:
+        return tuple(verdict for verdict in self.verdicts if verdict.outcome == "violated")
+
+    @property
+    def ok(self) -> bool:
+        """No violation was found. Some verdicts may still be "unknown"."""
+        return not self.violations
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Influence:
+    """The part that one memory played in a turn. Who taught it, and when, is on the memory."""
+
+    memory: Memory
+    reason: str
+    """Why recall considered it: "locked", "named", "dependency", "standing", "short-term" or "search"."""
+    omission: str | None
+    """Why it was left out of the block, if it was: "budget", "overruled" or "withheld"."""
+    verdict: Verdict | None
+    differs_from: Memory | None
+    """The team's memory that this personal one shadows, or the personal one that this locked one overrides."""
+
+    @property
+    def injected(self) -> bool:
+        return self.omission is None
+
+    def __str__(self) -> str:
+        memory, verdict, other = self.memory, self.verdict, self.differs_from
+        facts = [
+            f"{self.reason}, {f'omitted ({self.omission})' if self.omission else 'injected'}",
+            verdict and verdict.outcome + (f" in {verdict.clause}" if verdict.clause else ""),
+            f"taught{f' by {memory.taught_by}' if memory.taught_by else ''} on {memory.valid_from:%Y-%m-%d}",
+            other and f"differs from the {'personal' if other.user_id else 'team'} one: {other.text}",
+        ]
+        return one_line(f"{memory.text} [{'; '.join(fact for fact in facts if fact)}]")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """Why a turn's SQL is what it is, as far as memory goes. Print it for a report."""
+
+    turn: int
+    question: str
+    sql: str | None
+    memories: tuple[Influence, ...]
+    checks: tuple[Check, ...]
+    """One for each step that wrote SQL, oldest first."""
+
+    def __str__(self) -> str:
+        opening = [f"Question: {one_line(self.question)}", f"SQL: {one_line(self.sql or '(none)')}"]
+        return "\n".join([*opening, *(f"- {it}" for it in self.memories)])

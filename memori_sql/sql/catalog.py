@@ -1,0 +1,171 @@
+"""What is known of the user's database, and which of its tables a memory or a question concerns. It needs no parser."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from memori_sql.text.words import terms
+
+_MOST_TIES = 5_000
+_STRING = re.compile(r"'(?:[^']|'')*'")
+_NAME = r'(?:[^\W\d]\w*|"[^"]+"|`[^`]+`|\[[^\]]+\])'
+_REFERENCE = re.compile(rf"(?<![\w.])(?:{_NAME}\.)*?(?:({_NAME})\.)?({_NAME})(?![\w.]\w|\w|\s*\()")
+_IN_PROSE = re.compile(r"`[^`]+`|\b[^\W\d]\w+(?:[._][^\W_]+)+")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: Mapping[str, str]  # each with its type
+    references: Mapping[str, str] = field(default_factory=dict)  # for a column, the "table.column" of its foreign key
+    comments: Mapping[str, str] = field(default_factory=dict)  # on columns
+    gone: Sequence[str] = field(default_factory=list)  # columns that it once had; a table that is gone has only those
+
+
+class Tie(NamedTuple):
+    tables: tuple[str, ...]  # in lower case, as are all the names here
+    missing: tuple[str, ...]  # the columns that it uses and that are not there, as "table.column"
+
+
+@lru_cache(maxsize=4096)
+def references(sql: str) -> tuple[tuple[str, str], ...]:
+    """Whatever may be a column in a fragment, with its qualifier."""
+    found = _REFERENCE.findall(_STRING.sub("''", sql))
+    return tuple(dict.fromkeys((_unquoted(table), _unquoted(column)) for table, column in found))
+
+
+def _unquoted(name: str) -> str:
+    return name.strip('"`[]').lower()
+
+
+def mentions(text_terms: Iterable[str], name: str) -> bool:
+    return bool(needed := _terms_of(name)) and needed.issubset(text_terms)
+
+
+@lru_cache(maxsize=20_000)
+def _terms_of(name: str) -> frozenset[str]:
+    return frozenset(terms(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    dialect: str | None = None
+    _ties: dict[tuple[str, str | None], Tie] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def loads(cls, text: str) -> "Catalog":
+        stored = json.loads(text)
+        return cls({it["name"].lower(): Table(**it) for it in stored["tables"]}, stored["dialect"])
+
+    def dumps(self) -> str:
+        tables = [asdict(table) for _, table in sorted(self.tables.items())]
+        return json.dumps({"dialect": self.dialect, "tables": tables}, ensure_ascii=False)
+
+    def updated(self, seen: Iterable[Table], *, is_everything: bool, dialect: str | None) -> "Catalog":
+        """A prompt may show only some of the tables, so there a table's absence says nothing."""
+        now = {table.name.lower(): table for table in seen}
+        absent = {
+            name: replace(it, columns={}, references={}, comments={})
+            for name, it in self.tables.items()
+            if is_everything
+        }
+        tables = dict(self.tables)
+        for name, table in (absent | now).items():
+            before = self.tables.get(name, table)
+            gone = {*before.gone, *map(str.lower, before.columns)} - set(map(str.lower, table.columns))
+            tables[name] = replace(table, gone=sorted(gone))
+        return Catalog(tables, dialect)
+
+    def has(self, table: str, column: str) -> bool | None:
+        """None if the table is not known."""
+        return self._holders.get(column, {}).get(table, False) if table in self.tables else None
+
+    def tie(self, text: str, sql: str | None) -> Tie:
+        """The tables that a memory is about: those of the columns that it uses, else those that it names."""
+        if (tie := self._ties.get((text, sql))) is None:
+            if len(self._ties) > _MOST_TIES:
+                self._ties.clear()
+            tie = self._ties[text, sql] = self._tie(text, sql)
+        return tie
+
+    def _tie(self, text: str, sql: str | None) -> Tie:
+        said = set(terms(text))
+        in_sql = references(sql or "")
+        used = [*in_sql, *(it for name in _IN_PROSE.findall(text) for it in references(name))]
+        tables: dict[str, None] = {}
+        missing = []
+        for qualifier, column in used:
+            holders = self.holders(qualifier, column, said)
+            tables |= dict.fromkeys(
+                holders or ([qualifier] if len(qualifier) > 2 and (qualifier, column) in in_sql else ())
+            )
+            if holders and not any(self.has(table, column) for table in holders):
+                missing.append(f"{holders[0]}.{column}")
+        return Tie(tuple(tables or self._named_by(said)), tuple(dict.fromkeys(missing)))
+
+    def lacks(self, text: str, sql: str | None) -> bool:
+        """Whether a memory uses a column that is not there."""
+        return bool(self.tables and self.tie(text, sql).missing)
+
+    def holders(self, qualifier: str, column: str, said: Iterable[str]) -> list[str]:
+        """The tables whose column this is or was. Of several, those that the memory's words name."""
+        if qualifier in self.tables:
+            return [qualifier]
+        holding = list(self._holders.get(column, ()))
+        return [table for table in holding if mentions(said, self.tables[table].name)] or holding
+
+    def likelihoods(self, question: str) -> dict[str, float]:
+        """How likely a question is to need each table: by its name, by its columns, and by being joined to such."""
+        said = set(terms(question))
+        found: dict[str, float] = {}
+        for column in {column for term in said for column in self._columns_by_term.get(term, ())}:
+            for table in self._holders[column] if said >= self._column_terms[column] else ():
+                found[table] = min(0.8, found.get(table, 0) + 0.6 / len(self._holders[column]))
+        for table in {table for term in said for table in self._tables_by_term.get(term, ())}:
+            needed = _terms_of(self.tables[table].name)
+            found[table] = max(found.get(table, 0), len(needed & said) / len(needed))
+        for table, likelihood in list(found.items()):
+            for target in self.tables[table].references.values():
+                other = target.rpartition(".")[0].lower()
+                found[other] = max(found.get(other, 0), likelihood / 4)
+        return found
+
+    def _named_by(self, said: set[str]) -> list[str]:
+        near = {table for term in said for table in self._tables_by_term.get(term, ())}
+        return sorted(table for table in near if mentions(said, self.tables[table].name))
+
+    @cached_property
+    def _holders(self) -> dict[str, dict[str, bool]]:
+        """For each column, the tables that have it (True) or had it."""
+        found: dict[str, dict[str, bool]] = {}
+        for name, table in self.tables.items():
+            for column in (*table.gone, *table.columns):
+                found.setdefault(column.lower(), {})[name] = column in table.columns
+        return found
+
+    @cached_property
+    def _column_terms(self) -> dict[str, frozenset[str]]:
+        return {it.lower(): _terms_of(it) for table in self.tables.values() for it in table.columns}
+
+    @cached_property
+    def _columns_by_term(self) -> dict[str, list[str]]:
+        return _by_term(self._column_terms)
+
+    @cached_property
+    def _tables_by_term(self) -> dict[str, list[str]]:
+        return _by_term({name: _terms_of(table.name) for name, table in self.tables.items()})
+
+
+def _by_term(named: Mapping[str, frozenset[str]]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name, its_terms in named.items():
+        for term in its_terms:
+            found.setdefault(term, []).append(name)
+    return found
+
+
+NOTHING_KNOWN = Catalog()

@@ -1,0 +1,70 @@
+"""Parses SQL of any dialect, within limits that keep it quick."""
+
+import logging
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+LONGEST_SQL = 50_000
+_DEEPEST = 30  # brackets
+_MOST_JOINS = 60
+_DIALECTS = ("", "mysql", "postgres", "tsql", "snowflake", "bigquery", "duckdb", "databricks")
+_SQLALCHEMY_NAMES = {"postgresql": "postgres", "mssql": "tsql", "mariadb": "mysql", "awsathena": "athena"}
+_QUOTED = re.compile(r"'[^']*'")
+_BRACKETED_NAME = re.compile(r"(?<![\w\])])\[[A-Za-z_][^\]',]*\]")
+
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # its warnings quote the SQL, to stderr by default
+
+
+class Parsed(NamedTuple):
+    tree: exp.Expr
+    dialect: str
+
+
+def known_dialect(name: str) -> str | None:
+    """sqlglot's name for a dialect, given that or SQLAlchemy's."""
+    name = _SQLALCHEMY_NAMES.get(name.lower(), name.lower())
+    return name if name in {dialect.value for dialect in sqlglot.Dialects} else None
+
+
+def parse(sql: str, dialect: str | None = None) -> Parsed | None:
+    """One statement, in the first dialect that reads it. None if there are several, or it is too large."""
+    if len(sql) > LONGEST_SQL:
+        return None
+    code = _QUOTED.sub("", sql)
+    depths = accumulate(1 if bracket in "([" else -1 for bracket in re.findall(r"[()\[\]]", code))
+    if max(depths, default=0) > _DEEPEST or len(re.findall(r"(?i)\bjoin\b", code)) > _MOST_JOINS:
+        return None
+    likeliest = [dialect] if dialect else ["sqlite"] if _BRACKETED_NAME.search(code) else []  # elsewhere, an array
+    for name in dict.fromkeys([*likeliest, *_DIALECTS]):
+        try:
+            trees = [tree for tree in sqlglot.parse(sql, dialect=name) if tree and not isinstance(tree, exp.Semicolon)]
+        except (SqlglotError, RecursionError, ValueError, TypeError, LookupError, AttributeError):  # on odd input
+            continue
+        if len(trees) != 1:
+            break
+        if not isinstance(trees[0], exp.Command):  # what sqlglot makes of a statement that it cannot read
+            return Parsed(trees[0], name)
+    return None
+
+
+def bare(fragment: str) -> str:
+    """A fragment as people write one, less the keyword in front and the semicolon behind."""
+    return re.sub(r"(?i)^\s*(?:where|having|and)\s+", "", fragment).strip().rstrip("; ")
+
+
+def conjuncts(condition: exp.Expr) -> Iterator[exp.Expr]:
+    waiting = [condition]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, exp.And):
+            waiting += [node.expression, node.this]
+        elif isinstance(node, exp.Paren):
+            waiting.append(node.this)
+        else:
+            yield node

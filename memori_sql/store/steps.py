@@ -1,0 +1,68 @@
+"""The calls of each turn: what recall gave them, the SQL that they wrote, and the verdicts on it."""
+
+import json
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select, text, update
+
+from memori_sql.model import Traced, Turn
+from memori_sql.store import dialect, turns
+from memori_sql.store.tables import STEPS, TURNS
+
+S = STEPS.c
+_UNCHECKED = text("memori_steps.sql IS NOT NULL AND memori_steps.verdicts IS NULL")
+_COLUMNS = (S.id, S.trace, S.sql, S.verdicts)
+
+
+class Judged(NamedTuple):
+    id: int  # the memory's
+    outcome: str
+    reason: str
+    clause: str | None
+
+
+class Step(NamedTuple):
+    id: int
+    trace: Sequence[Traced] | None  # None if no recall is known to have come before it
+    sql: str | None
+    verdicts: Sequence[Judged] | None
+
+
+def _step(row: Sequence[Any]) -> Step:
+    step_id, trace, sql, verdicts = row
+    traced = None if trace is None else [Traced(*it) for it in json.loads(trace)]
+    return Step(step_id, traced, sql, None if verdicts is None else [Judged(*it) for it in json.loads(verdicts)])
+
+
+@cache
+def _upsert(dialect_name: str) -> Any:
+    insert = dialect.DIALECTS[dialect_name].insert(STEPS)
+    anew = {"trace": insert.excluded.trace, "sql": insert.excluded.sql, "verdicts": None}
+    return insert.on_conflict_do_update(index_elements=[S.turn_id, S.uid, S.namespace], set_=anew)
+
+
+def put(connection: Connection, turn_id: int | None, call: Turn, trace: Sequence[Traced] | None) -> None:
+    """A stream is written twice: when it opens, and with its answer."""
+    if turn_id:
+        values = {"turn_id": turn_id, "uid": call.uid, "namespace": call.namespace, "sql": call.sql}
+        connection.execute(
+            _upsert(connection.dialect.name), values | {"trace": None if trace is None else json.dumps(trace)}
+        )
+
+
+def of_turn(connection: Connection, turn_id: int) -> list[Step]:
+    return [_step(row) for row in connection.execute(select(*_COLUMNS).where(S.turn_id == turn_id).order_by(S.id))]
+
+
+def unchecked(connection: Connection, namespaces: Collection[str] | None, limit: int) -> list[tuple[Step, Turn]]:
+    found = select(*_COLUMNS, *turns.COLUMNS).join(TURNS).where(_UNCHECKED).order_by(S.id).limit(limit)
+    rows = connection.execute(found if namespaces is None else found.where(S.namespace.in_(namespaces)))
+    return [(_step(row[: len(_COLUMNS)]), Turn._make(row[len(_COLUMNS) :])) for row in rows]
+
+
+def judge(connection: Connection, step: Step, verdicts: Sequence[Judged]) -> bool:
+    """False if another process was first, or the step has changed or been erased."""
+    still = update(STEPS).where(S.id == step.id, S.sql == step.sql, S.verdicts.is_(None))
+    return bool(connection.execute(still.values(verdicts=json.dumps(verdicts))).rowcount)

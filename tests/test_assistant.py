@@ -1,0 +1,202 @@
+import pytest
+from sqlalchemy import create_engine, text
+from typer.testing import CliRunner
+
+from memori_sql import Assistant, MemoriError
+from memori_sql.assistant import running
+from memori_sql.cli import app
+from memori_sql.sql import sources
+from tests.support.database import Database
+from tests.support.provider import Failure
+
+BANK = """CREATE TABLE loans (id INTEGER, amount INTEGER, status TEXT);
+    INSERT INTO loans VALUES (1, 10, 'approved'), (2, 20, 'approved'), (3, 40, 'rejected');"""
+APPROVED = {"text": "only approved loans", "sql": "loans.status = 'approved'"}
+GOOD = "SELECT sum(amount) AS total FROM loans WHERE status = 'approved'"
+ENDLESS = "WITH RECURSIVE r(n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM r) SELECT count(*) FROM r"
+
+
+@pytest.fixture(params=["sqlite", "postgres", "duckdb"])
+def source(request, tmp_path):
+    if request.param == "duckdb":
+        with pytest.importorskip("duckdb").connect(tmp_path / "bank.duckdb") as connection:
+            connection.execute(BANK)
+        return f"duckdb:///{tmp_path / 'bank.duckdb'}"
+    is_sqlite = request.param == "sqlite"
+    database = Database(f"sqlite:///{tmp_path / 'bank.db'}") if is_sqlite else request.getfixturevalue("postgres_db")
+    database.script(BANK)
+    return database.url
+
+
+only_sqlite = pytest.mark.parametrize("source", ["sqlite"], indirect=True)
+
+
+@pytest.fixture
+def memory(opened, sqlite_db):
+    return opened(sqlite_db.url)
+
+
+@pytest.fixture
+def asking(memory, provider, source):
+    def ask(question, *answers, database=source, user_id=None, **options):
+        provider.answers += answers
+        route = dict(provider.route)
+        assistant = Assistant(memory, database, model=route.pop("model"), model_options=route, **options)
+        return assistant.ask(question, user_id=user_id)
+
+    return ask
+
+
+def test_it_reads_the_schema_asks_with_memory_runs_the_query_and_says_what_it_applied(asking, memory, provider):
+    rule = memory.add(**APPROVED)
+    answer = asking("Total lent?", f"```sql\n{GOOD};\n```")
+    assert (answer.sql, answer.columns, answer.rows, answer.applied) == (GOOD, ("total",), ((30,),), (rule,))
+    assert "CREATE TABLE loans (\n  id INTEGER,\n  amount INTEGER,\n  status " in provider.last.text
+    assert "only approved loans" in provider.last.block
+
+
+def test_an_error_is_sent_back_and_the_retry_is_one_turn(asking, memory, provider, sqlite_db):
+    memory.add(**APPROVED)
+    answer = asking("Total lent?", GOOD.replace("amount", "amt"), GOOD)
+    assert (answer.rows, answer.attempts, answer.error) == (((30,),), 2, None)
+    assert "amt" in provider.last.body["messages"][-1]["content"]
+    assert "only approved loans" in provider.last.block
+    assert [turn.steps for turn in sqlite_db.turns()] == [2]
+
+
+def test_a_missing_filter_is_added_and_a_contrary_one_is_sent_back(asking, memory, provider):
+    memory.add(**APPROVED)
+    repaired = asking("Total lent?", "SELECT sum(amount) AS total FROM loans")
+    assert (repaired.sql, repaired.rows, repaired.repaired, repaired.attempts) == (GOOD, ((30,),), True, 1)
+    retried = asking("Total lent?", GOOD.replace("approved", "rejected"), GOOD)
+    assert (retried.rows, retried.attempts) == (((30,),), 2)
+    assert "only approved loans" in provider.last.body["messages"][-1]["content"]
+
+
+@only_sqlite
+def test_a_lasting_violation_is_run_and_flagged_unless_the_rule_is_locked(asking, memory):
+    wrong = GOOD.replace("approved", "rejected")
+    memory.add(**APPROVED)
+    answer = asking("Total lent?", wrong, wrong, max_attempts=2)
+    assert (answer.rows, answer.check.ok, answer.applied) == (((40,),), False, ())
+    memory.add(**APPROVED, level="namespace", locked=True)
+    answer = asking("Total lent?", wrong, wrong, max_attempts=2)
+    assert answer.rows == ()
+    assert "only approved loans" in answer.error
+
+
+@only_sqlite
+def test_with_confirm_a_declined_preference_is_left_out_of_that_question(asking, memory, provider):
+    rule, offered = memory.add(**APPROVED), []
+    everything = "SELECT sum(amount) FROM loans"
+    declined = asking("Total lent?", everything, confirm=offered.append)
+    assert (offered, declined.rows, provider.last.block) == ([rule], ((70,),), "")
+    assert memory.explain().memories[0].verdict.outcome == "waived"
+    assert asking("Total lent?", everything, confirm=lambda _: True).rows == ((30,),)
+
+
+@only_sqlite
+def test_what_is_taught_is_applied_later_and_to_nobody_else(asking, memory, provider):
+    taught = asking("From now on, only approved loans.", "Understood.")
+    assert (taught.text, taught.sql, taught.error) == ("Understood.", None, None)
+    assert memory.flush()
+    asking("Total lent?", GOOD)
+    assert memory.flush()
+    assert asking("And again?", "SELECT sum(amount) FROM loans").rows == ((30,),)
+    assert asking("Total lent?", "SELECT sum(amount) FROM loans", user_id="other").rows == ((70,),)
+
+
+def test_rows_are_capped_and_a_slow_query_is_stopped(asking):
+    answer = asking("All of them?", "SELECT id FROM loans WHERE status LIKE '%e%' ORDER BY id", max_rows=2)
+    assert (answer.rows, answer.truncated) == (((1,), (2,)), True)
+    assert "stopped after 0.2 s" in asking("Count for ever", ENDLESS, timeout=0.2, max_attempts=1).error
+
+
+@only_sqlite
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT 1 FROM loans; DELETE FROM loans",
+        "WITH gone AS (DELETE FROM loans RETURNING *) SELECT * FROM gone",
+        "WITH t AS (SELECT 1) DELETE FROM loans",
+        "SELECT * INTO copied FROM loans",
+        "SELECT * FROM loans FOR UPDATE",
+        "SELECT pg_terminate_backend(1) FROM loans",
+        "SELECT * FROM read_csv('notes.csv')",
+    ],
+)
+def test_the_parser_refuses_whatever_is_not_one_plain_query(asking, sql):
+    answer = asking("Go", f"```sql\n{sql}\n```", max_attempts=1)
+    assert "allowed" in answer.error or "exactly one" in answer.error
+
+
+@pytest.mark.parametrize("as_engine", [False, True])
+def test_the_connection_refuses_writes_by_itself_and_is_left_as_it_was(source, as_engine):
+    engine = create_engine(sources.engine_for(source).url) if as_engine else sources.engine_for(source)
+    for sql in ("DELETE FROM loans", "WITH t AS (SELECT 1) DELETE FROM loans RETURNING id", "DROP TABLE loans"):
+        with pytest.raises(running.QueryError):
+            running.run(engine, sql, seconds=30, most_rows=9)
+    assert running.run(engine, "SELECT count(*) FROM loans", seconds=30, most_rows=9).rows == ((3,),)
+    if as_engine:
+        with engine.begin() as connection:
+            connection.execute(text("DELETE FROM loans"))
+        engine.dispose()
+
+
+@pytest.mark.parametrize("source", ["postgres"], indirect=True)
+def test_each_user_can_have_their_own_credentials(asking, source, postgres_db):
+    schema = source.rpartition("%3D")[2]
+    postgres_db.script(f"CREATE ROLE {schema} LOGIN PASSWORD 'pw'; GRANT USAGE ON SCHEMA {schema} TO {schema}")
+    urls = {"lead": source, "intern": postgres_db.engine.url.set(username=schema, password="pw")}
+    assert asking("Total?", GOOD, database=urls.get, user_id="lead").rows == ((30,),)
+    assert "permission denied" in asking("Total?", GOOD, database=urls.get, user_id="intern", max_attempts=1).error
+
+
+@only_sqlite
+def test_wrong_arguments_and_a_model_that_is_down_raise(asking):
+    with pytest.raises(MemoriError, match="max_rows must be more than 0"):
+        asking("Total?", max_rows=0)
+    with pytest.raises(MemoriError, match="question must not be empty"):
+        asking(" ")
+    with pytest.raises(MemoriError, match="openai/scripted"):
+        asking("Total?", Failure(401))
+
+
+@pytest.fixture
+def command(source, sqlite_db, provider, monkeypatch):
+    monkeypatch.setenv("MEMORI_MODEL", "openai/scripted")
+    monkeypatch.setenv("MEMORI_API_BASE", provider.route["api_base"])
+    return lambda *arguments, **options: CliRunner().invoke(
+        app, [*arguments, "--source", source, "--database", sqlite_db.url], **options
+    )
+
+
+@only_sqlite
+def test_the_ask_command_shows_a_table_as_text_and_fails_with_the_query(command, memory, provider):
+    memory.add(**APPROVED)
+    provider.answers.append("SELECT sum(amount) AS total, '[red]' || char(27) || '[2J' AS note FROM loans")
+    shown = command("ask", "Total lent?")
+    assert shown.exit_code == 0, shown.output
+    assert "│    30 │ [red] [2J │" in shown.output
+    assert "Applied: only approved loans" in shown.output
+    provider.default_answer = "SELECT nothing_here FROM loans"
+    failed = command("ask", "Total lent?")
+    assert (failed.exit_code, failed.stderr) == (1, "Error: no such column: nothing_here\n")
+
+
+@only_sqlite
+def test_the_chat_command_learns_confirms_explains_and_survives_errors(command, provider):
+    provider.answers += [GOOD, Failure(401), GOOD, "SELECT sum(amount) FROM loans"]
+    assert command("chat", input="From now on, only approved loans.\nTotal?\n").exit_code == 0
+    shown = command("chat", "--confirm", input="Total?\ny\n/why\nTotal?\nn\n/quit\n")
+    assert shown.exit_code == 0, shown.output
+    assert shown.output.count("Apply “only approved loans”?") == 2
+    assert "[standing, injected; obeyed in WHERE;" in shown.output
+    assert " 70 │" in shown.output
+
+
+def test_the_commands_say_what_is_missing(tmp_path):
+    for arguments, cause in (([], "no model is named"), (["--model", "x"], "does not exist")):
+        failed = CliRunner().invoke(app, ["ask", "Total?", "--source", "sqlite:///typo.db", *arguments])
+        assert (failed.exit_code, cause in failed.stderr) == (1, True)
+    assert list(tmp_path.iterdir()) == []
