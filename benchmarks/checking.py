@@ -97,7 +97,10 @@ def repairs(memori: Memori, connection: psycopg.Connection, query: dict, schema:
     """Drop each filter on a table that the query reads once, and have it put back."""
 
     def rows(sql: str) -> list[str]:
-        return sorted(map(repr, connection.execute(sql)))
+        try:
+            return sorted(map(repr, connection.execute(sql)))
+        except psycopg.errors.CardinalityViolation:  # which a dropped filter can cause
+            return ["error"]
 
     tree = sqlglot.parse_one(query["sql"], dialect="postgres")
     read = Counter(table.name.lower() for table in tree.find_all(exp.Table))

@@ -111,6 +111,8 @@ class Query:
 
     def _filter(self, fragment: exp.Expr, claim: Claim, *, is_rule: bool) -> Finding:
         groups, is_unsure = filters.demands(fragment, claim.text, self.reads, self._catalog)
+        if is_rule:  # it holds wherever its table is read, where a definition need be used only once
+            groups = [[it] for group in groups for it in group]
         unmet = [group for group in groups if not any(it.is_met for it in group)]
         if not is_rule and (groups or is_unsure):
             clause = self._shown(fragment, outside_or=True)
@@ -147,7 +149,7 @@ class Query:
             if _is_in_every_aggregate(it):
                 return Finding("unknown", "the condition is inside the aggregates, and drops no row", "SELECT")
         first = group[0]
-        can_be_added = len(group) == 1 and not logic.implies(first.known, logic.negation(first.goal))
+        can_be_added = not logic.implies(first.known, logic.negation(first.goal))
         reason = "its condition on the column is not the filter" if first.on_the_same_columns else "it lacks the filter"
         return Finding("violated", reason, missing=[first] if can_be_added else [])
 

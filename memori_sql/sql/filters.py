@@ -1,6 +1,6 @@
 """Whether a query applies a rule's filter wherever it should."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -72,7 +72,7 @@ def _named(table: str, column: exp.Column) -> str:
 
 
 class Demands(NamedTuple):
-    found: Sequence[Sequence[Demand]]  # one of each group has to be met
+    found: Sequence[Sequence[Demand]]  # for each condition, at each place
     is_unsure: bool  # of which table some condition is about
 
 
@@ -87,17 +87,9 @@ def demands(fragment: exp.Expr, text: str, reads: Sequence[Read], catalog: Catal
         possible = [Demand(condition, it, qualifier) for it in reads if set(others) <= set(it.beside.values())]
         tables = _tables_meant({it.name.lower() for it in columns}, qualifier, said, possible, catalog)
         is_unsure |= tables is None
-        groups += _that_count([it for it in possible if tables and it.read.name in tables])
+        if concerned := [it for it in possible if tables and it.read.name in tables]:
+            groups.append(concerned)
     return Demands(groups, is_unsure)
-
-
-def _that_count(found: Sequence[Demand]) -> Iterator[list[Demand]]:
-    """Subqueries that only look up a value count where the table gives no rows. In a self-join, one side does."""
-    giving_rows = [it for it in found if not it.read.is_lookup]
-    by_select: dict[tuple[int, str], list[Demand]] = {}
-    for it in giving_rows or found:
-        by_select.setdefault((id(it.read.filters), it.read.name), []).append(it)
-    yield from by_select.values()
 
 
 def _tables_meant(

@@ -27,7 +27,6 @@ class Read:
     filters: Sequence[Filter]
     joined_on: Sequence[exp.Expr]  # of the outer join that may leave this table's columns empty
     is_optional: bool  # on such a side of a join
-    is_lookup: bool  # in a subquery that gives a value, where the others give the rows
     beside: Mapping[str, str]  # the tables of its SELECT by their aliases, with "" for what is no table
 
     @property
@@ -42,7 +41,6 @@ class Read:
 @dataclass(frozen=True)
 class _Context:
     ctes: Mapping[str, tuple[exp.CTE, "_Context | None"]] = field(default_factory=dict)  # None inside itself
-    is_lookup: bool = False
     selects: list[exp.Select] = field(default_factory=list)
 
 
@@ -85,14 +83,13 @@ def _select(select: exp.Select, filters: list[Filter], context: _Context) -> Ite
     beside = {source.alias_or_name.lower(): _table_name(source, context) for source, _ in joins}
     for position, (source, _) in enumerate(joins):
         if _table_name(source, context) and isinstance(source, exp.Table):
-            yield Read(source, filters, optional.get(position, ()), position in optional, context.is_lookup, beside)
+            yield Read(source, filters, optional.get(position, ()), position in optional, beside)
             continue
         inward = [Filter(_only(source.alias_or_name.lower(), it), clause) for it, clause in filters]
         renamed = source.alias_column_names
         if isinstance(source, exp.Table) and (used := context.ctes.get(source.name.lower())):
             if used[1]:
-                around = replace(used[1], is_lookup=context.is_lookup)
-                yield from _query(used[0].this, inward, renamed or used[0].alias_column_names, around)
+                yield from _query(used[0].this, inward, renamed or used[0].alias_column_names, used[1])
         else:
             for inner in _queries_in(source):
                 yield from _query(inner, inward if isinstance(source, exp.Subquery) else [], renamed, context)
@@ -100,7 +97,7 @@ def _select(select: exp.Select, filters: list[Filter], context: _Context) -> Ite
     parts = [part for part in select.iter_expressions() if part.arg_key not in ("from_", "joins", "with_")]
     for part in filter(None, (*parts, *conditions)):
         for inner in _queries_in(part):
-            yield from _query(inner, [], [], replace(context, is_lookup=True))
+            yield from _query(inner, [], [], context)
 
 
 def _joins(
