@@ -168,7 +168,7 @@ def audit(db: Database, fates: bytes, users: int) -> dict[str, int]:
 
     turns = db.turns()
     stored = Counter(step(turn.question) for turn in turns)
-    rows = db.rows("SELECT user_id, text, status FROM memori_long_term_memory ORDER BY id")
+    rows = db.rows("SELECT user_id, text, status FROM memori_long_term_memory WHERE source <> 'sql' ORDER BY id")
     foreign = sum(owners_in(row.text) != {row.user_id} for row in rows)
     rows = [row for row in rows if "tally" in row.text]
     versions = Counter(step(row.text) for row in rows)

@@ -28,7 +28,7 @@ from benchmarks import stores, workload
 from memori_sql import Memori
 from memori_sql.identity import Scope, digest
 from memori_sql.text.words import terms
-from tests.support.provider import Provider
+from tests.support.provider import ANSWER, Provider
 
 SETTINGS = {"upkeep": {"scheduled": False}}
 # An answer that Memori's extraction accepts at the first try.
@@ -43,7 +43,7 @@ def serve_model(address) -> None:
 
     def answer(request) -> str:
         provider.calls.clear()
-        return NOTHING_LEARNED if "response_format" in request.body or "JSON" in request.text else "SELECT 1"
+        return NOTHING_LEARNED if "response_format" in request.body or "JSON" in request.text else ANSWER
 
     provider.default_answer = answer
     address.send(provider.route["api_base"])

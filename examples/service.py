@@ -8,11 +8,12 @@ import os
 from typing import Annotated
 
 import litellm
-from bank import PROMPT
+from bank import SCHEMA
 from fastapi import Body, FastAPI, Header, Response
 
 import memori_sql
 
+PROMPT = f"You write SQLite queries for this database.\n\n{SCHEMA}\n\nAnswer with one SELECT statement."
 MODEL = {"model": os.environ.get("MEMORI_MODEL", "gpt-4o-mini"), "api_base": os.environ.get("MEMORI_API_BASE")}
 
 memori = memori_sql.enable(user_id=None)  # a call that names no user gets no memory

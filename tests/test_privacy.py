@@ -117,7 +117,7 @@ def test_erase_says_when_a_reader_keeps_the_bytes_in_the_file(opened, sqlite_db)
 
 def test_the_audit_log_says_who_did_what_and_holds_no_text(memori, chat, db):
     with memori_sql.scope(user_id="ann", agent_id="bot"):
-        chat(f"Home means {MARKER}")
+        chat(f"Home means {MARKER}", "Noted.")
         assert memori.flush()
         memori.update(1, f"Home means {MARKER} north")
         memori.forget(1)

@@ -10,6 +10,7 @@ from memori_sql.recall import gathering, tables
 from memori_sql.recall.gathering import Request
 from memori_sql.results import Check, Verdict
 from memori_sql.settings import Settings
+from memori_sql.sql import fragments
 from memori_sql.sql.checking import Claim, Finding, Query
 from memori_sql.sql.finding import find_sql, reflects
 from memori_sql.sql.parsing import LONGEST_SQL
@@ -67,20 +68,23 @@ def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[T
     if not request.question.strip():  # then any definition may be meant
         in_force = memories.winners(connection, caller, memories.definitions(connection, caller)).values()
         rows += [row for row in in_force if row.id not in traced]
-    earlier = memories.earlier_fragments(connection, caller, rows)
-    cases = [
-        _Case(
-            row, Claim(row.text, row.sql, earlier.get(row.id, [])[:_EARLIER_VERSIONS], row.locked), traced.get(row.id)
-        )
-        for row in rows
-    ]
+    earlier = memories.superseded(connection, caller, rows)
+    cases = [_Case(row, _claim(row, earlier.get(row.id, ())), traced.get(row.id)) for row in rows]
     sql = sql[:LONGEST_SQL]
     return [
         case
         for case in cases
-        if (fragments := list(filter(None, (case.row.sql, *case.claim.superseded))))
-        if case.traced or reflects(sql, *fragments)
+        if (known := list(filter(None, (case.row.sql, *case.claim.superseded))))
+        if case.traced or reflects(sql, *known)
     ]
+
+
+def _claim(row: Stored, earlier: Sequence[Stored]) -> Claim:
+    """A version that never had a fragment is taken to have had the present one, with its own number."""
+    once = (
+        it.sql or (row.sql and fragments.renumbered(row.text, row.sql, it.text)) for it in earlier[:_EARLIER_VERSIONS]
+    )
+    return Claim(row.text, row.sql, tuple(filter(None, once)), row.locked)
 
 
 def _judge(query: Query, case: _Case) -> Finding | None:

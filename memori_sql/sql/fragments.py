@@ -29,16 +29,24 @@ def from_query(query: str, text: str) -> str | None:
 
 def carried_over(old_text: str, old_fragment: str, text: str) -> str | None:
     """The old fragment with the new number, where a memory has changed in its one number and nothing else."""
-    before, after = numbers(old_text), numbers(text)
-    if len(before) != 1 or len(after) != 1 or not (tree := _tree(bare(old_fragment))):
-        return None
-    senses = [(claims.directions(it), claims.is_negative(it)) for it in (old_text, text)]
-    old_words, new_words = (set(claims.subject(it)) - {*before, *after} for it in (old_text, text))
+    values = {*numbers(old_text), *numbers(text)}
+    old_words, new_words = (set(claims.subject(it)) - values for it in (old_text, text))
     # The new wording may name the table, as in "high-risk loans".
-    if senses[0] != senses[1] or not old_words <= new_words or len(new_words - old_words) > 1 or _lists(text):
+    if not old_words <= new_words or len(new_words - old_words) > 1 or _lists(text):
+        return None
+    return (
+        None if claims.literals(text) - claims.literals(old_text) - values else renumbered(old_text, old_fragment, text)
+    )
+
+
+def renumbered(text: str, fragment: str, other: str) -> str | None:
+    """The fragment of `text` with the number of `other`, if each has one number and both have the same sense."""
+    before, after = numbers(text), numbers(other)
+    senses = {(frozenset(claims.directions(it)), claims.is_negative(it)) for it in (text, other)}
+    if len(before) != 1 or len(after) != 1 or len(senses) > 1 or not (tree := _tree(bare(fragment))):
         return None
     literals = [it for it in tree.find_all(exp.Literal) if it.is_number and numbers(it.name) == before]
-    if len(literals) != 1 or claims.literals(text) - claims.literals(old_text) - set(after):
+    if len(literals) != 1:
         return None
     literals[0].replace(exp.Literal.number(after[0]))
     return tree.sql()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, or_, select, update
 
 from memori_sql.identity import Scope
-from memori_sql.model import Stored
+from memori_sql.model import OBSERVED, Stored
 from memori_sql.store import audit
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
@@ -17,6 +17,8 @@ from memori_sql.text import words
 
 def user(connection: Connection, whom: Scope, actor: Actor) -> int:
     """The audit row is also what makes every process drop this user's calls and writes from before it."""
+    theirs = (M.namespace == whom.namespace, M.user_id == whom.user_id)
+    connection.execute(delete(MEMORIES).where(*theirs, M.source == OBSERVED))  # uncounted, as a search leaves them out
     deleted = {
         table: connection.execute(
             delete(table).where(table.c.namespace == whom.namespace, table.c.user_id == whom.user_id)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, bindparam, func, or_, select, text
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, or_, select, text
 
 from memori_sql import clock
 from memori_sql.identity import Viewer
@@ -48,6 +48,11 @@ _READ_VERSIONS = (
     .where(or_(M.id == bindparam("first"), M.first_id == bindparam("first")), *_VISIBLE_BY_ID)
     .order_by(M.id)
 )
+_READ_SUPERSEDED = (
+    select(*COLUMNS)
+    .where(or_(among(M.id, "firsts"), among(M.first_id, "firsts")), *_VISIBLE_BY_ID, M.status == "superseded")
+    .order_by(M.id.desc())
+)
 
 
 def seen_by(caller: Viewer, **parameters: object) -> dict[str, Any]:
@@ -89,20 +94,13 @@ def versions(connection: Connection, caller: Viewer, memory_id: int) -> list[Sto
     return _rows(connection, _READ_VERSIONS, caller, first=found[0].lineage) if found else []
 
 
-def earlier_fragments(connection: Connection, caller: Viewer, rows: Collection[Stored]) -> dict[int, list[str]]:
-    """For each row's id, the SQL of the versions before it, latest first."""
+def superseded(connection: Connection, caller: Viewer, rows: Collection[Stored]) -> dict[int, list[Stored]]:
+    """For each row's id, the versions before it, latest first."""
     latest = {row.lineage: row.id for row in rows if row.first_id}
-    lineage = func.coalesce(M.first_id, M.id)
-    versions = or_(among(M.id, "firsts"), among(M.first_id, "firsts"))
-    earlier = select(lineage, M.id, M.sql).where(
-        versions, *_VISIBLE_BY_ID, M.status == "superseded", M.sql.is_not(None)
-    )
-    found: dict[int, list[str]] = {}
-    for first, version, sql in (
-        connection.execute(earlier.order_by(M.id.desc()), seen_by(caller, firsts=latest)) if latest else ()
-    ):
-        if version < latest[first]:
-            found.setdefault(latest[first], []).append(sql)
+    found: dict[int, list[Stored]] = {}
+    for version in _rows(connection, _READ_SUPERSEDED, caller, firsts=latest) if latest else ():
+        if version.id < latest[version.lineage]:
+            found.setdefault(latest[version.lineage], []).append(version)
     return found
 
 

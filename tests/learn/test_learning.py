@@ -76,7 +76,7 @@ def test_a_partial_change_keeps_the_rest_of_a_memory(either, chat):
     assert loans.text == "Only approved loans, but include pending loans too"
     assert (risky.text, risky.sql, risky.importance, risky.metadata) == (
         "risky means a score below 700",
-        None,
+        "score < 700",
         "critical",
         {"team": "risk"},
     )
@@ -103,7 +103,7 @@ def test_a_restatement_adds_no_row_and_counts_as_a_use(either, chat, db):
     for message in ("I'm only interested in approved loans", "Only approved loans from now on!", "only approved loans"):
         chat(message)
     assert either.flush()
-    assert db.column("SELECT uses FROM memori_long_term_memory") == [2]
+    assert db.column("SELECT uses FROM memori_long_term_memory WHERE kind <> 'entity'") == [2]
 
 
 def test_a_hundred_plain_questions_teach_nothing(either, chat, provider):
@@ -237,7 +237,7 @@ def test_a_model_updates_and_deletes_in_words_that_no_rule_knows(llm, teach):
     old = llm.add("risky means a credit score below 650", sql="credit_score < 650")
     new = "risky means a credit score below 700"
     [memory] = teach("We changed the risky cutoff to 700", aimed_at(old.text, new, "UPDATE", kind="term", key="risky"))
-    assert (memory.text, memory.sql) == (new, None)
+    assert (memory.text, memory.sql) == (new, "credit_score < 700")
     assert teach("The risky thing is obsolete", aimed_at(new)) == []
     assert [version.status for version in llm.history(old.id)] == ["superseded", "withdrawn"]
 
