@@ -55,6 +55,14 @@ CREATE TABLE memori_steps (
     trace VARCHAR,
     sql VARCHAR,
     verdicts VARCHAR,
+    fate VARCHAR,
+    error VARCHAR,
+    correction VARCHAR,
+    score FLOAT,
+    reported_at TIMESTAMP WITH TIME ZONE,
+    fingerprint VARCHAR,
+    follows BIGINT,
+    due BOOLEAN NOT NULL,
     PRIMARY KEY (id),
     FOREIGN KEY(turn_id) REFERENCES memori_chat_history (id) ON DELETE CASCADE
 );
@@ -62,6 +70,48 @@ CREATE TABLE memori_steps (
 CREATE UNIQUE INDEX memori_step_turn ON memori_steps (turn_id, uid, namespace);
 
 CREATE INDEX memori_step_unchecked ON memori_steps (id) WHERE sql IS NOT NULL AND verdicts IS NULL;
+
+CREATE INDEX memori_step_due ON memori_steps (id) WHERE due;
+
+CREATE INDEX memori_step_fate ON memori_steps (fingerprint, reported_at) WHERE fingerprint IS NOT NULL;
+
+CREATE TABLE memori_choices (
+    id BIGSERIAL NOT NULL,
+    turn_id BIGINT,
+    uid VARCHAR NOT NULL,
+    namespace VARCHAR NOT NULL,
+    user_id VARCHAR NOT NULL,
+    horizon VARCHAR NOT NULL,
+    features VARCHAR NOT NULL,
+    static INTEGER NOT NULL,
+    chosen INTEGER NOT NULL,
+    probability FLOAT NOT NULL,
+    reward FLOAT,
+    judged FLOAT,
+    PRIMARY KEY (id),
+    FOREIGN KEY(turn_id) REFERENCES memori_chat_history (id) ON DELETE CASCADE
+);
+
+CREATE INDEX memori_choice_turn ON memori_choices (turn_id);
+
+CREATE INDEX memori_choice_horizon ON memori_choices (namespace, horizon, id);
+
+CREATE TABLE memori_policies (
+    id BIGSERIAL NOT NULL,
+    namespace VARCHAR NOT NULL,
+    horizon VARCHAR NOT NULL,
+    user_id VARCHAR NOT NULL,
+    status VARCHAR NOT NULL,
+    weights VARCHAR NOT NULL,
+    turns INTEGER NOT NULL,
+    users INTEGER NOT NULL,
+    gain FLOAT NOT NULL,
+    margin FLOAT NOT NULL,
+    trained_at TIMESTAMP WITH TIME ZONE NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX memori_policy_horizon ON memori_policies (namespace, horizon, id);
 
 CREATE TABLE memori_catalogs (
     namespace VARCHAR NOT NULL,

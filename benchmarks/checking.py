@@ -80,16 +80,11 @@ def bird(folder: Path) -> None:
 
 def defog(folder: Path) -> None:
     schemas, counts = json.loads((folder / "schemas.json").read_text()), Counter()
-    with stores.empty("postgres") as server, Memori("sqlite:///:memory:", settings=SETTINGS) as memori:
-        for scope, schema in schemas.items():
-            with psycopg.connect(server, autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {scope}")
-            with psycopg.connect(url := f"{server.rpartition('/')[0]}/{scope}", autocommit=True) as connection:
-                connection.execute((folder / "db" / f"{scope}.sql").read_text())
-                memori.sync_schema(url, namespace=scope)
-                for query in (it for it in sets.lines(folder / "queries.jsonl") if it["scope"] == scope):
-                    for outcome in repairs(memori, connection, query, schema):
-                        counts[outcome] += 1
+    with Memori("sqlite:///:memory:", settings=SETTINGS) as memori:
+        for scope, url, connection in stores.loaded(folder):
+            memori.sync_schema(url, namespace=scope)
+            for query in (it for it in sets.lines(folder / "queries.jsonl") if it["scope"] == scope):
+                counts.update(repairs(memori, connection, query, schemas[scope]))
     sets.show("defog", dict(counts))
 
 

@@ -4,6 +4,9 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+
+import psycopg
 
 from memori_sql.model import slot_for
 from memori_sql.text import teaching
@@ -25,6 +28,17 @@ def empty(engine: str) -> Iterator[str]:
             yield server.url
         finally:
             server.remove()
+
+
+def loaded(folder: Path) -> Iterator[tuple[str, str, psycopg.Connection]]:
+    """For each script in the folder's db/, its name, and the URL of and a connection to the database that it makes."""
+    with empty("postgres") as server:
+        for script in sorted((folder / "db").glob("*.sql")):
+            with psycopg.connect(server, autocommit=True) as connection:
+                connection.execute(f"CREATE DATABASE {script.stem}")
+            with psycopg.connect(url := f"{server.rpartition('/')[0]}/{script.stem}", autocommit=True) as connection:
+                connection.execute(script.read_text())
+                yield script.stem, url, connection
 
 
 def analyse(url: str) -> None:

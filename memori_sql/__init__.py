@@ -6,7 +6,7 @@ from memori_sql.facade import Memori, disable, enable
 from memori_sql.identity import paused, scope
 from memori_sql.model import Memory
 from memori_sql.provider import ProviderConfig
-from memori_sql.results import Check, Edge, Explanation, Health, Influence, Recall, Schema, Upkeep, Verdict
+from memori_sql.results import Check, Edge, Explanation, Health, Influence, Policy, Recall, Schema, Upkeep, Verdict
 from memori_sql.settings import Settings
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Memori",
     "MemoriError",
     "Memory",
+    "Policy",
     "ProviderConfig",
     "Recall",
     "Schema",

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any, Literal, get_args
@@ -10,7 +11,9 @@ from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.identity import FIELDS, Scope
 from memori_sql.learn.edits import Addition
 from memori_sql.learn.journal import LONGEST_MESSAGE
-from memori_sql.model import Draft, Filter, Importance, Kind, Level, Relation, Status
+from memori_sql.model import Draft, Filter, Importance, Kind, Level, Relation, Report, Status
+from memori_sql.sql.finding import find_sql
+from memori_sql.text import failures
 from memori_sql.text.cleaning import one_line, storable
 from memori_sql.text.secrets import redact
 
@@ -18,6 +21,7 @@ LONGEST_MEMORY = 10_000
 LONGEST_KEY = 200
 LONGEST_METADATA = 10_000
 MOST_RELATIONS = 20
+MOST_PAIRS = 400
 
 
 def string(name: str, value: object, limit: int = LONGEST_MESSAGE) -> str:
@@ -166,6 +170,46 @@ def turn_id(value: object) -> int | None:
     if value is not None and (type(value) is not int or not 0 <= value < 2**63):
         raise InvalidInputError("turn must be a turn's id, as `record` gives it, or None for the last turn")
     return value
+
+
+def report(ok: object, error: object, sql: object, score: Any) -> Report:
+    if not isinstance(ok, bool):
+        raise InvalidInputError("ok must be True or False")
+    if ok and error is not None:
+        raise InvalidInputError("an error means that the query failed; pass ok=False, or leave the error out")
+    if score is not None and (isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 1):
+        raise InvalidInputError("score must be a number from 0 to 1")
+    correction = None if sql is None else find_sql(f"```sql\n{wording('sql', sql)}\n```")
+    if sql is not None and correction is None:
+        raise InvalidInputError("sql must be the right query, a SELECT statement")
+    return Report("ok" if ok else "corrected", None, _error(error), correction, score)
+
+
+def failure(error: object, sql: object) -> list[Report]:
+    if error is None and sql is not None:
+        raise InvalidInputError("sql is the query that failed; pass its error too")
+    sql = None if sql is None else find_sql(f"```sql\n{string('sql', sql)}\n```")
+    return [Report("failed", sql, it)] if (it := _error(error)) and not failures.is_passing(it) else []
+
+
+def _error(error: object) -> str | None:
+    """An exception is welcome. Only the start is ever read, so there is no limit."""
+    return (
+        None if error is None else string("error", str(error) if isinstance(error, Exception) else error, sys.maxsize)
+    )
+
+
+def seeds(source: object, given: object, pairs: Any) -> list[str]:
+    number("pairs", pairs, whole=True)
+    if not 0 < pairs <= MOST_PAIRS:
+        raise InvalidInputError(f"pairs must be from 1 to {MOST_PAIRS:,}")
+    if given is None:
+        return []
+    if source is None:
+        raise InvalidInputError("seeds need a source: the database to run their variants on")
+    if not isinstance(given, list | tuple) or len(given) > MOST_PAIRS:
+        raise InvalidInputError(f"seeds must be a list of at most {MOST_PAIRS:,} queries")
+    return [wording("a seed", it) for it in given]
 
 
 def dialect(value: object) -> str | None:

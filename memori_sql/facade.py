@@ -15,11 +15,14 @@ from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.identity import Id, Scope
 from memori_sql.intercept import adapters, switch
 from memori_sql.learn import edits, journal, schemas
-from memori_sql.model import Filter, Importance, Kind, Level, Memory
+from memori_sql.learn.experience import judging, reporting, training
+from memori_sql.llm.routes import configured
+from memori_sql.model import Filter, Horizon, Importance, Kind, Level, Memory
 from memori_sql.provider import ProviderConfig
 from memori_sql.recall import gathering, graph, search, tables
+from memori_sql.recall.experience.offering import Moment
 from memori_sql.recall.query import Query
-from memori_sql.results import Check, Edge, Explanation, Health, Recall, Schema, Upkeep
+from memori_sql.results import Check, Edge, Explanation, Health, Policy, Recall, Schema, Upkeep
 from memori_sql.runtime import Runtime
 from memori_sql.settings import Settings, load
 from memori_sql.store.database import Database
@@ -255,15 +258,19 @@ class Memori:
         with runtime.database.read() as connection:
             return graph.neighbours(connection, caller, entity, hops, Filter(as_of=arguments.moment("as_of", as_of)))
 
-    def recall(self, question: str, **who: Unpack[Who]) -> Recall:
-        """The block that an intercepted call would get for this question."""
+    def recall(
+        self, question: str, *, error: str | Exception | None = None, sql: str | None = None, **who: Unpack[Who]
+    ) -> Recall:
+        """The block that an intercepted call would get for this question; with `error`, for a retry of `sql`."""
         runtime, caller = self._for(who)
         question = arguments.string("question", question)
-        request = gathering.Request(caller, runtime.prepare(question)(), [question], runtime.journal.unwritten(caller))
+        reports = arguments.failure(error, sql)
+        query, unwritten = runtime.prepare(question)(), runtime.journal.unwritten(caller)
+        request = gathering.Request(caller, query, [question], unwritten, moment=Moment.of(reports, is_step=False))
         with runtime.database.read() as connection:
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.journal.count_uses(journal.uses_of(recalled.matched))
-        runtime.journal.offered(caller, question, recalled.trace)
+        runtime.journal.offered(caller, question, reports, recalled.given)
         return dataclasses.replace(
             recalled.block,
             memories=tuple(map(recalled.tied, recalled.block.memories)),
@@ -354,15 +361,74 @@ class Memori:
         with runtime.database.read() as connection:
             return explaining.explain(connection, arguments.with_user(caller), turn, runtime.settings)
 
+    def feedback(
+        self,
+        turn: int | None = None,
+        *,
+        ok: bool,
+        error: str | Exception | None = None,
+        sql: str | None = None,
+        score: float | None = None,
+        **who: Unpack[Who],
+    ) -> None:
+        """Say what came of the SQL of one of the caller's turns; by default, their last.
+
+        `error` is the database's, `sql` the right query if that is another, and `score` a grade from 0 to 1.
+        """
+        runtime, caller = self._for(who, writes=True)
+        turn, report = arguments.turn_id(turn), arguments.report(ok, error, sql, score)
+        runtime.journal.flush(runtime.settings.database.deadline_seconds)
+        question = journal.kept(identity.ambient_question() or "")
+        reporting.feedback(runtime.database, arguments.with_user(caller), turn, question, report)
+        runtime.observer.wake()
+
+    def train(
+        self,
+        *,
+        source: object = None,
+        seeds: Sequence[str] | None = None,
+        pairs: int = 100,
+        namespace: Id | None = None,
+    ) -> list[Policy]:
+        """Train the selectors that choose examples and hints, and give the new policies, live or on trial.
+
+        With `source`, a SQLAlchemy URL or Engine, it first makes up to `pairs` synthetic pairs of the `seeds`, which
+        are by default the SQL of the caller's examples. Each pair costs a model call.
+        """
+        runtime, caller = self._for({"namespace": namespace}, writes=True)
+        seeds = arguments.seeds(source, seeds, pairs)
+        if source is not None:
+            from memori_sql.learn.experience import synthesis  # brings in sqlglot
+
+            route = runtime.routes.find(None) or configured(runtime.settings)
+            synthesis.synthesise(runtime.database, caller, source, seeds, pairs, route, runtime.settings)
+        for part in (runtime.journal, runtime.observer):
+            part.flush(runtime.settings.database.timeout_seconds)
+        judging.judge(runtime.database, caller.namespace, runtime.routes, runtime.settings)
+        return training.train(runtime.database, caller.namespace, asked=True)
+
+    def policies(self, *, namespace: Id | None = None) -> list[Policy]:
+        """The last trainings of each selector, latest first."""
+        runtime, caller = self._for({"namespace": namespace})
+        return training.history(runtime.database, caller.namespace)
+
+    def roll_back(self, horizon: Horizon | None = None, *, namespace: Id | None = None) -> list[Policy]:
+        """Undo the live policy of one selector, or of both. Upkeep then leaves it alone until `train` is called."""
+        runtime, caller = self._for({"namespace": namespace})
+        if horizon is not None:
+            arguments.choice("horizon", horizon, Horizon)
+        return training.roll_back(runtime.database, caller.namespace, horizon)
+
     def health(self) -> Health:
         """The state of the database, the queue and upkeep. A fault is reported in the result, and not raised."""
         modes = {library: adapter.mode for library, adapter in adapters.loaded.items()} if _enabled is self else {}
         return health.examine(self._runtime(), modes)
 
     def upkeep(self) -> Upkeep:
-        """Promote, expire, merge, condense and purge now, in every namespace that this instance has written to."""
+        """Promote, expire, merge, condense, purge and train now, in each namespace that this instance wrote to."""
         runtime, _ = self._for({}, writes=True)
-        runtime.journal.flush(runtime.settings.database.timeout_seconds)
+        for part in (runtime.journal, runtime.observer):
+            part.flush(runtime.settings.database.timeout_seconds)
         if runtime.indexer:
             runtime.indexer.flush(runtime.settings.embedding.timeout_seconds)
         return Upkeep(**runtime.schedule.run_now())
@@ -382,6 +448,10 @@ class Memori:
     async_schema = _awaitable(sync_schema)
     acheck = _awaitable(check)
     aexplain = _awaitable(explain)
+    afeedback = _awaitable(feedback)
+    atrain = _awaitable(train)
+    apolicies = _awaitable(policies)
+    aroll_back = _awaitable(roll_back)
     ahealth = _awaitable(health)
     aupkeep = _awaitable(upkeep)
 

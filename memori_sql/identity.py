@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 
 from memori_sql.errors import InvalidInputError
-from memori_sql.model import LEVELS, Level, Stored, Turn
+from memori_sql.model import LEVELS, SHELVES, Level, Stored, Turn
 
 Id = str | int | UUID
 FIELDS = ("namespace", "user_id", "agent_id", "session_id")
@@ -50,7 +50,10 @@ class Scope(NamedTuple):
     @property
     def owners(self) -> tuple[str, ...]:
         """The digests of those whose rows this caller sees."""
-        return _visible_owners(self)
+        return _visible_owners(self, SHELVES)
+
+    def at(self, shelf: str) -> "Viewer":
+        return _AtShelf(self.namespace, _visible_owners(self, (shelf,)))
 
     def owner(self, level: Level) -> "Scope":
         """Who owns what this caller writes at `level`. Without a user, only the namespace can."""
@@ -70,15 +73,20 @@ class Viewer(Protocol):
     def owners(self) -> Sequence[str]: ...
 
 
-@lru_cache(maxsize=4096)
-def digest(owner: Scope) -> str:
-    """One column that stands for all four, so that visibility is one index lookup. It is stored."""
-    return hashlib.blake2b("\x00".join(owner).encode(), digest_size=16).hexdigest()
+class _AtShelf(NamedTuple):
+    namespace: str
+    owners: Sequence[str]
 
 
 @lru_cache(maxsize=4096)
-def _visible_owners(caller: Scope) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(digest(caller.owner(level)) for level in LEVELS))
+def digest(owner: Scope, shelf: str = "") -> str:
+    """One column that stands for all four and the shelf, so that visibility is one index lookup. It is stored."""
+    return hashlib.blake2b("\x00".join((*owner, shelf)).encode(), digest_size=16).hexdigest()
+
+
+@lru_cache(maxsize=4096)
+def _visible_owners(caller: Scope, shelves: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(digest(caller.owner(level), shelf) for shelf in shelves for level in LEVELS))
 
 
 def checked_id(field: str, value: object) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args
@@ -25,13 +25,17 @@ Status = Literal[
     "active", "review", "superseded", "withdrawn", "forgotten", "expired", "merged", "condensed", "withheld"
 ]
 Outcome = Literal["obeyed", "violated", "not applicable", "waived", "unknown"]
-Reason = Literal["locked", "named", "dependency", "standing", "short-term", "search"]
+Reason = Literal["locked", "named", "dependency", "standing", "short-term", "search", "example", "fix"]
+Horizon = Literal["episode", "step"]
+Fate = Literal["ok", "failed", "corrected"]
 Omission = Literal["budget", "overruled", "withheld"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)  # narrowest first
 IMPORTANCE: Mapping[str, float] = dict(zip(get_args(Importance), (0.1, 0.25, 0.5, 0.75, 1.0), strict=True))
 DEFINITION_KINDS = ("term", "metric")
 OBSERVED = "sql"  # the source of the tables that a user works with, which only steer recall
+EXPERIENCE = "experience"  # the source of examples and fixes that were learned
+SHELVES = ("", "example", "fix")  # each is indexed, counted and recalled apart from the others
 
 
 class ReadOnly(dict[str, Any]):
@@ -60,7 +64,7 @@ class Memory:
     locked: bool
     status: str
     source: str
-    """Where it came from: "api", "upkeep", "sql", or the extractor that learned it, "llm" or "rules"."""
+    """Where it came from: "api", "upkeep", "sql", "experience", or the extractor, "llm" or "rules"."""
     taught_by: str
     namespace: str
     user_id: str
@@ -116,6 +120,10 @@ class Stored(NamedTuple):
         return self.kind in STANDING_KINDS
 
     @property
+    def shelf(self) -> str:
+        return shelf_of(self.slot)
+
+    @property
     def lineage(self) -> int:
         """The same for every version of a memory."""
         return self.first_id or self.id
@@ -156,6 +164,14 @@ def slot_for(key: str | None, text: str) -> str:
     return "#" + hashlib.blake2b(name.encode(), digest_size=12).hexdigest()
 
 
+def shelved(shelf: str, slot: str) -> str:
+    return f"#{shelf} {slot}" if shelf else slot
+
+
+def shelf_of(slot: str) -> str:
+    return next((shelf for shelf in SHELVES[1:] if slot.startswith(shelved(shelf, ""))), "")
+
+
 @dataclass(frozen=True, slots=True)
 class Entity:
     name: str
@@ -190,7 +206,9 @@ class Draft:
 
     @property
     def slot(self) -> str:
-        return self.shadows or slot_for(self.key, self.text)
+        """An example without SQL is a note like any other."""
+        shelf = self.kind if self.kind == "fix" or (self.kind == "example" and self.sql) else ""
+        return self.shadows or shelved(shelf, slot_for(self.key, self.text))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -216,6 +234,33 @@ class Traced(NamedTuple):
     id: int
     reason: Reason
     omission: Omission | None
+
+
+class Report(NamedTuple):
+    """What came of a query."""
+
+    fate: Fate
+    sql: str | None = None  # the query, if the report shows which; else it is the caller's last
+    error: str | None = None  # in full, and so never stored
+    correction: str | None = None
+    score: float | None = None
+
+
+class Choice(NamedTuple):
+    """What a selector did. An option is the position of a candidate, or one past the last for offering none."""
+
+    horizon: Horizon
+    features: Sequence[Sequence[float]]  # of each candidate
+    static: int  # the option that the static policy takes
+    chosen: int
+    probability: float
+
+
+class Given(NamedTuple):
+    """What recall gave one call."""
+
+    trace: Sequence[Traced]
+    choices: Sequence[Choice] = ()
 
 
 class Turn(NamedTuple):

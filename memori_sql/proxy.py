@@ -18,7 +18,8 @@ from memori_sql.facade import enable
 from memori_sql.identity import LONGEST_ID
 from memori_sql.intercept import litellm_calls
 from memori_sql.intercept.litellm_calls import METADATA, VOUCHED, Vouched
-from memori_sql.intercept.requests import field, user_of
+from memori_sql.intercept.parts import field
+from memori_sql.intercept.requests import user_of
 
 __all__ = ["callback"]
 

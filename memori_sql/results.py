@@ -54,6 +54,26 @@ class Upkeep:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Policy:
+    """One training of a selector, which chooses the example ("episode") or the hint ("step") to offer."""
+
+    id: int
+    horizon: str
+    status: str
+    """One of "live", "trial" (not yet seen to beat the static policy), "replaced", "retired" and "rolled back"."""
+    user_id: str
+    """The only user whom it serves, if it rests on their turns alone; else empty."""
+    weights: Mapping[str, float] = field(hash=False)
+    turns: int
+    users: int
+    gain: float
+    """Its estimated reward less the static policy's, on held-out turns. Rewards run from 0 to 1."""
+    margin: float
+    """What that gain is at the least, with 95% confidence and whichever one user is left out. Above 0 it goes live."""
+    trained_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Health:
     """How an instance is doing. What could not be read from the database is None."""
 
@@ -138,7 +158,8 @@ class Influence:
 
     memory: Memory
     reason: str
-    """Why recall considered it: "locked", "named", "dependency", "standing", "short-term" or "search"."""
+    """Why recall considered it: "locked", "named", "dependency", "standing", "short-term", "search", "example" or
+    "fix"."""
     omission: str | None
     """Why it was left out of the block, if it was: "budget", "overruled" or "withheld"."""
     verdict: Verdict | None

@@ -109,6 +109,15 @@ class LearningSettings(_Group):
     """How long a process that is exiting or closing waits for learning and upkeep under way."""
 
 
+class ExperienceSettings(_Group):
+    token_budget: Count = 200
+    """The most tokens that an example and a hint may add beyond `token_budget`. With 0, neither is offered."""
+    exploration: Share = 0.2
+    """Once a selector has been trained, the share of its choices that try something else so that it can learn."""
+    judge: bool = False
+    """Have the extraction model rate retries for the step selector, beside the rubric. It costs model calls."""
+
+
 class UpkeepSettings(_Group):
     scheduled: bool = True
     """Whether this process runs upkeep by itself."""
@@ -165,6 +174,7 @@ class Settings(BaseSettings):
     recall: RecallSettings = RecallSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     learning: LearningSettings = LearningSettings()
+    experience: ExperienceSettings = ExperienceSettings()
     upkeep: UpkeepSettings = UpkeepSettings()
 
     def __init__(self, **values: Any) -> None:

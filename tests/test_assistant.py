@@ -3,9 +3,8 @@ from sqlalchemy import create_engine, text
 from typer.testing import CliRunner
 
 from memori_sql import Assistant, MemoriError
-from memori_sql.assistant import running
 from memori_sql.cli import app
-from memori_sql.sql import sources
+from memori_sql.sql import running, sources
 from tests.support.database import Database
 from tests.support.provider import Failure
 

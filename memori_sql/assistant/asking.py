@@ -124,7 +124,7 @@ class Assistant:
         return answer
 
     def _try(self, answer: Answer, sql: str, schema: Schema, engine: Any) -> Answer:
-        from memori_sql.assistant import running  # brings in sqlglot
+        from memori_sql.sql import running  # brings in sqlglot
 
         check = self._memori.check(sql)
         if check.repaired_sql:
@@ -138,5 +138,7 @@ class Assistant:
             running.refuse_unless_read_only(check.sql, schema.dialect)
             found = running.run(engine, check.sql, seconds=self._timeout, most_rows=self._max_rows)
         except running.QueryError as error:
+            self._memori.feedback(ok=False, error=error)
             return replace(answer, error=str(error))
+        self._memori.feedback(ok=True, sql=check.sql if answer.repaired and check.ok else None)
         return replace(answer, columns=found.columns, rows=found.rows, truncated=found.truncated)

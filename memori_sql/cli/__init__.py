@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from memori_sql.cli import talking
+from memori_sql.cli import talking, training
 from memori_sql.cli.options import Database, reporting
 from memori_sql.errors import MemoriError
 from memori_sql.facade import Memori
@@ -29,6 +29,7 @@ def main() -> None:
 
 app.command()(talking.ask)
 app.command()(talking.chat)
+app.command()(training.train)
 
 
 @app.command()

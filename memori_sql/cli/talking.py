@@ -1,6 +1,5 @@
 """The `ask` and `chat` commands."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -10,12 +9,10 @@ from rich.console import Console
 
 from memori_sql.assistant import Answer, Assistant
 from memori_sql.cli import answers
-from memori_sql.cli.options import Database, reporting
-from memori_sql.errors import InvalidInputError, MemoriError
+from memori_sql.cli.options import Database, Model, Namespace, named_model, reporting
+from memori_sql.errors import MemoriError
 from memori_sql.facade import Memori
-from memori_sql.llm.routes import configured
 from memori_sql.model import Memory
-from memori_sql.settings import load
 from memori_sql.sql import sources
 
 _LEARNING_SECONDS = 180
@@ -26,11 +23,7 @@ Source = Annotated[
         "--source", envvar="MEMORI_SOURCE", help="The SQLAlchemy URL of the database to ask about.", show_default=False
     ),
 ]
-Model = Annotated[
-    str | None, typer.Option(help="Any litellm model. Default: MEMORI_MODEL, or gpt-4o-mini if OPENAI_API_KEY is set.")
-]
 User = Annotated[str | None, typer.Option(help="Whose memory to use. Default: MEMORI_USER_ID, or 'default'.")]
-Namespace = Annotated[str | None, typer.Option(help="Default: MEMORI_MEMORY__NAMESPACE, or 'default'.")]
 Confirm = Annotated[bool, typer.Option("--confirm", help="Ask before applying each remembered preference.")]
 MaxRows = Annotated[int, typer.Option(min=1, help="The most rows to fetch.")]
 Timeout = Annotated[float, typer.Option(help="The seconds that a query may run.")]
@@ -115,11 +108,8 @@ def _talking(
     max_rows: int,
     timeout: float,
 ) -> Iterator[tuple[Assistant, Memori]]:
-    for name in ("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"):
-        os.environ.setdefault(name, "True")  # or importing litellm fetches from the network
     with reporting():
-        if (route := configured(load(None, {"model": model} if model else {}))) is None:
-            raise InvalidInputError("no model is named: pass --model, or set MEMORI_MODEL or OPENAI_API_KEY")
+        route = named_model(model)
         engine = sources.engine_for(source)
         who = {name: value for name, value in (("user_id", user), ("namespace", namespace)) if value is not None}
         with Memori(database, model=route.model, **who) as memori:  # type: ignore[arg-type]

@@ -18,6 +18,7 @@ from memori_sql.learn.journal import Entry
 from memori_sql.llm.routes import Route
 from memori_sql.model import Stored
 from memori_sql.recall import gathering
+from memori_sql.recall.experience.offering import Moment
 from memori_sql.recall.query import Preparing, Query
 from memori_sql.runtime import Runtime
 from memori_sql.sql.finding import find_sql, reflects
@@ -48,9 +49,8 @@ class Exchange:
         self._call = call
         self._conversation = conversation
         route = call.route.name if call.route else None
-        self._entry = Entry(
-            journal.new_turn(caller, conversation.question, route, runtime.settings), conversation.is_step
-        )
+        turn = journal.new_turn(caller, conversation.question, route, runtime.settings)
+        self._entry = Entry(turn, conversation.is_step, conversation.reports)
         self._shown: list[Stored] = []
         self._declined = identity.declined.get()
         self._recorded = self._ended = False
@@ -158,18 +158,18 @@ class Exchange:
         runtime, turn = self._runtime, self._entry.turn
         caller = Scope.of(turn)
         with runtime.database.read() as connection:
-            said = self._conversation.said
-            if (
-                self._entry.is_step
-                and not query.text
-                and (begun := turns.under_way(connection, caller, None, clock.now()))
+            said, moment = self._conversation.said, Moment.of(self._entry.reports, is_step=self._entry.is_step)
+            lacks_question = self._entry.is_step and not query.text
+            if (lacks_question or (moment.error and not moment.sql)) and (
+                begun := turns.under_way(connection, caller, None, clock.now())
             ):
-                query, said = Query(begun.question), ()
-            request = gathering.Request(caller, query, said, runtime.journal.unwritten(caller), self._declined)
+                moment = moment._replace(sql=moment.sql or (begun.sql if moment.error else None))
+                query, said = (Query(begun.question), ()) if lacks_question else (query, said)
+            request = gathering.Request(caller, query, said, runtime.journal.unwritten(caller), self._declined, moment)
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.recovered()
         self._shown = [row for row in recalled.shown if row.sql and not row.standing]
-        self._entry.trace = recalled.trace
+        self._entry.given = recalled.given
         if not self._entry.is_step:
             runtime.journal.count_uses(journal.uses_of(recalled.matched))
         return recalled.block.text

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memori_sql.intercept.requests import field
+from memori_sql.intercept.parts import field
 from memori_sql.learn.journal import LONGEST_MESSAGE
 from memori_sql.text.secrets import redact
 

@@ -1,19 +1,21 @@
 """Reads the conversation in a request, and adds the block to a copy of it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from memori_sql.recall.block import HEADER
+from memori_sql.intercept import parts, reports
+from memori_sql.intercept.parts import field
+from memori_sql.model import Report
+from memori_sql.recall.block import OPENINGS
 from memori_sql.text import question as questions
-from memori_sql.text.question import BLOCK_OPEN, Question
+from memori_sql.text.question import Question
 
 Body = Mapping[str, Any]
 
 _LONGEST_PROMPT = 400_000  # characters at the end of a message that are searched for the question
 _SYSTEM_ROLES = ("system", "developer")
-_TEXT_PARTS = ("text", "input_text")
 _SCRATCHPAD = re.compile(r"\nObservation ?\d*:")
 
 
@@ -47,11 +49,7 @@ class Conversation:
     place: Place | None
     has_block: bool
     instructions: tuple[str, ...]  # the system prompt, in its parts
-
-
-def field(item: Any, name: str) -> Any:
-    """Messages and replies come as dicts and as objects."""
-    return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+    reports: Sequence[Report]  # on the queries of earlier calls
 
 
 def user_of(body: Body) -> object:
@@ -65,39 +63,22 @@ def _messages(api: Api, body: Body) -> list[Any]:
     return list(messages) if isinstance(messages, list | tuple) else []  # reading an iterator would use it up
 
 
-def _texts(content: Any) -> dict[int | None, str]:
-    if isinstance(content, str):
-        return {None: content}
-    parts = enumerate(content) if isinstance(content, list | tuple) else ()
-    return {
-        at: field(it, "text")
-        for at, it in parts
-        if field(it, "type") in _TEXT_PARTS and isinstance(field(it, "text"), str)
-    }
-
-
-def _is_human(message: Any) -> bool:
-    content = field(message, "content")
-    if field(message, "role") != "user":
-        return False
-    if isinstance(content, list | tuple) and any(field(part, "type") == "tool_result" for part in content):
-        return False
-    return not questions.is_from_a_machine("\n\n".join(_texts(content).values()))
-
-
 def read(api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | None) -> Conversation | None:
     """None if there is no conversation to read."""
     messages = _messages(api, body)
     if not messages:
         return None
     system = [field(message, "content") for message in messages if field(message, "role") in _SYSTEM_ROLES]
-    system_texts = [text for content in (*system, body.get(api.system or "")) for text in _texts(content).values()]
-    has_block = any(f"{BLOCK_OPEN}\n{HEADER}" in text for text in system_texts)
-    humans = {at: _texts(field(message, "content")) for at, message in enumerate(messages) if _is_human(message)}
+    system_texts = [text for content in (*system, body.get(api.system or "")) for text in parts.texts(content).values()]
+    has_block = any(opening in text for text in system_texts for opening in OPENINGS)
+    humans = {
+        at: parts.texts(field(message, "content")) for at, message in enumerate(messages) if parts.is_human(message)
+    }
     if not humans:
         # A prompt sent whole as a system message may hold a question; anything else is a step of an earlier turn.
         marked = questions.marked_question("\n".join(system_texts)[-_LONGEST_PROMPT:], pattern)
-        return Conversation(asked or marked, (), len(system) < len(messages), None, has_block, tuple(system_texts))
+        is_step, told = len(system) < len(messages), reports.read(messages, "")
+        return Conversation(asked or marked, (), is_step, None, has_block, tuple(system_texts), told)
 
     last = max(humans)
     whole = "\n\n".join(humans[last].values())
@@ -114,6 +95,7 @@ def read(api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | Non
         place=None if api is RESPONSES else _place(last, humans[last], found.start),
         has_block=has_block,
         instructions=tuple(system_texts),
+        reports=reports.read(messages, found.text),
     )
 
 
@@ -152,12 +134,12 @@ def _appended(api: Api, content: Any, block: str) -> Any:
 def _spliced(api: Api, content: Any, place: Place, block: str) -> Any:
     if place.part is None:
         return f"{content[: place.offset]}{block}\n\n{content[place.offset :]}"
-    parts = list(content)
+    spliced = list(content)
     if place.offset:
-        parts[place.part] = {
-            **parts[place.part],
-            "text": _spliced(api, parts[place.part]["text"], place._replace(part=None), block),
+        spliced[place.part] = {
+            **spliced[place.part],
+            "text": _spliced(api, spliced[place.part]["text"], place._replace(part=None), block),
         }
     else:
-        parts.insert(place.part, {"type": api.text_part, "text": block})
-    return parts
+        spliced.insert(place.part, {"type": api.text_part, "text": block})
+    return spliced

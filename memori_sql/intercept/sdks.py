@@ -20,6 +20,7 @@ import wrapt
 from memori_sql.errors import guard
 from memori_sql.intercept import exchange, requests, switch
 from memori_sql.intercept.exchange import Call, Exchange
+from memori_sql.intercept.parts import field
 from memori_sql.intercept.requests import Body
 from memori_sql.llm.routes import Route
 from memori_sql.text.cleaning import storable
@@ -63,7 +64,7 @@ class Adapter:
         if api is None or options.method.lower() != "post" or not isinstance(body, Mapping) or _called_by_litellm():
             return None
         sent = {**body, **(options.extra_json or {})}
-        user = requests.user_of(sent) or requests.field(sent.get("metadata"), "user_id")
+        user = requests.user_of(sent) or field(sent.get("metadata"), "user_id")
         return Call(api, body, {}, user, self._route(client, body.get("model")))
 
     def _route(self, client: Any, model: object) -> Route | None:

@@ -20,7 +20,7 @@ _SIMILAR = 10
 
 def similar(connection: Connection, caller: Scope, text: str, settings: Settings, *also: str) -> list[Stored]:
     """The caller's rows that a text could concern, likeliest first, with those that they shadow or that shadow them."""
-    found = Search(connection, survey.of(connection, caller), text, _SIMILAR)
+    found = Search(connection, survey.by_shelf(connection, caller)[""], text, _SIMILAR)
     hits = found.hits(settings)[:_SIMILAR]
     rows = [*(row for row, _ in found.named), *(hit.row for hit in hits), *memories.standing(connection, caller)]
     place = {slot: number for number, slot in enumerate(dict.fromkeys([*also, *(row.slot for row in rows)]))}

@@ -82,7 +82,7 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
             text=text,
             kind=old.kind,
             key=key or old.key,
-            sql=sql or (old.sql if unchanged else None),  # the old fragment says what the old text said
+            sql=sql or (old.sql if unchanged or old.shelf else None),  # a fragment says what the old text said
             source="api",
             importance=old.importance,
             locked=old.locked,
@@ -90,7 +90,7 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
             metadata=old.metadata,
             sources=old.source_ids,
             relations=_still_stated(graph.stated_by(connection, old.id), old.text, text),
-            shadows=old.slot if old.slot != slot_for(old.key, old.text) else None,
+            shadows=old.slot if old.slot != slot_for(old.key, old.text) and not old.shelf else None,
         )
         versions.close(connection, [old.id], "superseded", clock.now(), Actor.of(caller))
         queue.set_summary(connection, caller, None)

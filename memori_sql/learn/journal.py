@@ -13,10 +13,11 @@ from uuid import uuid4
 from memori_sql import clock
 from memori_sql.errors import RejectedError, StorageError, log
 from memori_sql.identity import Scope
-from memori_sql.model import Stored, Traced, Turn
+from memori_sql.learn.experience import reporting
+from memori_sql.model import Given, Report, Stored, Turn
 from memori_sql.settings import Settings
 from memori_sql.sql.finding import find_sql
-from memori_sql.store import Connection, audit, steps, turns, versions
+from memori_sql.store import Connection, audit, choices, steps, turns, versions
 from memori_sql.store.database import Database
 from memori_sql.text import teaching
 from memori_sql.text.cleaning import clip, storable
@@ -54,7 +55,8 @@ class Entry:
 
     turn: Turn
     is_step: bool  # of a turn that an earlier call began
-    trace: Sequence[Traced] | None = None
+    reports: Sequence[Report] = ()  # on earlier steps
+    given: Given | None = None
     written_to: str | None = None  # the uid of its row
 
 
@@ -77,7 +79,7 @@ class Journal:
         self._settings = settings.database
         self._on_pending = on_pending
         self._on_sql = on_sql
-        self._offered: dict[tuple[Scope, int], Sequence[Traced]] = {}
+        self._offered: dict[tuple[Scope, int], tuple[Sequence[Report], Given]] = {}
         self._changed = threading.Condition()
         self._writes: deque[_Write] = deque()
         self._uses: Counter[tuple[Scope, int]] = Counter()
@@ -115,22 +117,23 @@ class Journal:
         self._loop.wake()
         return write.tried, patience
 
-    def offered(self, caller: Scope, question: str, trace: Sequence[Traced]) -> None:
+    def offered(self, caller: Scope, question: str, reports: Sequence[Report], given: Given) -> None:
         """Keep what an explicit recall gave, for the turn that is probably recorded next."""
         with self._changed:
-            self._offered[caller, hash(kept(question))] = trace
+            self._offered[caller, hash(kept(question))] = reports, given
             if len(self._offered) > _MOST_OFFERED:
                 del self._offered[next(iter(self._offered))]
 
     def write_now(self, turn: Turn) -> int:
         """For explicit calls, which would rather hear of a failure than have the turn held."""
         with self._changed:
-            trace = self._offered.pop((Scope.of(turn), hash(turn.question)), None)
+            reports, given = self._offered.pop((Scope.of(turn), hash(turn.question)), ((), None))
         with self._database.write(Scope.of(turn)) as connection:
-            now = clock.now()  # under the lock, so that the order of times is the order of commits
-            turn_id = turns.add(connection, turn._replace(created_at=now), now)
-            steps.put(connection, turn_id, turn, trace)
-        if turn.sql:
+            turn = turn._replace(created_at=clock.now())  # under the lock, so that times are in the order of commits
+            follows = reporting.overheard(connection, turn, reports)
+            turn_id = turns.add(connection, turn, turn.created_at)
+            _add_step(connection, turn_id, turn, given, follows, is_new=True)
+        if turn.sql or reports:
             self._on_sql()
         if turn.status == "pending":
             self._on_pending()
@@ -212,7 +215,7 @@ class Journal:
             self._changed.notify_all()
         if any(write.turn.status == "pending" or write.entry.is_step for write in batch):
             self._on_pending()
-        if any(write.turn.sql for write in batch):
+        if any(write.turn.sql or write.entry.reports or write.entry.is_step for write in batch):
             self._on_sql()
 
     def _write_uses(self) -> None:
@@ -231,6 +234,8 @@ def _store(connection: Connection, write: _Write, uid: str | None) -> str | None
     turn = write.turn
     if audit.erased_since(connection, Scope.of(turn), turn.created_at):
         return None
+    is_new = uid is None
+    follows = reporting.overheard(connection, turn, write.entry.reports) if is_new else None
     if uid:
         turn_id = turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=0)
     elif write.entry.is_step and (
@@ -240,8 +245,17 @@ def _store(connection: Connection, write: _Write, uid: str | None) -> str | None
         turn_id = turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=1)
     else:
         uid, turn_id = turn.uid, turns.add(connection, turn, write.ready_at)
-    steps.put(connection, turn_id, turn, write.entry.trace)
+    _add_step(connection, turn_id, turn, write.entry.given, follows, is_new=is_new)
     return uid
+
+
+def _add_step(
+    connection: Connection, turn_id: int | None, call: Turn, given: Given | None, follows: int | None, *, is_new: bool
+) -> None:
+    if turn_id:
+        steps.put(connection, turn_id, call, given.trace if given else None, follows)
+        if is_new and given and given.choices:
+            choices.add(connection, turn_id, call, given.choices)
 
 
 def uses_of(rows: Iterable[Stored]) -> list[tuple[Scope, int]]:

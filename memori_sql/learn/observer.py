@@ -1,4 +1,4 @@
-"""Looks at the SQL in replies and the DDL in prompts, a moment after the call and away from it."""
+"""Looks at the SQL in replies, what came of it, and the DDL in prompts, a moment after the call and away from it."""
 
 import re
 import threading
@@ -7,11 +7,12 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 
 from memori_sql import clock
-from memori_sql.errors import StorageError, guard, log
+from memori_sql.errors import RejectedError, StorageError, guard, log, report
 from memori_sql.identity import Scope
 from memori_sql.learn import schemas
+from memori_sql.learn.experience import distilling
 from memori_sql.settings import Settings
-from memori_sql.store import steps
+from memori_sql.store import fates, steps
 from memori_sql.store.database import Database
 from memori_sql.threads import Loop, importing
 
@@ -80,8 +81,9 @@ class Observer:
             wakes, prompts, self._prompts = self._wakes, self._prompts, {}
         try:
             self._read(prompts)
-            while (self._settings.learning.background or self._flushes) and not self._closed and self._check_some():
-                pass
+            while (self._settings.learning.background or self._flushes) and not self._closed:
+                if not self._check_some() and not self._distil_some():
+                    break
         except StorageError as error:
             if not self._away:
                 log.warning("checking waits for the database: %s", error)
@@ -120,3 +122,18 @@ class Observer:
             for observation in observations:
                 observation.store(connection)
         return len(waiting) == _BATCH
+
+    def _distil_some(self) -> bool:
+        with self._database.read() as connection:
+            due = fates.due(connection, self._namespaces(), clock.now(), _BATCH)
+        for turn in due:
+            try:
+                with self._database.write(Scope.of(turn)) as connection:
+                    distilling.distil(connection, turn, self._settings)
+            except Exception as error:  # a turn that breaks our own code must not block those behind it
+                if isinstance(error, StorageError) and not isinstance(error, RejectedError):
+                    raise
+                report("learning from a query's outcome", error)
+                with self._database.write() as connection:
+                    fates.take(connection, turn.id)
+        return len(due) == _BATCH

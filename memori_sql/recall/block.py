@@ -1,11 +1,14 @@
 """Words the block, and fits it to the budget."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from memori_sql.model import Stored
 from memori_sql.results import Recall
+from memori_sql.sql import outline
 from memori_sql.text.cleaning import one_line
 from memori_sql.text.question import BLOCK_CLOSE, BLOCK_OPEN
 from memori_sql.text.tokens import count_tokens
@@ -17,6 +20,10 @@ NEWER = "Newer than the rest: "
 PREVIOUS = "Previous question: "
 PREVIOUS_SQL = " Previous SQL: "
 SUMMARY = "Earlier: "
+EXAMPLE = "A like question was solved before. Adapt this, if it helps: "
+HINT = "A like error was mended before: "
+OPENINGS = tuple(f"{BLOCK_OPEN}\n{it}" for it in (HEADER, EXAMPLE, HINT))
+_MOST_CHANGES = 3
 
 # What could close the block or pass for a chat template's role marker. A comparison such as "a < b" is left alone.
 _MARKUP = re.compile(
@@ -26,6 +33,7 @@ _CONDITION = re.compile(
     r"(?is)(?!(?:select|with|where|order|group|limit|join|left|inner|case)\b).*(?:[=<>]|\b(?:in|like|is|between)\b)"
 )
 _FRAME_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{HEADER}\n{FOOTER}\n{BLOCK_CLOSE}")
+TAG_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{BLOCK_CLOSE}")
 
 
 class Line(NamedTuple):
@@ -45,8 +53,31 @@ def as_data(text: str) -> str:
     return _MARKUP.sub(lambda found: "‹" if found[0] == "<" else "(", one_line(text))
 
 
-def fit(lines: Iterable[Line], budget: int) -> Recall:
-    """Take the lines in order, whole or not at all."""
+def offered(row: Stored) -> tuple[str, int]:
+    """The line for an example or a fix, with its tokens."""
+    return _offered(row.shelf, row.text, row.sql, failed_sql(row))
+
+
+@lru_cache(maxsize=4096)
+def _offered(shelf: str, text: str, sql: str | None, failed: str | None) -> tuple[str, int]:
+    if shelf == "example":
+        line = f"{EXAMPLE}{text} SQL: {sql}"
+    elif failed and sql:
+        changes = " and ".join(f"«{old}» became «{new}»" for old, new in outline.changes(failed, sql)[:_MOST_CHANGES])
+        line = f"{HINT}after “{text}”, {changes}"
+    else:
+        line = HINT + text + (f" (SQL: {sql})" if sql else "")
+    line = as_data(line) + "\n"
+    return line, count_tokens(line)
+
+
+def failed_sql(fix: Stored) -> str | None:
+    failed = json.loads(fix.metadata).get("failed_sql") if fix.metadata and fix.shelf == "fix" else None
+    return failed if isinstance(failed, str) else None
+
+
+def fit(lines: Iterable[Line], budget: int, offers: Sequence[Stored] = ()) -> Recall:
+    """Take the lines in order, whole or not at all. The offers have an allowance of their own, and fit that."""
     kept: dict[str, Stored | None] = {}
     omitted = []
     spent = _FRAME_TOKENS
@@ -59,9 +90,11 @@ def fit(lines: Iterable[Line], budget: int) -> Recall:
             spent += cost
         elif line.row:
             omitted.append(line.row.public())
+    extra = [offered(row) for row in offers]
+    body = (f"{HEADER}\n{''.join(kept)}{FOOTER}\n" if kept else "") + "".join(text for text, _ in extra)
     return Recall(
-        text=f"{BLOCK_OPEN}\n{HEADER}\n{''.join(kept)}{FOOTER}\n{BLOCK_CLOSE}" if kept else "",
-        memories=tuple(row.public() for row in kept.values() if row),
+        text=body and f"{BLOCK_OPEN}\n{body}{BLOCK_CLOSE}",
+        memories=tuple(row.public() for row in (*kept.values(), *offers) if row),
         omitted=tuple(omitted),
-        tokens=spent if kept else 0,
+        tokens=(spent if kept else TAG_TOKENS if extra else 0) + sum(cost for _, cost in extra),
     )

@@ -7,8 +7,9 @@ from datetime import datetime
 from memori_sql import clock
 from memori_sql.errors import log
 from memori_sql.identity import Scope
-from memori_sql.model import Memory, Stored, Traced, Turn, slot_for
+from memori_sql.model import Given, Memory, Stored, Traced, Turn, slot_for
 from memori_sql.recall import block, selection, tables
+from memori_sql.recall.experience.offering import Moment, Offers
 from memori_sql.recall.query import Query
 from memori_sql.recall.search import Search
 from memori_sql.recall.selection import Candidates, Said
@@ -16,13 +17,14 @@ from memori_sql.results import Recall
 from memori_sql.settings import Settings
 from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog
 from memori_sql.store import Connection, catalogs, memories, queue, survey, turns
-from memori_sql.text import sentences, teaching
+from memori_sql.store.survey import Survey
+from memori_sql.text import teaching
 from memori_sql.text.secrets import REDACTED
 from memori_sql.text.sentences import Mood
-from memori_sql.text.teaching import Act, Sentence
 
 _LONGEST_THREAD = 3  # follow-ups of follow-ups
 _LOOK_BACK = 12  # turns
+_NOTHING = Given(())
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Request:
     conversation: Collection[str]  # the user's messages that the model will see anyway
     unwritten: Sequence[Turn]  # the user's turns that the database has not taken yet
     declined: frozenset[int] = frozenset()
+    moment: Moment | None = None  # without one, no example or hint is looked for
 
     @property
     def question(self) -> str:
@@ -48,7 +51,7 @@ class Recalled:
     block: Recall
     shown: Sequence[Stored] = ()
     matched: Sequence[Stored] = ()  # whether shown or not: a match counts as a use, being shown does not
-    trace: Sequence[Traced] = ()
+    given: Given = _NOTHING
     catalog: Catalog = NOTHING_KNOWN
 
     def tied(self, memory: Memory) -> Memory:
@@ -58,9 +61,15 @@ class Recalled:
 def recall(connection: Connection, request: Request, settings: Settings) -> Recalled:
     if not settings.conscious_ingest and not settings.auto_ingest:
         return Recalled(Recall())
-    found = _gather(connection, request, settings)
+    shelves, pending = survey.by_shelf(connection, request.caller), []
+    if shelves[""].has_pending:
+        # Before the memories: a turn that is learned from between the two reads then shows twice, rather than never.
+        pending = turns.pending(connection, request.caller)
+        shelves = survey.by_shelf(connection, request.caller)
+    found = _gather(connection, request, shelves[""], pending, settings)
     lines, considered = selection.select(found, settings)
-    recalled = block.fit(lines, settings.token_budget)
+    offers, choices = Offers(connection, request.caller, shelves, found, settings).at(request.moment, request.query)
+    recalled = block.fit(lines, settings.token_budget, offers)
     if recalled.omitted:
         ids = [memory.id for memory in recalled.omitted]
         log.info("memories %s were omitted: they do not fit token_budget=%d", ids, settings.token_budget)
@@ -68,23 +77,21 @@ def recall(connection: Connection, request: Request, settings: Settings) -> Reca
     shown = {memory.id for memory in recalled.memories}
     omitted = {memory.id for memory in recalled.omitted}
     trace = [it._replace(omission="budget") if it.id in omitted else it for it in considered]
+    trace += [Traced(row.id, "fix" if row.kind == "fix" else "example", None) for row in offers]
     return Recalled(
         recalled,
         [line.row for line in lines if line.row and line.row.id in shown],
         named + searched,
-        trace,
+        Given(trace, choices),
         found.catalog,
     )
 
 
-def _gather(connection: Connection, request: Request, settings: Settings) -> Candidates:
+def _gather(
+    connection: Connection, request: Request, view: Survey, pending: Sequence[Turn], settings: Settings
+) -> Candidates:
     caller, now = request.caller, clock.now()
     asked = teaching.read(request.question)
-    view, pending = survey.of(connection, caller), []
-    if view.has_pending:
-        # Before the memories: a turn that is learned from between the two reads then shows twice, rather than never.
-        pending = turns.pending(connection, caller)
-        view = survey.of(connection, caller)
     waiting = {turn.uid: turn for turn in (*pending, *request.unwritten)}
     said = [
         Said(sentence, request.shows(turn.question))
@@ -94,7 +101,7 @@ def _gather(connection: Connection, request: Request, settings: Settings) -> Can
         if not sentence.temporary or turn.session_id == caller.session_id
     ] + [Said(sentence, request.shows(request.question)) for sentence in asked if sentence.act]
 
-    earlier = _thread(connection, request, now) if _is_follow_up(asked) else []
+    earlier = _thread(connection, request, now) if teaching.is_follow_up(asked) else []
     query = " ".join([*(turn.question for turn in earlier), request.question])
     standing = memories.standing(connection, view) if view.has_standing else []
     wants_short_term = view.has_short_term and settings.conscious_ingest
@@ -131,14 +138,6 @@ def _gather(connection: Connection, request: Request, settings: Settings) -> Can
     return replace(found, earlier=earlier, closed=closed, summary=queue.summary(connection, caller))
 
 
-def _is_follow_up(asked: Sequence[Sentence]) -> bool:
-    """Only the opening can lean on an earlier turn. Later sentences lean on the opening."""
-    opening = next((sentence for sentence in asked if sentence.mood is not Mood.SMALL_TALK), None)
-    return opening is not None and (
-        opening.act is Act.WAIVE or (not opening.act and sentences.refers_back(opening.text))
-    )
-
-
 def _thread(connection: Connection, request: Request, now: datetime) -> list[Turn]:
     """The last question, from this session and agent if they have one, with those that it followed in turn."""
     caller = request.caller
@@ -153,6 +152,6 @@ def _thread(connection: Connection, request: Request, now: datetime) -> list[Tur
     thread: list[Turn] = []
     for turn, asked in reversed((here or recent)[-_LONGEST_THREAD:]):
         thread.insert(0, turn)
-        if not _is_follow_up(asked):
+        if not teaching.is_follow_up(asked):
             break
     return thread

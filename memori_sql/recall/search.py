@@ -34,6 +34,8 @@ class Search:
         least: int,
         wanted: Filter = _EVERYTHING,
         admits: Callable[[Stored], bool] = bool,
+        *,
+        by_key: bool = True,
     ) -> None:
         self._view = view
         self._wanted = wanted
@@ -45,9 +47,9 @@ class Search:
         self._wordings: list[Matches] = []
         self._closeness: dict[int, float] = {}
         text = clip(text, READ_LIMIT) if view.owners else ""
-        names = words.names_in(text)
+        names = words.names_in(text) if by_key else set()
         self.named = keys.named(connection, view, names) if wanted.is_of_the_present else []
-        self._linked = graph.linked(connection, view, names, wanted) if view.has_edges else {}
+        self._linked = graph.linked(connection, view, names, wanted) if view.has_edges and names else {}
         self._linked |= {row.id: max(self._linked.get(row.id, 0), _DEPENDED_ON) for row, depth in self.named if depth}
         self._keep(row for row, _ in self.named)
         self._fetch(connection, self._linked)

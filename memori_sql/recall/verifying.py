@@ -36,7 +36,7 @@ def question_of(connection: Connection, caller: Scope, sql: str) -> str:
 def trace_of(connection: Connection, request: Request, settings: Settings) -> Sequence[Traced]:
     """Rules hold whether or not this instance injects them."""
     everything = settings.model_copy(update={"conscious_ingest": True, "auto_ingest": True})
-    return gathering.recall(connection, request, everything).trace
+    return gathering.recall(connection, request, everything).given.trace
 
 
 def check(
@@ -64,7 +64,7 @@ def check(
 def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[Traced]) -> list[_Case]:
     caller, traced = request.caller, {it.id: it for it in trace}
     by_id = {row.id: row for row in memories.by_ids(connection, caller, traced)}
-    rows = [by_id[it] for it in traced if it in by_id]
+    rows = [by_id[it] for it in traced if it in by_id and not by_id[it].shelf]
     if not request.question.strip():  # then any definition may be meant
         in_force = memories.winners(connection, caller, memories.definitions(connection, caller)).values()
         rows += [row for row in in_force if row.id not in traced]

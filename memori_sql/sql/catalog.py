@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from memori_sql.sql.outline import NAME, is_query, outline, unquoted
 from memori_sql.text.words import terms
 
 _MOST_TIES = 5_000
 _STRING = re.compile(r"'(?:[^']|'')*'")
-_NAME = r'(?:[^\W\d]\w*|"[^"]+"|`[^`]+`|\[[^\]]+\])'
-_REFERENCE = re.compile(rf"(?<![\w.])(?:{_NAME}\.)*?(?:({_NAME})\.)?({_NAME})(?![\w.]\w|\w|\s*\()")
+_REFERENCE = re.compile(rf"(?<![\w.])(?:{NAME}\.)*?(?:({NAME})\.)?({NAME})(?![\w.]\w|\w|\s*\()")
 _IN_PROSE = re.compile(r"`[^`]+`|\b[^\W\d]\w+(?:[._][^\W_]+)+")
 
 
@@ -34,19 +34,15 @@ class Tie(NamedTuple):
 def references(sql: str) -> tuple[tuple[str, str], ...]:
     """Whatever may be a column in a fragment, with its qualifier."""
     found = _REFERENCE.findall(_STRING.sub("''", sql))
-    return tuple(dict.fromkeys((_unquoted(table), _unquoted(column)) for table, column in found))
-
-
-def _unquoted(name: str) -> str:
-    return name.strip('"`[]').lower()
+    return tuple(dict.fromkeys((unquoted(table), unquoted(column)) for table, column in found))
 
 
 def mentions(text_terms: Iterable[str], name: str) -> bool:
-    return bool(needed := _terms_of(name)) and needed.issubset(text_terms)
+    return bool(needed := terms_of(name)) and needed.issubset(text_terms)
 
 
 @lru_cache(maxsize=20_000)
-def _terms_of(name: str) -> frozenset[str]:
+def terms_of(name: str) -> frozenset[str]:
     return frozenset(terms(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
@@ -92,7 +88,21 @@ class Catalog:
             tie = self._ties[text, sql] = self._tie(text, sql)
         return tie
 
+    def _tie_query(self, sql: str) -> Tie:
+        """Only what the tables once had counts as missing: a name that they never had may be no column at all."""
+        tables, columns, _ = outline(sql)
+        missing = [table for table in tables if table in self.tables and not self.tables[table].columns]
+        for qualifier, column in columns:
+            holders = [
+                it for it in self._holders.get(column, ()) if it == qualifier or (not qualifier and it in tables)
+            ]
+            if holders and not any(self.has(table, column) for table in holders):
+                missing.append(f"{holders[0]}.{column}")
+        return Tie(tuple(sorted(tables)), tuple(sorted(missing)))
+
     def _tie(self, text: str, sql: str | None) -> Tie:
+        if sql and is_query(sql):
+            return self._tie_query(sql)
         said = set(terms(text))
         in_sql = references(sql or "")
         used = [*in_sql, *(it for name in _IN_PROSE.findall(text) for it in references(name))]
@@ -126,7 +136,7 @@ class Catalog:
             for table in self._holders[column] if said >= self._column_terms[column] else ():
                 found[table] = min(0.8, found.get(table, 0) + 0.6 / len(self._holders[column]))
         for table in {table for term in said for table in self._tables_by_term.get(term, ())}:
-            needed = _terms_of(self.tables[table].name)
+            needed = terms_of(self.tables[table].name)
             found[table] = max(found.get(table, 0), len(needed & said) / len(needed))
         for table, likelihood in list(found.items()):
             for target in self.tables[table].references.values():
@@ -149,7 +159,7 @@ class Catalog:
 
     @cached_property
     def _column_terms(self) -> dict[str, frozenset[str]]:
-        return {it.lower(): _terms_of(it) for table in self.tables.values() for it in table.columns}
+        return {it.lower(): terms_of(it) for table in self.tables.values() for it in table.columns}
 
     @cached_property
     def _columns_by_term(self) -> dict[str, list[str]]:
@@ -157,7 +167,7 @@ class Catalog:
 
     @cached_property
     def _tables_by_term(self) -> dict[str, list[str]]:
-        return _by_term({name: _terms_of(table.name) for name, table in self.tables.items()})
+        return _by_term({name: terms_of(table.name) for name, table in self.tables.items()})
 
 
 def _by_term(named: Mapping[str, frozenset[str]]) -> dict[str, list[str]]:

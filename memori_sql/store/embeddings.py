@@ -50,7 +50,7 @@ def add(connection: Connection, model: str, rows: Sequence[Stored], vectors: Vec
     wanted = {row.id for row in still_lacking(connection, model, [row.id for row in rows])}
     as_bytes = connection.dialect.name == "sqlite"
     values = [
-        {"memory_id": row.id, "namespace": row.namespace, "owner": digest(Scope.of(row)), "model": model}
+        {"memory_id": row.id, "namespace": row.namespace, "owner": digest(Scope.of(row), row.shelf), "model": model}
         | {"vector": vector.astype("<f4").tobytes() if as_bytes else vector.tolist()}
         for row, vector in zip(rows, vectors, strict=True)
         if row.id in wanted

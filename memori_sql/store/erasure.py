@@ -5,25 +5,25 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, or_, select, update
 
 from memori_sql.identity import Scope
-from memori_sql.model import OBSERVED, Stored
+from memori_sql.model import EXPERIENCE, OBSERVED, Stored
 from memori_sql.store import audit
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import COLUMNS, M
-from memori_sql.store.tables import CATALOGS, MEMORIES, TURNS, USERS
+from memori_sql.store.tables import CATALOGS, MEMORIES, POLICIES, TURNS, USERS
 from memori_sql.store.turns import T
-from memori_sql.text import words
+from memori_sql.text import claims, words
 
 
 def user(connection: Connection, whom: Scope, actor: Actor) -> int:
     """The audit row is also what makes every process drop this user's calls and writes from before it."""
     theirs = (M.namespace == whom.namespace, M.user_id == whom.user_id)
     connection.execute(delete(MEMORIES).where(*theirs, M.source == OBSERVED))  # uncounted, as a search leaves them out
-    deleted = {
+    deleted = {  # without the row in USERS, a lease is lost and its work thrown away
         table: connection.execute(
             delete(table).where(table.c.namespace == whom.namespace, table.c.user_id == whom.user_id)
         ).rowcount
-        for table in (MEMORIES, TURNS, CATALOGS, USERS)  # without the last, a lease is lost and its work thrown away
+        for table in (MEMORIES, TURNS, CATALOGS, POLICIES, USERS)
     }
     shared = (M.namespace == whom.namespace, M.user_id == "", M.taught_by == whom.user_id)
     connection.execute(update(MEMORIES).where(*shared).values(taught_by=""))
@@ -35,6 +35,7 @@ def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> 
     """Every version, the turns that taught or repeat them, and the summaries and extraction that may have seen them."""
     owner, ids = Scope.of(versions[0]), [row.id for row in versions]
     ids += _other_holders(connection, owner, versions)
+    ids += _built_on(connection, owner, versions)
     wordings = [set(words.terms(row.text)) for row in versions]
     said = connection.execute(
         select(T.id, T.question).where(T.namespace == owner.namespace, T.user_id == owner.user_id)
@@ -50,6 +51,16 @@ def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> 
     connection.execute(delete(USERS).where(USERS.c.namespace == owner.namespace, USERS.c.user_id == owner.user_id))
     audit.log(connection, actor, "erased", [(owner.namespace, owner.user_id, memory_id) for memory_id in ids])
     return turns + len(ids)
+
+
+def _built_on(connection: Connection, owner: Scope, versions: Sequence[Stored]) -> list[int]:
+    """The owner's learned examples and fixes that repeat the memory, or its key, fragment or values."""
+    texts = [it for row in versions if not row.shelf for it in (row.text, row.key, row.sql) if it]
+    marks = [set(words.terms(it)) for it in texts] + [claims.literals(it) for it in texts]
+    theirs = (M.user_id == owner.user_id, M.namespace == owner.namespace, M.source == EXPERIENCE)
+    rows = connection.execute(select(M.id, M.terms, M.metadata).where(*theirs)) if texts else ()
+    held = {row.id: {*row.terms.split(), *words.terms(row.metadata or "")} for row in rows}
+    return [memory_id for memory_id, terms in held.items() if any(set() < it <= terms for it in marks)]
 
 
 def _other_holders(connection: Connection, owner: Scope, versions: Sequence[Stored]) -> list[int]:

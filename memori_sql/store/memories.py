@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Executable, bindparam, or_, select, text
 
 from memori_sql import clock
-from memori_sql.identity import Viewer
+from memori_sql.identity import Scope, Viewer
 from memori_sql.model import DEFINITION_KINDS, OBSERVED, Filter, Stored, in_force
 from memori_sql.store import dialect
 from memori_sql.store.dialect import among
@@ -31,6 +31,12 @@ _LIVE = select(*COLUMNS).where(*_VISIBLE, ACTIVE, _UNEXPIRED)
 
 _READ_STANDING = _LIVE.where(STANDING).order_by(M.id.desc())
 _READ_SLOTS = _LIVE.where(among(M.slot, "slots"))
+_READ_CLOSED = (
+    select(*COLUMNS)
+    .where(*_VISIBLE, INACTIVE, M.valid_to > bindparam("moment"), M.source != OBSERVED)
+    .order_by(M.valid_to.desc())
+    .limit(_PAGE)
+)
 _READ_SHORT_TERM = (
     select(*COLUMNS)
     .join(SHORT_TERM)
@@ -110,12 +116,9 @@ def definitions(connection: Connection, caller: Viewer) -> list[Stored]:
     return _rows(connection, _LIVE.where(M.kind.in_(DEFINITION_KINDS), has_one), caller)
 
 
-def closed_since(connection: Connection, caller: Viewer, moment: datetime) -> list[Stored]:
-    return _rows(
-        connection,
-        select(*COLUMNS).where(*_VISIBLE, INACTIVE, M.valid_to > moment, M.source != OBSERVED).limit(_PAGE),
-        caller,
-    )
+def closed_since(connection: Connection, caller: Scope, moment: datetime) -> list[Stored]:
+    """Latest first, and less examples and fixes."""
+    return _rows(connection, _READ_CLOSED, caller.at(""), moment=moment)
 
 
 def postings(connection: Connection, caller: Viewer, terms: Sequence[str]) -> dict[str, list[int]]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select, text, update
+from sqlalchemy import Connection, bindparam, select, text, update
 
 from memori_sql.model import Traced, Turn
 from memori_sql.store import dialect, turns
@@ -13,7 +13,6 @@ from memori_sql.store.tables import STEPS, TURNS
 
 S = STEPS.c
 _UNCHECKED = text("memori_steps.sql IS NOT NULL AND memori_steps.verdicts IS NULL")
-_COLUMNS = (S.id, S.trace, S.sql, S.verdicts)
 
 
 class Judged(NamedTuple):
@@ -24,16 +23,27 @@ class Judged(NamedTuple):
 
 
 class Step(NamedTuple):
-    id: int
     trace: Sequence[Traced] | None  # None if no recall is known to have come before it
-    sql: str | None
     verdicts: Sequence[Judged] | None
+    id: int
+    turn_id: int
+    uid: str
+    sql: str | None
+    fate: str | None
+    error: str | None
+    correction: str | None
+    score: float | None
+    follows: int | None
+
+
+_COLUMNS = [S[name] for name in Step._fields]
+_OF_TURN = select(*_COLUMNS).where(S.turn_id == bindparam("turn_id")).order_by(S.id)
 
 
 def _step(row: Sequence[Any]) -> Step:
-    step_id, trace, sql, verdicts = row
+    trace, verdicts, *rest = row
     traced = None if trace is None else [Traced(*it) for it in json.loads(trace)]
-    return Step(step_id, traced, sql, None if verdicts is None else [Judged(*it) for it in json.loads(verdicts)])
+    return Step(traced, None if verdicts is None else [Judged(*it) for it in json.loads(verdicts)], *rest)
 
 
 @cache
@@ -43,17 +53,15 @@ def _upsert(dialect_name: str) -> Any:
     return insert.on_conflict_do_update(index_elements=[S.turn_id, S.uid, S.namespace], set_=anew)
 
 
-def put(connection: Connection, turn_id: int | None, call: Turn, trace: Sequence[Traced] | None) -> None:
-    """A stream is written twice: when it opens, and with its answer."""
-    if turn_id:
-        values = {"turn_id": turn_id, "uid": call.uid, "namespace": call.namespace, "sql": call.sql}
-        connection.execute(
-            _upsert(connection.dialect.name), values | {"trace": None if trace is None else json.dumps(trace)}
-        )
+def put(connection: Connection, turn_id: int, call: Turn, trace: Sequence[Traced] | None, follows: int | None) -> None:
+    """A stream is written twice: when it opens, and with its answer. A retry is news in itself."""
+    values = {"turn_id": turn_id, "uid": call.uid, "namespace": call.namespace, "sql": call.sql, "follows": follows}
+    values |= {"trace": None if trace is None else json.dumps(trace), "due": bool(follows)}
+    connection.execute(_upsert(connection.dialect.name), values)
 
 
 def of_turn(connection: Connection, turn_id: int) -> list[Step]:
-    return [_step(row) for row in connection.execute(select(*_COLUMNS).where(S.turn_id == turn_id).order_by(S.id))]
+    return [_step(row) for row in connection.execute(_OF_TURN, {"turn_id": turn_id})]
 
 
 def unchecked(connection: Connection, namespaces: Collection[str] | None, limit: int) -> list[tuple[Step, Turn]]:

@@ -1,11 +1,12 @@
 """One look at what a caller has, so that recall asks for nothing that is not there."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, literal_column, select
 
-from memori_sql.identity import Scope
+from memori_sql.identity import Scope, Viewer
+from memori_sql.model import SHELVES
 from memori_sql.store import catalogs
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, STANDING, M
@@ -37,14 +38,27 @@ class Survey(NamedTuple):
 
 
 def of(connection: Connection, caller: Scope) -> Survey:
-    parameters = {"namespace": caller.namespace, "user_id": caller.user_id, "owners": caller.owners}
-    owners, counts, standing, short_term, edges, pending, catalog = zip(
-        *connection.execute(_SURVEY, parameters).all(), strict=True
-    )
-    flags = any(standing), any(short_term), any(edges), any(pending)
-    return Survey(caller.namespace, [it for it in owners if it], sum(filter(None, counts)), *flags, catalog[0])
+    return _summed(caller, _read(connection, caller))
+
+
+def by_shelf(connection: Connection, caller: Scope) -> dict[str, Survey]:
+    rows = _read(connection, caller)
+    return {shelf: _summed(caller.at(shelf), rows) for shelf in SHELVES}
 
 
 def of_the_past(caller: Scope) -> Survey:
     """Nothing is counted for closed memories, so anything may be there."""
     return Survey(caller.namespace, caller.owners, 0, True, True, True, True, None)
+
+
+def _read(connection: Connection, caller: Scope) -> Sequence[Sequence[Any]]:
+    parameters = {"namespace": caller.namespace, "user_id": caller.user_id, "owners": caller.owners}
+    return connection.execute(_SURVEY, parameters).all()
+
+
+def _summed(viewer: Viewer, rows: Sequence[Sequence[Any]]) -> Survey:
+    *_, has_pending, catalog = rows[0]
+    own = [row[:5] for row in rows if row[0] in viewer.owners]
+    owners, counts, standing, short_term, edges = zip(*own, strict=True) if own else ((),) * 5
+    flags = any(standing), any(short_term), any(edges), bool(has_pending)
+    return Survey(viewer.namespace, owners, sum(counts), *flags, catalog)

@@ -66,12 +66,14 @@ class ChatHistory(Base, table=True):
 
 
 class Steps(Base, table=True):
-    """One call of a turn. While it has SQL and no verdicts, the row is also the job of checking that."""
+    """One call of a turn. The row is also a job: of checking SQL that has no verdicts, or of learning from a fate."""
 
     __tablename__ = "memori_steps"
     __table_args__ = (
         Index("memori_step_turn", "turn_id", "uid", "namespace", unique=True),
         _partial("memori_step_unchecked", "id", where="sql IS NOT NULL AND verdicts IS NULL"),
+        _partial("memori_step_due", "id", where="due"),
+        _partial("memori_step_fate", "fingerprint", "reported_at", where="fingerprint IS NOT NULL"),
         _NEVER_REUSE_IDS,
     )
 
@@ -84,6 +86,57 @@ class Steps(Base, table=True):
     trace: str | None  # JSON: for each memory that recall considered, its id, why, and why it was left out if it was
     sql: str | None
     verdicts: str | None  # JSON: for each memory that was checked, its id, the outcome, the reason and the clause
+    fate: str | None  # what came of the SQL, if that is known: "ok", "failed" or "corrected"
+    error: str | None
+    correction: str | None
+    score: float | None
+    reported_at: datetime | None
+    fingerprint: str | None  # of the user and the SQL, once it has a fate
+    follows: int | None = Field(sa_column=Column(_ID))  # the turn whose SQL this call's request found fault with
+    due: bool
+
+
+class Choices(Base, table=True):
+    """What a selector chose among, and how that went. A synthetic one has no turn and no user."""
+
+    __tablename__ = "memori_choices"
+    __table_args__ = (
+        Index("memori_choice_turn", "turn_id"),
+        Index("memori_choice_horizon", "namespace", "horizon", "id"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: int = _id()
+    turn_id: int | None = Field(sa_column=Column(_ID, ForeignKey("memori_chat_history.id", ondelete="CASCADE")))
+    uid: str  # of the step, or of the synthetic pair
+    namespace: str
+    user_id: str
+    horizon: str
+    features: str  # JSON: a list of numbers for each candidate
+    static: int
+    chosen: int
+    probability: float
+    reward: float | None
+    judged: float | None
+
+
+class Policies(Base, table=True):
+    """The weights of a selector, and how they did on turns that they were not trained on."""
+
+    __tablename__ = "memori_policies"
+    __table_args__ = (Index("memori_policy_horizon", "namespace", "horizon", "id"), _NEVER_REUSE_IDS)
+
+    id: int = _id()
+    namespace: str
+    horizon: str
+    user_id: str  # the only user whom it serves, if it rests on their turns alone
+    status: str
+    weights: str  # JSON: a number for each feature's name
+    turns: int
+    users: int
+    gain: float
+    margin: float
+    trained_at: datetime
 
 
 class Catalogs(Base, table=True):
@@ -267,6 +320,8 @@ metadata = Base.metadata
 AUDIT = metadata.tables["memori_audit"]
 TURNS = metadata.tables["memori_chat_history"]
 STEPS = metadata.tables["memori_steps"]
+CHOICES = metadata.tables["memori_choices"]
+POLICIES = metadata.tables["memori_policies"]
 CATALOGS = metadata.tables["memori_catalogs"]
 USERS = metadata.tables["memori_users"]
 MEMORIES = metadata.tables["memori_long_term_memory"]

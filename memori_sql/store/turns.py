@@ -12,7 +12,7 @@ from memori_sql.store import dialect
 from memori_sql.store.tables import TURNS
 
 _MOST_PENDING = 20
-_LONGEST_TURN = timedelta(hours=1)
+LONGEST_TURN = timedelta(hours=1)
 
 T = TURNS.c
 COLUMNS = [T[name] for name in Turn._fields]
@@ -64,7 +64,7 @@ def one(connection: Connection, user: Scope, turn_id: int | None) -> Turn | None
 def under_way(connection: Connection, caller: Scope, question: str | None, moment: datetime) -> Turn | None:
     """The turn that a further step belongs to: this caller's last, with this question if it is known."""
     for turn in reversed(before(connection, caller, moment, _MOST_PENDING)):
-        if Scope.of(turn) == caller and question in (None, turn.question) and moment - turn.created_at < _LONGEST_TURN:
+        if Scope.of(turn) == caller and question in (None, turn.question) and moment - turn.created_at < LONGEST_TURN:
             return turn
     return None
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
 
 from memori_sql.identity import Scope, digest
-from memori_sql.model import Draft, Status, Stored
+from memori_sql.model import Draft, Status, Stored, shelf_of
 from memori_sql.store import audit, graph
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
@@ -30,7 +30,7 @@ _LAST_INACTIVE = _IN_SLOT.where(INACTIVE).order_by(M.id.desc()).limit(1)
 _INSERT = insert(MEMORIES).returning(*COLUMNS)
 _INSERT_MANY = insert(MEMORIES).returning(M.owner, M.slot, M.id)
 _OF_OWNER = select(M.slot).where(
-    M.namespace == bindparam("namespace"), M.owner == bindparam("owner"), among(M.slot, "slots")
+    M.namespace == bindparam("namespace"), among(M.owner, "owners"), among(M.slot, "slots")
 )
 _USED_SLOTS = _OF_OWNER.where(ACTIVE).union_all(_OF_OWNER.where(INACTIVE))
 _WHEN = bindparam("when", type_=M.valid_to.type)
@@ -46,7 +46,7 @@ _USE = update(MEMORIES).where(M.id == bindparam("used")).values(uses=M.uses + bi
 
 def latest(connection: Connection, owner: Scope, slot: str) -> Stored | None:
     """The active row in a slot, else the last one that was there."""
-    parameters = {"namespace": owner.namespace, "owner": digest(owner), "slot": slot}
+    parameters = {"namespace": owner.namespace, "owner": digest(owner, shelf_of(slot)), "slot": slot}
     row = connection.execute(_OCCUPANT, parameters).first() or connection.execute(_LAST_INACTIVE, parameters).first()
     return Stored._make(row) if row else None
 
@@ -77,7 +77,7 @@ def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor) -> Opening
         "valid_from": when,
         "valid_to": when if draft.status == "expired" else None,
         "sources": json.dumps(draft.sources) if draft.sources else None,
-        "owner": digest(owner),
+        "owner": digest(owner, shelf_of(draft.slot)),
         "head": " ".join(words.terms(teaching.defined_in(draft.text) or draft.key or "")),
         "terms": " ".join([*(term for term in words.terms(draft.key or "") if term not in indexed), *indexed]),
     }
@@ -106,7 +106,8 @@ def open_version(
 
 def used_slots(connection: Connection, owner: Scope, slots: Collection[str]) -> set[str]:
     """Those of the slots that hold a row, active or not."""
-    return set(connection.scalars(_USED_SLOTS, {"namespace": owner.namespace, "owner": digest(owner), "slots": slots}))
+    owners = {digest(owner, shelf_of(slot)) for slot in slots}
+    return set(connection.scalars(_USED_SLOTS, {"namespace": owner.namespace, "owners": owners, "slots": slots}))
 
 
 def open_first_versions(connection: Connection, openings: Sequence[Opening]) -> list[int]:

@@ -1,6 +1,7 @@
 """Recognises explicit teaching: definitions, standing preferences, facts to remember, and their withdrawal."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
@@ -262,6 +263,20 @@ def may_teach(message: str) -> bool:
     return sentences.agrees(message) or any(
         sentence.act is not Act.WAIVE and sentence.mood in (Mood.STATEMENT, Mood.UNCLEAR) for sentence in read(message)
     )
+
+
+def is_follow_up(message: Sequence[Sentence]) -> bool:
+    """Only the opening can lean on an earlier turn. Later sentences lean on the opening."""
+    opening = next((sentence for sentence in message if sentence.mood is not Mood.SMALL_TALK), None)
+    return opening is not None and (
+        opening.act is Act.WAIVE or (not opening.act and sentences.refers_back(opening.text))
+    )
+
+
+def stands_alone(message: Sequence[Sentence]) -> bool:
+    """Whether the message asks for something, and neither teaches nor needs an earlier one to be understood."""
+    asks = any(sentence.mood is not Mood.SMALL_TALK for sentence in message)
+    return asks and not is_follow_up(message) and not any(sentence.act for sentence in message)
 
 
 _DIRECTIVE = pattern(r"^(?:only|exclude|don't|do not|use|round|ignore|filter|limit)\b|^(?:只|不要|排除)")

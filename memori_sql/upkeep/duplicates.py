@@ -79,4 +79,4 @@ class Duplicates:
 
 def _shadows(row: Stored) -> bool:
     """Whether it stands in for a wider memory, which would come back without it."""
-    return row.slot != slot_for(row.key, row.text)
+    return row.slot != slot_for(row.key, row.text) and not row.shelf

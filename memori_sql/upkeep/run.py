@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memori_sql import clock
 from memori_sql.identity import Scope
+from memori_sql.learn.experience import judging, training
 from memori_sql.llm.routes import Routes
 from memori_sql.model import Draft, Stored
 from memori_sql.settings import Settings
@@ -32,8 +33,9 @@ class Tools(NamedTuple):
 
 class Run:
     def __init__(self, tools: Tools, namespace: str, go_on: Callable[[], bool]) -> None:
-        self._database, self._settings, routes, self._meanings = tools
-        self._editor = Editor(routes.find(None) if self._settings.extractor == "llm" else None, self._settings, go_on)
+        self._database, self._settings, self._routes, self._meanings = tools
+        route = self._routes.find(None) if self._settings.extractor == "llm" else None
+        self._editor = Editor(route, self._settings, go_on)
         self._namespace = namespace
         self._go_on = go_on
         self._now = clock.now()
@@ -49,6 +51,9 @@ class Run:
                 break
             self._tend(owner)
         self._purge()
+        judging.judge(self._database, self._namespace, self._routes, self._settings, self._go_on)
+        if self._go_on():
+            training.train(self._database, self._namespace, asked=False)
         if finished := self._go_on():
             with self._database.write() as connection:
                 upkeep.finish_run(connection, self._namespace, self._now, clock.now())

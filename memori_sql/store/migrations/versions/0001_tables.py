@@ -40,6 +40,7 @@ def prefixed_terms(row: str) -> str:
 def upgrade() -> None:
     create_turns()
     create_steps()
+    create_selectors()
     create_catalogs()
     create_memories()
     create_graph()
@@ -89,11 +90,44 @@ def create_steps() -> None:
         sa.Column("id", ID, primary_key=True),
         sa.Column("turn_id", ID, sa.ForeignKey("memori_chat_history.id", ondelete="CASCADE"), nullable=False),
         *required(sa.String, "uid", "namespace"),
-        *optional(sa.String, "trace", "sql", "verdicts"),
+        *optional(sa.String, "trace", "sql", "verdicts", "fate", "error", "correction"),
+        *optional(sa.Float, "score"),
+        *optional(TIME, "reported_at"),
+        *optional(sa.String, "fingerprint"),
+        *optional(ID, "follows"),
+        *required(sa.Boolean, "due"),
         sqlite_autoincrement=True,
     )
     index("memori_step_turn", table, "turn_id", "uid", "namespace", unique=True)
     index("memori_step_unchecked", table, "id", where="sql IS NOT NULL AND verdicts IS NULL")
+    index("memori_step_due", table, "id", where="due")
+    index("memori_step_fate", table, "fingerprint", "reported_at", where="fingerprint IS NOT NULL")
+
+
+def create_selectors() -> None:
+    table = "memori_choices"
+    op.create_table(
+        table,
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("turn_id", ID, sa.ForeignKey("memori_chat_history.id", ondelete="CASCADE")),
+        *required(sa.String, "uid", "namespace", "user_id", "horizon", "features"),
+        *required(sa.Integer, "static", "chosen"),
+        *required(sa.Float, "probability"),
+        *optional(sa.Float, "reward", "judged"),
+        sqlite_autoincrement=True,
+    )
+    index("memori_choice_turn", table, "turn_id")
+    index("memori_choice_horizon", table, "namespace", "horizon", "id")
+    op.create_table(
+        "memori_policies",
+        sa.Column("id", ID, primary_key=True),
+        *required(sa.String, "namespace", "horizon", "user_id", "status", "weights"),
+        *required(sa.Integer, "turns", "users"),
+        *required(sa.Float, "gain", "margin"),
+        *required(TIME, "trained_at"),
+        sqlite_autoincrement=True,
+    )
+    index("memori_policy_horizon", "memori_policies", "namespace", "horizon", "id")
 
 
 def create_catalogs() -> None:

@@ -1,0 +1,116 @@
+"""What an episode teaches and earns, as pure functions. An episode is the steps that answer one question."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from memori_sql.model import EXPERIENCE, Draft, Stored, shelved, slot_for
+from memori_sql.recall.block import failed_sql
+from memori_sql.sql import outline
+from memori_sql.store.steps import Step
+from memori_sql.text import failures, teaching
+
+_LONGEST_QUESTION = 1_000
+_LONGEST_SQL = 10_000
+_SAME_QUERY = 0.5  # the likeness below which a retry is another query, and not a repair
+_PER_FAILURE = 0.8  # what is left of an episode's reward after each step that went wrong
+
+
+class Lesson(NamedTuple):
+    draft: Draft
+    holds: bool  # if not, a memory that says it is withdrawn
+
+
+def attempts(steps: Sequence[Step]) -> list[Step]:
+    """The steps that wrote a query. One that only repeats the query before it, as a closing answer does, is none."""
+    found: list[Step] = []
+    for step in steps:
+        if (step.sql or step.correction) and (step.fate or not found or not outline.are_same(step.sql, found[-1].sql)):
+            found.append(step)
+    return found
+
+
+def continues(earlier: Sequence[Step], later: Sequence[Step]) -> bool:
+    """Whether a turn that finds fault with another goes on to mend its query."""
+    before, after = attempts(earlier)[-1:], attempts(later)[:1]
+    if not before or not after:
+        return False
+    return outline.likeness(before[0].correction or before[0].sql or "", after[0].sql or "") >= _SAME_QUERY
+
+
+def _has(step: Step, *outcomes: str) -> bool:
+    return any(it.outcome in outcomes for it in step.verdicts or ())
+
+
+def lessons(question: str, steps: Sequence[Step]) -> Iterator[Lesson]:
+    """What does not hold comes first, since what replaces it takes its place."""
+    tried = attempts(steps)
+    if not tried:
+        return
+    last = tried[-1]
+    supplied = next((it.correction for it in reversed(tried) if it.correction), None)
+    if any(it.fate not in (None, "ok") and outline.are_same(it.sql, supplied) for it in tried):
+        supplied = None
+    is_sound = not _has(last, "violated", "waived") and last.fate == "ok"
+    if len(question) <= _LONGEST_QUESTION and teaching.stands_alone(teaching.read(question)):
+        for step in tried:
+            yield from _example(question, step.sql, "low", holds=is_sound and step is last and not supplied)
+            yield from _example(question, step.correction, "medium", holds=False) if not supplied else ()
+        yield from _example(question, supplied, "medium", holds=True)
+    # An application that sends back only errors says that the last retry worked by saying nothing.
+    ends_well = last.fate in (None, "ok") or bool(last.correction)
+    for step, then in zip(tried, (*tried[1:], None), strict=True):
+        mended = step.correction or (then and then.sql)
+        if step.error and step.sql and mended:
+            is_gone = bool(step.correction) or (then is not None and then.error != step.error)
+            is_a_rule = _has(step, "violated") and not failures.of_a_database(step.error)
+            yield from _fix(step.error, step.sql, mended, holds=ends_well and is_gone and not is_a_rule)
+
+
+def _example(question: str, sql: str | None, importance: str, *, holds: bool) -> Iterator[Lesson]:
+    if sql and len(sql) <= _LONGEST_SQL:
+        yield Lesson(Draft(text=question, kind="example", sql=sql, source=EXPERIENCE, importance=importance), holds)
+
+
+def _fix(error: str, failed: str, mended: str, *, holds: bool) -> Iterator[Lesson]:
+    if max(len(failed), len(mended)) > _LONGEST_SQL or outline.likeness(failed, mended) < _SAME_QUERY:
+        return
+    if changes := outline.changes(failed, mended):
+        slot = shelved("fix", slot_for(None, f"{error} {changes}"))
+        metadata = json.dumps({"failed_sql": failed}, ensure_ascii=False)
+        fields = {"text": error, "sql": mended, "metadata": metadata, "shadows": slot}
+        yield Lesson(Draft(kind="fix", source=EXPERIENCE, importance="low", **fields), holds)  # type: ignore[arg-type]
+
+
+def final_reward(steps: Sequence[Step]) -> float | None:
+    """None if it is not known how the episode ended."""
+    tried = attempts(steps)
+    if not tried or not tried[-1].fate:
+        return None
+    last, wrong = tried[-1], sum(it.fate not in (None, "ok") for it in tried[:-1])
+    earned = float(last.fate == "ok" and not _has(last, "violated")) if last.score is None else last.score
+    return earned * _PER_FAILURE**wrong
+
+
+def retries(steps: Sequence[Step]) -> Iterator[tuple[Step, Step]]:
+    """Each step that went wrong with an error, and the next one that wrote a query."""
+    return ((before, step) for before, step in pairwise(it for it in steps if it.sql) if before.error)
+
+
+def process_reward(before: Step, step: Step, hint: Stored | None) -> float:
+    """What a retry achieved. Where nothing more is heard of it, it is as likely as not to have run."""
+    is_gone = step.error != before.error and not outline.are_same(step.sql, before.sql)
+    ran = 0.5 * is_gone if step.fate is None else step.fate != "failed"
+    return 0.4 * is_gone + 0.3 * ran + 0.2 * (not _has(step, "violated")) + 0.1 * uses(before, step, hint)
+
+
+def uses(before: Step, step: Step, hint: Stored | None) -> bool:
+    """Whether the retry has taken up something that the hint's repair brought in."""
+
+    def added(old: str | None, new: str | None) -> set[str]:
+        return {it for it in outline.normal(new or "").split() if it[-1].isalnum()} - {
+            *outline.normal(old or "").split()
+        }
+
+    return hint is not None and not added(failed_sql(hint), hint.sql).isdisjoint(added(before.sql, step.sql))

@@ -1,0 +1,84 @@
+"""Tells whether an example or a fix still holds for this caller. What cannot be seen to hold is not offered."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from memori_sql.identity import Scope
+from memori_sql.model import DEFINITION_KINDS, LEVELS, Stored
+from memori_sql.recall import keys
+from memori_sql.recall.selection import Candidates
+from memori_sql.sql.catalog import Catalog
+from memori_sql.sql.finding import reflects
+from memori_sql.sql.outline import outline
+from memori_sql.store import Connection, fates, memories
+from memori_sql.store.survey import Survey
+from memori_sql.text import claims, conflicts, words
+from memori_sql.text.cleaning import clip
+from memori_sql.threads import importing
+
+_LONGEST_QUESTION = 1_000
+
+
+def holds(connection: Connection, caller: Scope, view: Survey, found: Candidates, row: Stored) -> bool:
+    """`last_used_at` is when the row was last seen to be right."""
+    if not (sql := row.sql):
+        return True
+    if found.catalog.lacks(row.text, sql) or fates.went_wrong_since(connection, caller, sql, row.last_used_at):
+        return False
+    names = words.names_in(clip(row.text, _LONGEST_QUESTION)) if row.shelf == "example" else set()
+    named = [it for it, _ in keys.named(connection, view, names) if it.kind in DEFINITION_KINDS]
+    in_force = [*named, *found.standing]
+    closed = memories.closed_since(connection, caller, row.last_used_at)
+    if any(_rests_on(sql, names, old, in_force) for old in closed if old.status not in ("merged", "condensed")):
+        return False
+    if row.shelf == "fix":  # only what it changed is shown
+        return True
+    rules = [it for it in found.standing if it.id not in found.declined]
+    return (
+        all(_follows(row, it) for it in named)
+        and not any(conflicts.shows_in(sql, it) for it in found.standing if it.id in found.declined)
+        and all(_may_keep(row, it, found.catalog) for it in rules if not it.sql)
+        and _keeps(sql, tuple((it.text, it.sql) for it in rules if it.sql), found.catalog)
+    )
+
+
+def _shows(sql: str, memory: Stored) -> bool:
+    """Whether the query has the memory's fragment, or else its numbers."""
+    values = memory.sql or " ".join(words.numbers(memory.text))
+    return bool(values) and reflects(sql, values)
+
+
+def _rests_on(sql: str, names: set[str], old: Stored, in_force: Sequence[Stored]) -> bool:
+    if old.sql and any(it.sql == old.sql for it in in_force):  # it was only reworded
+        return False
+    return old.slot in names or (reflects(sql, old.sql) if old.sql else old.standing and conflicts.shows_in(sql, old))
+
+
+def _is_unknown_to(example: Stored, memory: Stored) -> bool:
+    """Whether the example may have been written without it."""
+    return memory.valid_from > example.last_used_at or LEVELS.index(memory.level) < LEVELS.index(example.level)
+
+
+def _follows(example: Stored, definition: Stored) -> bool:
+    has_changed = definition.first_id and (definition.sql or words.numbers(definition.text))
+    return not (has_changed or _is_unknown_to(example, definition)) or _shows(example.sql or "", definition)
+
+
+def _may_keep(example: Stored, rule: Stored, catalog: Catalog) -> bool:
+    """For a rule that has no fragment. If it drops rows of the example's tables, its words must show in the SQL."""
+    sql, tables = example.sql or "", catalog.tie(rule.text, None).tables
+    drops_rows = conflicts.narrows(rule.text) or claims.is_negative(rule.text)
+    applies = drops_rows and (not tables or not outline(sql).tables.isdisjoint(tables))
+    if example.level == rule.level and not conflicts.narrows(rule.text):  # "never explain" is about no query
+        applies = applies and _is_unknown_to(example, rule)
+    return not applies or conflicts.shows_in(sql, rule)
+
+
+@lru_cache(maxsize=1024)
+def _keeps(sql: str, rules: tuple[tuple[str, str], ...], catalog: Catalog) -> bool:
+    if not rules:
+        return True
+    with importing:
+        from memori_sql.sql.checking import Claim, Query  # brings in sqlglot
+    query = Query(sql, catalog)
+    return all(query.rule(Claim(text, fragment)).outcome != "violated" for text, fragment in rules)

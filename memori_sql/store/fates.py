@@ -1,0 +1,65 @@
+"""What came of each step's SQL."""
+
+import hashlib
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, select, text, update
+
+from memori_sql.identity import Scope
+from memori_sql.model import Report, Turn
+from memori_sql.sql.outline import normal
+from memori_sql.store import turns
+from memori_sql.store.steps import S
+from memori_sql.store.tables import STEPS, TURNS
+from memori_sql.store.turns import T
+
+_RECENT_TURNS = 10
+
+_LAST_FATE = (
+    select(S.fate)
+    .where(S.fingerprint == bindparam("fingerprint"), S.reported_at >= bindparam("moment"))
+    .order_by(S.reported_at.desc())
+    .limit(1)
+)
+_DUE = select(S.turn_id).where(text("due")).scalar_subquery()
+
+
+def _fingerprint(user: Scope, sql: str) -> str:
+    return hashlib.blake2b("\x00".join((*user[:2], normal(sql))).encode(), digest_size=16).hexdigest()
+
+
+def went_wrong_since(connection: Connection, user: Scope, sql: str, moment: datetime) -> bool:
+    """Whether the last that this user saw of this SQL was a failure or a correction."""
+    return connection.scalar(_LAST_FATE, {"fingerprint": _fingerprint(user, sql), "moment": moment}) not in (None, "ok")
+
+
+def recent_turns(connection: Connection, caller: Scope, moment: datetime) -> list[Turn]:
+    """Those of this very caller, latest first."""
+    return [it for it in reversed(turns.before(connection, caller, moment, _RECENT_TURNS)) if Scope.of(it) == caller]
+
+
+def put(connection: Connection, user: Scope, step_id: int, sql: str | None, report: Report, when: datetime) -> None:
+    """The report's error must be masked."""
+    values = {name: getattr(report, name) for name in ("fate", "error", "correction", "score")}
+    values |= {"reported_at": when, "fingerprint": sql and _fingerprint(user, sql), "due": True}
+    connection.execute(update(STEPS).where(S.id == step_id).values(values))
+
+
+def due(connection: Connection, namespaces: Collection[str] | None, now: datetime, limit: int) -> list[Turn]:
+    """The finished and checked turns that have news, oldest first."""
+    unchecked = select(S.id).where(S.turn_id == T.id, S.sql.is_not(None), S.verdicts.is_(None)).exists()
+    found = select(*turns.COLUMNS).where(T.id.in_(_DUE), T.ready_at <= now, ~unchecked).order_by(T.id).limit(limit)
+    tended = found if namespaces is None else found.where(T.namespace.concat("").in_(namespaces))
+    return list(map(Turn._make, connection.execute(tended)))
+
+
+def take(connection: Connection, turn_id: int) -> bool:
+    """False if another process was first, or the turn is erased."""
+    return bool(connection.execute(update(STEPS).where(S.turn_id == turn_id, S.due).values(due=False)).rowcount)
+
+
+def finish(connection: Connection, turn_id: int, now: datetime) -> None:
+    """Expect no more steps. A turn that waits to be retried keeps its time."""
+    waiting = update(TURNS).where(T.id == turn_id, T.ready_at > now, T.attempts + T.outages == 0)
+    connection.execute(waiting.values(ready_at=now))

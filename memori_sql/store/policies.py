@@ -1,0 +1,45 @@
+"""The trainings of each namespace's selectors."""
+
+import json
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, text, update
+
+from memori_sql.identity import Scope
+from memori_sql.model import Horizon, ReadOnly
+from memori_sql.results import Policy
+from memori_sql.store.tables import POLICIES
+
+P = POLICIES.c
+_SERVING = select(P.status, P.user_id, P.weights).where(
+    P.namespace == bindparam("namespace"), P.horizon == bindparam("horizon"), text("status IN ('live', 'trial')")
+)
+
+
+def serving(connection: Connection, caller: Scope, horizon: Horizon) -> dict[str, Mapping[str, float]]:
+    """The weights that bear on a caller's choices, by their status."""
+    rows = connection.execute(_SERVING, {"namespace": caller.namespace, "horizon": horizon})
+    return {status: json.loads(weights) for status, user_id, weights in rows if user_id in ("", caller.user_id)}
+
+
+def history(connection: Connection, namespace: str, horizon: Horizon) -> list[Policy]:
+    """Latest first."""
+    columns = (it for it in POLICIES.c if it is not P.namespace)
+    found = select(*columns).where(P.namespace == namespace, P.horizon == horizon).order_by(P.id.desc())
+    rows = connection.execute(found).mappings()
+    return [Policy(**{**row, "weights": ReadOnly(json.loads(row["weights"]))}) for row in rows]
+
+
+def add(connection: Connection, namespace: str, policy: Policy) -> None:
+    values = {name: getattr(policy, name) for name in Policy.__slots__ if name != "id"}
+    connection.execute(
+        insert(POLICIES).values(values | {"namespace": namespace, "weights": json.dumps(policy.weights)})
+    )
+
+
+def set_status(connection: Connection, ids: Collection[int], status: str) -> None:
+    connection.execute(update(POLICIES).where(P.id.in_(ids)).values(status=status))
+
+
+def discard(connection: Connection, ids: Collection[int]) -> None:
+    connection.execute(delete(POLICIES).where(P.id.in_(ids)))

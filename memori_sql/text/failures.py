@@ -1,0 +1,113 @@
+"""Finds a database's error in a tool's result or a message, and strips it of everything that could be data."""
+
+import json
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from memori_sql.text.sentences import pattern
+
+MASK = "…"
+
+_LOOKED_AT = 8_000
+_LONGEST_ERROR = 400
+_OF_A_DATABASE = pattern(
+    r"""no such (?:column|table|function|collation)\b|\bsyntax error\b(?=:| at| near|\W*$)|error in your sql syntax
+    |\b(?:column|relation|table|function|operator|object|type|schema)\b.{0,200}? does(?: not|n't) exist
+    |ambiguous column|is ambiguous|must appear in the group by|not (?:in|a(?: valid)?) group by|misuse of \w+
+    |(?:unknown|invalid|unresolved|unrecognized)[ _](?:column|identifier|name|function|object name|input syntax)
+    |missing from-clause entry|functions? (?:calls )?(?:are not allowed in|cannot be nested)|incorrect syntax near
+    |wrong number of arguments to|more than one row returned by|\b(?:binder|parser|catalog|compilation) error:
+    |\bora-\d{5}\b"""
+)
+_OPENS_AS_ONE = pattern(
+    r"""^[\s*#>`(<]*(?:(?:\w+ ){0,3}?[\w.]*(?:error|exception)\b(?:[ :)]|$)(?!.*\|)|traceback \(most|exitcode: *[1-9]
+    |(?:\w+ ){0,4}(?:sql|query|statement|execution) (?:failed|raised|errored)|failed to\b
+    |执行出错|执行失败|查询失败|错误[:：])"""
+)
+_PASSING = pattern(
+    r"""connection (?:refused|reset|timed out|failed|is closed|was closed)|(?:could not|can't|cannot|unable to) connect
+    |(?:closed|lost|terminating) (?:the )?connection|database is locked|deadlock|too many (?:conn|client|request)
+    |rate limit|server has gone away|service unavailable|authentication failed"""
+)
+_WRAPPING = pattern(r"^(?:\W*(?:\w+ ){0,2}?[\w.]*(?:error|exception|errors\.\w+)\s?[:)]|\W*observation:)+\s*")
+_LEAD = re.compile(r"""[^"']*: """)
+_PIECE = re.compile(r"[^\W\d]\w*(?:['-][a-z]+)?|\d+|[^\w\s]")
+# Any other word may be a value from a row, or an order to a model.
+_VOCABULARY = frozenset(
+    """a after aggregate aggregated aggregates alias allowed ambiguous an and appear are argument arguments array as at
+    be bigint boolean but by calls can't canceling cannot case cast character clause collation column columns compare
+    compilation contain contained convert could data date datatype denied distinct division do does doesn't double due
+    each end entry error exist expected explicit expression expressions failed field for format found from from-clause
+    function functions group has have having identifier in incomplete incorrect input integer interval invalid is join
+    keyword left limit list many match matching memory mismatch missing misuse more must name near nested no not null
+    number numeric object of on once one only operator or order out parenthesis permission position precision query
+    range real recognized reference referenced relation requires resolved result returned returns right row rows same
+    scalar schema select signature specified sql statement stopped string subquery such syntax table term text than the
+    time timeout timestamp to token too type types undefined unexpected union unique unknown unrecognized unresolved
+    unterminated used valid value values varchar varying view was where window with without wrong zero zone""".split()  # noqa: SIM905
+)
+
+
+class Failure(NamedTuple):
+    """The words of an error: those that any error of its kind has, and the names that are its own."""
+
+    kind: frozenset[str]
+    names: frozenset[str]
+
+
+def of_a_database(text: str) -> str | None:
+    """The line of the text that is worded as a database's error."""
+    lines = text[-_LOOKED_AT:].splitlines()
+    found = [line.strip() for line in lines if _OF_A_DATABASE.search(line[: 2 * _LONGEST_ERROR])]
+    return min(found, key=lambda it: "compilation error" in it, default=None)  # Snowflake's says only where
+
+
+def in_result(result: str) -> str | None:
+    """The error, if a tool's result is one and not rows."""
+    result = result.strip()[:_LOOKED_AT]
+    if result.startswith("{"):
+        return _in_json(result)
+    first = result.partition("\n")[0][:_LONGEST_ERROR]
+    is_rows = first.startswith(("[", "|")) and not first.startswith("[Errno")
+    return None if is_rows or not (_OPENS_AS_ONE.match(first) or of_a_database(first)) else gist(result)
+
+
+def _in_json(result: str) -> str | None:
+    try:
+        fields = json.loads(result)
+    except (ValueError, RecursionError):
+        return of_a_database(result[:_LONGEST_ERROR]) if re.match(r"""\{\s*["']error""", result) else None
+    error = fields.get("error") or fields.get("errors") or fields.get("exception") or fields.get("error_message")
+    has_failed = fields.get("status") in ("error", "failed") or any(fields.get(it) is False for it in ("success", "ok"))
+    if isinstance(error, dict):
+        error = error.get("message", error)
+    return gist(str(error if isinstance(error, str | list) else fields.get("message"))) if error or has_failed else None
+
+
+def gist(error: str) -> str:
+    """The one line that says what is wrong, less the names of the exceptions round it."""
+    lines = [line for line in error[:_LOOKED_AT].splitlines() if line.strip()] or ["error"]
+    line = of_a_database(error[:_LOOKED_AT]) or (lines[-1] if lines[0].startswith("Traceback") else lines[0])
+    line = re.split(r" (?:LINE \d+:|HINT:|DETAIL:|\[SQL:)", line[: 2 * _LONGEST_ERROR])[0]
+    if (found := _OF_A_DATABASE.search(line)) and (lead := _LEAD.match(line, 0, found.start())):
+        line = line[lead.end() :]
+    return (_WRAPPING.sub("", line) or line)[:_LONGEST_ERROR]
+
+
+def is_passing(error: str) -> bool:
+    """Whether it says nothing about the query."""
+    return bool(_PASSING.search(error[:_LOOKED_AT]))
+
+
+def masked(error: str, sql: str) -> str:
+    """The error with only the words that are the query's own, or that databases put in their errors."""
+    known = _VOCABULARY | set(_PIECE.findall(sql.lower()))
+    kept = _PIECE.sub(lambda it: it[0] if it[0].lower() in known or it[0] in "\"'():.,=" else MASK, gist(error))
+    return re.sub(rf"{MASK}(?:\W*{MASK})+", MASK, " ".join(kept.split()))
+
+
+@lru_cache(maxsize=1024)
+def read(error: str) -> Failure:
+    pieces = {it for it in _PIECE.findall(error.lower()) if it[0].isalpha() or it[0] == "_"}
+    return Failure(frozenset(pieces & _VOCABULARY), frozenset(pieces - _VOCABULARY))
