@@ -38,6 +38,11 @@ def test_rewards_that_are_noise_seldom_put_a_policy_live():
     assert sum(bandit.fit(list(simulated("a", 300, 0, seed)), 30).margin > 0 for seed in range(40)) <= 4
 
 
+def test_a_log_without_exploration_proves_nothing():
+    certain = [it._replace(choice=it.choice._replace(probability=1)) for it in simulated("a", 400, 1)]
+    assert bandit.fit(certain, 30).margin == 0
+
+
 def test_a_flood_of_contrary_votes_neither_turns_the_weights_nor_passes():
     honest = [it for user in "abc" for it in simulated(user, 150, 1)]
     assert bandit.fit([*honest, *simulated("m", 5000, -1)], 30).weights["same words"] > 0

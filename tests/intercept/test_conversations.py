@@ -60,7 +60,7 @@ def test_a_tool_loop_is_one_turn_with_the_same_memories_at_each_step(make, provi
         (2, f"SELECT {n} FROM homes", "There are three.") for n in range(5)
     ]
     assert len(provider.extractions) == 5
-    assert texts(memori.search()) == [LUXURY, RULE]
+    assert texts(it for it in memori.search(limit=9) if it.kind != "example") == [LUXURY, RULE]
 
 
 def test_anthropics_tool_results_are_not_the_user(memori, provider, db):
@@ -108,7 +108,7 @@ def test_react_steps_and_retries_belong_to_the_first_question(memori, provider, 
         assert (provider.last.text.count(RULE), provider.last.text.count(LUXURY)) == (1, 1)
     assert memori.flush()
     assert [(it.question, it.steps) for it in db.turns()] == [("How many luxury homes?", 2)]
-    assert len(memori.search()) == 2
+    assert len([it for it in memori.search() if it.kind != "fix"]) == 2
 
 
 def test_in_multi_part_content_the_block_follows_the_cached_part(memori, provider, client):

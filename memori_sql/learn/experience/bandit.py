@@ -7,6 +7,7 @@ choice weighted by the inverse of its probability.
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ Numbers = NDArray[np.float64]
 _FOLDS = 5
 _RIDGE = 0.3
 _HEAVIEST = 20  # the most that a rare choice weighs in the fit; the estimate of the gain is not clipped
-_SURE = 1.645  # standard errors: 95%, one-sided
+_SURE = 2.0  # standard errors. The folds share their training, so 1.645 lets noise through more than one time in 20
 
 
 class Fit(NamedTuple):
@@ -55,9 +56,10 @@ def fit(logged: Sequence[Logged], fewest_turns: int) -> Fit:
         gains[held_out] = values[at, best] + error * (best == taken)
         gains[held_out] -= values[at, static[held_out]] + error * (static[held_out] == taken)
     weights = _regress(options[rows, chosen], reward, weight).round(4).tolist()
-    return Fit(
-        dict(zip(names, weights, strict=False)), turns.total(), len(turns), *_gain(logged, gains, voice, fewest_turns)
-    )
+    tried = probability < 1  # where no other option had a chance, the log cannot compare two policies
+    explored = list(compress(logged, tried))
+    gain, margin = _gain(explored, gains[tried], voice[tried], fewest_turns) if explored else (0.0, 0.0)
+    return Fit(dict(zip(names, weights, strict=False)), turns.total(), len(turns), gain, margin)
 
 
 def _options(logged: Sequence[Logged], width: int) -> tuple[Numbers, NDArray[np.bool_]]:

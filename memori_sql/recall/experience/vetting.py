@@ -43,9 +43,10 @@ def holds(connection: Connection, caller: Scope, view: Survey, found: Candidates
 
 
 def _shows(sql: str, memory: Stored) -> bool:
-    """Whether the query has the memory's fragment, or else its numbers."""
-    values = memory.sql or " ".join(words.numbers(memory.text))
-    return bool(values) and reflects(sql, values)
+    """Whether the query has the memory's fragment; without one its numbers, or else all that it speaks of."""
+    spoken_of = set(claims.subject(memory.text)) - set(words.terms(memory.key or ""))
+    needed = set(words.terms(memory.sql or "") or words.numbers(memory.text) or spoken_of)
+    return set() < needed <= set(words.terms(sql))
 
 
 def _rests_on(sql: str, names: set[str], old: Stored, in_force: Sequence[Stored]) -> bool:
