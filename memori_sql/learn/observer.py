@@ -18,7 +18,7 @@ from memori_sql.threads import Loop, importing
 
 _GATHER_SECONDS = 1.0  # so that a busy process does this in batches
 _POLL_SECONDS = 5.0
-_BATCH = 50
+_BATCH = 10  # in one transaction, which a call may have to wait for
 _MOST_PROMPTS = 200  # that wait; a user's later prompts will show the same DDL again
 _LONGEST_PROMPT = 2_000_000
 _DECLARES = re.compile(r"(?i)create\s+(?:\w+\s+){0,2}table\s")

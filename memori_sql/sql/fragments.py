@@ -1,6 +1,7 @@
 """The piece of SQL that says what a memory says. One is kept only if it agrees with the memory's own words."""
 
 import re
+from functools import lru_cache
 
 from sqlglot import exp
 
@@ -14,7 +15,7 @@ _HARMLESS_NUMBERS = {"0", "1", "100"}  # as in NULLIF(x, 0) and 100.0 * share
 
 def from_query(query: str, text: str) -> str | None:
     """The conditions in a query that spell out `text`, if together they cover every number in it."""
-    tree = _tree(query)
+    tree = _shared_tree(query)
     found = {
         _unaliased(condition, tree).sql(): None
         for clause in (tree.find_all(exp.Where, exp.Having) if tree else ())
@@ -64,6 +65,9 @@ def _listed_values(text: str) -> int:
 def _tree(sql: str) -> exp.Expr | None:
     parsed = parse(sql)
     return parsed.tree if parsed else None
+
+
+_shared_tree = lru_cache(maxsize=1)(_tree)  # one query is held against many memories in a row, and only read
 
 
 def vetted(fragment: str, text: str, evidence: str) -> str | None:
