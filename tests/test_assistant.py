@@ -54,6 +54,36 @@ def test_it_reads_the_schema_asks_with_memory_runs_the_query_and_says_what_it_ap
     assert "only approved loans" in provider.last.block
 
 
+def test_it_gains_an_example_and_a_fix(asking, memory, provider):
+    asking("Total lent?", GOOD.replace("amount", "amt"), GOOD)
+    assert memory.flush()
+    asking("Total lent to date?", GOOD.replace("amount)", "amt + 0)"), GOOD)
+    assert (GOOD in provider.calls[-2].block, "became «sum(amount)" in provider.last.block) == (True, True)
+
+
+@only_sqlite
+@pytest.mark.parametrize(
+    ("reply", "cause"), [("DELETE FROM loans", "only a SELECT"), ("SELECT * FROM memori_audit", "memory's own tables")]
+)
+def test_a_write_or_a_look_at_the_memory_is_refused(asking, sqlite_db, reply, cause):
+    assert cause in asking("Well?", reply, database=sqlite_db.url, max_attempts=1).error
+
+
+@only_sqlite
+def test_a_stale_view_and_a_virtual_table_are_no_obstacle(asking, source):
+    Database(source).script("CREATE TABLE old (a); CREATE VIEW stale AS SELECT a FROM old; DROP TABLE old")
+    assert asking("Values?", "SELECT value FROM json_each('[1, 2]')").rows == ((1,), (2,))
+
+
+@only_sqlite
+def test_two_assistants_on_two_databases_each_keep_their_rules(memory, provider, source, tmp_path):
+    Database(shop := f"sqlite:///{tmp_path / 'shop.db'}").script("CREATE TABLE orders (id)")
+    memory.add(**APPROVED)
+    options = {name: value for name, value in provider.route.items() if name != "model"}
+    bank, other = (Assistant(memory, it, model="openai/scripted", model_options=options) for it in (source, shop))
+    assert [it.ask("How many?").rows for it in (bank, other, bank)][::2] == [((2,),)] * 2
+
+
 def test_an_error_is_sent_back_and_the_retry_is_one_turn(asking, memory, provider, sqlite_db):
     memory.add(**APPROVED)
     answer = asking("Total lent?", GOOD.replace("amount", "amt"), GOOD)

@@ -1,9 +1,11 @@
 """From a question to rows: ask the model, check its SQL, run that, and try again on an error or a violation."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
+from weakref import WeakKeyDictionary
 
 from memori_sql import arguments, identity
 from memori_sql.assistant import prompt
@@ -19,7 +21,14 @@ from memori_sql.sql.finding import find_sql
 from memori_sql.text.conflicts import STANDING_KINDS
 
 _SCHEMA_SECONDS = 60.0
+_LONGEST_STATEMENT = 5_000
 _MOST_USERS = 200  # whose schemas are kept
+_STATEMENT = re.compile(
+    r"(?s)\s*(?:```\w*\s*)?((?:SELECT|FROM|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|TRUNCATE) .*?)[\s;`]*"
+)
+
+# A user has one catalog, so an assistant must know when another has synced a different database into it.
+_synced: WeakKeyDictionary[Memori, dict[Scope, tuple[Schema, float, object]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,7 +83,7 @@ class Assistant:
         self._source_of: Callable[[str], object] = database if callable(database) else lambda _: engine
         self._confirm = confirm
         self._max_rows, self._timeout, self._max_attempts = max_rows, timeout, max_attempts
-        self._schemas: dict[Scope, tuple[Schema, float]] = {}
+        self._schemas = _synced.setdefault(memori, {})
         self._memori = memori.enable()
 
     def ask(self, question: str, **who: Unpack[Who]) -> Answer:
@@ -93,10 +102,14 @@ class Assistant:
         """For this user alone, since another may have other rights or another database."""
         user = caller.owner("user")
         known = self._schemas.get(user)
-        if known is None or time.monotonic() - known[1] > _SCHEMA_SECONDS:
+        if known is None or time.monotonic() - known[1] > _SCHEMA_SECONDS or known[2] is not self._source_of:
             if len(self._schemas) >= _MOST_USERS:
                 self._schemas.clear()
-            known = self._schemas[user] = self._memori.sync_schema(engine, level="user"), time.monotonic()
+            known = self._schemas[user] = (
+                self._memori.sync_schema(engine, level="user"),
+                time.monotonic(),
+                self._source_of,
+            )
         return known[0]
 
     def _declined(self, question: str) -> frozenset[int]:
@@ -114,7 +127,8 @@ class Assistant:
         answer = Answer(text="")
         for attempt in range(1, self._max_attempts + 1):
             reply = calls.chat(self._route, messages)
-            if (sql := find_sql(reply)) is None:
+            statement = _STATEMENT.fullmatch(reply[:_LONGEST_STATEMENT])  # which may be no query, and is then refused
+            if (sql := find_sql(reply) or (statement[1] if statement else None)) is None:
                 return replace(answer, text=reply, attempts=attempt)
             answer = self._try(Answer(text=reply, attempts=attempt), sql, schema, engine)
             if not answer.error:

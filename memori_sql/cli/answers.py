@@ -36,6 +36,7 @@ def show(console: Console, answer: Answer) -> None:
         say(f"Applied: {memory.text}", "green")
     if answer.repaired:
         say("The model had left out a remembered filter, so it was added.", "dim")
-    for verdict in answer.check.violations if answer.check else ():
-        say(f"Not applied: {verdict.memory.text} ({verdict.reason})", "yellow")
+    for verdict in answer.check.verdicts if answer.check else ():
+        if label := {"violated": "Not applied", "unknown": "Perhaps not applied"}.get(verdict.outcome):
+            say(f"{label}: {verdict.memory.text} ({verdict.reason})", "yellow")
     return None

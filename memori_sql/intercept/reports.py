@@ -3,21 +3,19 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from memori_sql.intercept.parts import field, is_human, text_of
 from memori_sql.model import Report
 from memori_sql.sql.finding import find_sql
 from memori_sql.text import failures, verdicts
-from memori_sql.text.question import is_from_a_machine
+from memori_sql.text.question import RESULT_LABEL, is_from_a_machine
 
 _LOOKED_AT = 20_000  # characters at the end of a message
 _MOST_MESSAGES = 40
 _RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output")
 _OBSERVATION = re.compile(r"(?m)^(?:Observation ?\d*|SQLResult):")
-_LABEL = re.compile(
-    r"(?i)^\W*(?:observation|(?:tool|function|sql|query) ?(?:results?|output|response))\s?[:：]|^\s*<\w+>|^(?=exitcode)"
-)
 _ERROR_LINE = re.compile(r"(?im)^(?:[^\n'=]{0,60}(?:error|exception|failed)\b[^\n'=]{0,30}[:)]|no such \w+:)")
 _QUERY = re.compile(r"(?i)```|`?\b(?:select|with\s+\w+\s+as)\s")
 
@@ -36,7 +34,7 @@ def read(messages: Sequence[Any], question: str) -> list[Report]:
         return reports
     shown = _last_sql(messages[: asked + 1])
     if is_from_a_machine(last):  # then it is a labelled result, or else an error
-        return _of_result(_LABEL.sub("", last), shown or find_sql(last), is_error=not _LABEL.match(last))
+        return _of_result(RESULT_LABEL.sub("", last, 1), shown or find_sql(last), is_error=not RESULT_LABEL.match(last))
     return _of_person(last, own, question, shown) if is_human(messages[-1]) else []
 
 
@@ -80,7 +78,7 @@ def _of_result(result: str, sql: str | None, *, is_error: bool = False) -> list[
     if error:
         return [] if failures.is_passing(result) else [Report("failed", sql, error)]
     is_an_echo = bool(_QUERY.match(result.lstrip()))  # from a tool that only looks the query over
-    return [Report("ok", sql)] if sql and not is_an_echo else []
+    return [Report("ok", sql)] if sql and not is_an_echo and failures.is_rows(result) else []
 
 
 def _query_in(text: str) -> str | None:
@@ -91,9 +89,9 @@ def _of_person(message: str, own: str, question: str, shown: str | None) -> list
     """An application's template may hold errors and queries too, so those count only together or as the person's."""
     line = failures.of_a_database(message)
     error = failures.gist(line) if line and not verdicts.asks_for_data(line) else None
-    query = _QUERY.search(own)
-    if query and verdicts.supplies(own[: query.start()]) and (supplied := _query_in(own[query.start() :])):
-        return [Report("corrected", shown, error, supplied)]
+    for query in islice(_QUERY.finditer(own), 10):
+        if verdicts.supplies(own[: query.start()]) and (supplied := _query_in(own[query.start() :])):
+            return [Report("corrected", shown, error, supplied)]
     if error and (sql := _query_in(message)):
         return [Report("failed", sql, error)]
     if error and error in question:

@@ -1,5 +1,6 @@
 """Decides whether a query obeys a rule or a definition. It says "unknown" rather than guess."""
 
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -18,6 +19,10 @@ from memori_sql.text.words import terms
 
 _CLAUSES = {"expressions": "SELECT", "joins": "JOIN", "from_": "FROM", "group": "GROUP BY", "order": "ORDER BY"}
 _IS_A_CONDITION = (exp.Predicate, exp.Connector, exp.Not)
+_NOT_ASKED_FOR = re.compile(
+    r"(?i)\b(?:excluding|exclude|except|without|ignoring|not|no)(?: the| any)? [^\W\d]+"
+    r"|\b(?:top|first|last|show|list) \d+\b"
+)
 _UNQUALIFIED = Reader(lambda column: column.name.lower())
 
 
@@ -80,9 +85,11 @@ class Query:
             old = self._fragment(earlier)
             if old and not now and not _has_other_values(old, claim.text):
                 continue  # the memory may only have been reworded
-            if old and (clause := self._shown(old, besides=now)) and not (now and self._shown(now)):
+            if old and (clause := self._shown(old, besides=now)):
                 elsewhere = self._is_about_other_tables(old, claim)
                 if not elsewhere and not self._is_asked_for(_UNQUALIFIED.condition(old), claim):
+                    if now and self._shown(now):
+                        return Finding("unknown", "it has both the present version and a superseded one", clause)
                     return Finding("violated", "it uses a version that is superseded", clause)
         return None
 
@@ -101,10 +108,10 @@ class Query:
             is_filter = isinstance(fragment.unnest(), _IS_A_CONDITION) or (is_rule and type(fragment) is exp.Column)
             if is_filter and not fragment.find(exp.AggFunc):
                 return self._filter(fragment, claim, is_rule=is_rule)
-            if clause := self._shown(fragment):
-                return Finding("obeyed", "it has the fragment", clause)
             if self._is_about_other_tables(fragment, claim):
                 return Finding("not applicable", "it does not read the table")
+            if clause := self._shown(fragment):
+                return Finding("obeyed", "it has the fragment", clause)
             return Finding("unknown", "it does not have the fragment, but may say the same another way")
         except RecursionError:
             return Finding("unknown", "the SQL is too deeply nested")
@@ -135,7 +142,7 @@ class Query:
     def _unmet(self, group: Sequence[Demand], claim: Claim) -> Finding:
         for it in group:
             goal, others = it.goal, it.on_the_same_columns
-            if any(test.values and self._is_asked_for(test, claim) for test in others):
+            if any(test.values and self._is_asked_for(test, claim) for test in (*others, *self._counted_against(it))):
                 return Finding("waived", "the question asks for another value")
             if logic.implies(logic.every(*map(it.as_fact, it.read.joined_on)), goal):
                 return Finding("unknown", "the condition is in an outer join's ON, which drops no row", "JOIN")
@@ -149,13 +156,20 @@ class Query:
             if _is_in_every_aggregate(it):
                 return Finding("unknown", "the condition is inside the aggregates, and drops no row", "SELECT")
         first = group[0]
-        can_be_added = not logic.implies(first.known, logic.negation(first.goal))
+        can_be_added = not logic.implies(first.known, logic.negation(first.goal)) and not self._counted_against(first)
         reason = "its condition on the column is not the filter" if first.on_the_same_columns else "it lacks the filter"
         return Finding("violated", reason, missing=[first] if can_be_added else [])
 
+    def _counted_against(self, demand: Demand) -> list[logic.Test]:
+        """The tests among the outputs, as in a CASE, for rows that the filter would drop."""
+        facts = (demand.as_fact(node) for node, _ in self._conditions if _clause(node) == "SELECT")
+        return [it for fact in facts for it in logic.tests_in(fact) if logic.implies(it, logic.negation(demand.goal))]
+
     def _is_asked_for(self, condition: Condition, claim: Claim) -> bool:
         """Whether the question itself names a value of the condition that the memory does not."""
-        said = set(terms(with_region_codes(self._question))) - set(terms(with_region_codes(claim.text)))
+        said = set(terms(with_region_codes(_NOT_ASKED_FOR.sub(" ", self._question)))) - set(
+            terms(with_region_codes(claim.text))
+        )
         return not claim.is_locked and any(value <= said for value in _values(condition))
 
     def _is_about_other_tables(self, fragment: exp.Expr, claim: Claim) -> bool:

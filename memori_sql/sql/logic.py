@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal, DecimalException
 from typing import TypeAlias
 
 from sqlglot import exp
@@ -47,6 +47,7 @@ _COMPARISONS: Mapping[type[exp.Expr], tuple[str, bool]] = {
 _OTHER_BOUND = {"<": "<=", "<=": "<"}
 _NEVER = Group(False, ())
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,30})(?:\.\d{1,30})?")
+_SORTS_AS_TEXT = re.compile(r"\d{4}-\d\d|\d\d:|\D*$")  # unlike a date such as 3/1/2020
 _WHOLE = re.compile(r"[^%_\[]*")
 
 
@@ -99,11 +100,12 @@ def with_equalities(known: Group) -> Group:
     tests = [part for part in known.parts if isinstance(part, Test)]
     joins = [test.columns for test in tests if test.form == "same" and not test.negated]
     found = dict.fromkeys(tests)
+    stated = len(found)
     for _ in range(min(len(joins), 3)):
         for test in [test for test in found if test.columns == {test.subject}]:
             others = {other for pair in joins if test.subject in pair for other in pair}
             found |= dict.fromkeys(replace(test, subject=other, columns=frozenset([other])) for other in sorted(others))
-    return every(*known.parts, *(test for test in found if test not in tests))
+    return every(*known.parts, *list(found)[stated:])
 
 
 def _test_implies(known: Test, goal: Test) -> bool:
@@ -129,6 +131,8 @@ def _admits(test: Test, value: Value) -> bool | None:
     if test.form == "in":
         return (value in test.values) != test.negated
     if test.form not in _OTHER_BOUND or type(bound := next(iter(test.values))) is not type(value):
+        return None
+    if isinstance(value, str) and value != bound and not all(_SORTS_AS_TEXT.match(str(it)) for it in (value, bound)):
         return None
     return (value < bound or (test.form == "<=" and value == bound)) != test.negated  # type: ignore[operator]
 
@@ -241,6 +245,9 @@ class Reader:
             return None
         folds_case = False
         while isinstance(subject := _plain(subject), exp.Lower | exp.Upper | exp.Trim) and form == "in":
+            fold = {"lower": str.lower, "upper": str.upper}.get(subject.key, str)
+            if any(isinstance(it, str) and fold(it) != it for it in values):  # which nothing can equal
+                return None
             subject, folds_case = subject.this, folds_case or not isinstance(subject, exp.Trim)
         known = frozenset(value for value in values if value is not None)
         return Test(self.text(subject), form, known, self.columns(subject), folds_case=folds_case)
@@ -262,7 +269,7 @@ class Reader:
         if not isinstance(node, exp.Literal | exp.National):
             return None
         if node.is_number or _PLAIN_NUMBER.fullmatch(node.name):
-            with suppress(InvalidOperation):
+            with suppress(DecimalException):
                 return Decimal(node.name).normalize() + 0
         return node.name
 

@@ -115,9 +115,8 @@ def are_same(sql: str | None, other: str | None) -> bool:
 
 
 def likeness(sql: str, other: str) -> float:
-    """From 0 to 1: how much of the shorter query the other has kept."""
-    *kept, end = _matcher(sql, other).get_matching_blocks()
-    return sum(it.size for it in kept) / max(1, min(end.a, end.b))
+    """From 0 to 1: the share of their tokens that two queries have in common."""
+    return _matcher(sql, other).ratio()
 
 
 def changes(old: str, new: str) -> list[tuple[str, str]]:

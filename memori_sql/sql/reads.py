@@ -75,9 +75,10 @@ def _select(select: exp.Select, filters: list[Filter], context: _Context) -> Ite
     optional: dict[int, list[exp.Expr]] = {}
     for position, (_, join) in enumerate(joins):
         on = list(conjuncts(join.args["on"])) if join and join.args.get("on") else []
-        side = join.side if join else ""
-        if not side:
+        side, kind = (join.side, join.kind) if join else ("", "")
+        if kind == "SEMI" or not (side or kind == "ANTI"):
             filters += [Filter(it, "JOIN") for it in on]
+        side = side or ("LEFT" if kind in ("SEMI", "ANTI") else "")  # a WHERE cannot reach their right side
         for at in [*range(position if side in ("RIGHT", "FULL") else 0), *[position] * (side in ("LEFT", "FULL"))]:
             optional.setdefault(at, []).extend(on)
     beside = {source.alias_or_name.lower(): _table_name(source, context) for source, _ in joins}
@@ -123,7 +124,19 @@ def _queries_in(node: exp.Expr) -> Iterator[exp.Expr]:
 def _own_filters(select: exp.Select) -> Iterator[Filter]:
     for clause in ("where", "having"):
         for condition in conjuncts(select.args[clause].this) if select.args.get(clause) else ():
-            yield Filter(condition, clause.upper())
+            if clause == "where" or _is_of_the_group(condition, select):
+                yield Filter(condition, clause.upper())
+
+
+def _is_of_the_group(condition: exp.Expr, select: exp.Select) -> bool:
+    """SQLite and MySQL let HAVING test a column that is not grouped by, and take it from any one row."""
+    group = select.args.get("group")
+    if not group or group.args.get("all") or group.find(exp.Literal):
+        return (
+            bool(group) or not any(it.find(exp.AggFunc) for it in select.selects) or bool(condition.find(exp.AggFunc))
+        )
+    known = {it.name.lower() for it in group.find_all(exp.Column)} | {it.alias.lower() for it in select.selects}
+    return all(it.name.lower() in known or it.find_ancestor(exp.AggFunc) for it in condition.find_all(exp.Column))
 
 
 def _only(alias: str, condition: exp.Expr) -> exp.Expr:
@@ -139,6 +152,10 @@ def _taken_in(select: exp.Select, outer: Sequence[Filter], renamed: Sequence[str
     distinct = select.args.get("distinct")
     if not outer or (distinct and distinct.args.get("on")) or any(it.find(exp.Window) for it in select.selects):
         return  # these see the rows before they are filtered
+    if any(
+        star.args.get("replace") or star.args.get("rename") for it in select.selects for star in it.find_all(exp.Star)
+    ):
+        return
     names = renamed if renamed and not select.is_star else [it.output_name for it in select.selects]
     outputs = {name.lower(): it.unalias() for name, it in zip(names, select.selects, strict=False)}
     stars = [it.args.get("table") for it in select.selects if it.is_star]

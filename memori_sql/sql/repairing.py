@@ -7,6 +7,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
+from memori_sql.sql import logic
 from memori_sql.sql.filters import Demand
 
 _AFTER_WHERE = frozenset(
@@ -26,7 +27,7 @@ def with_filters(sql: str, dialect: str | None, missing: Sequence[Demand]) -> st
     in_views: dict[int, tuple[exp.Table, dict[str, None]]] = {}
     for demand in missing:
         table = demand.read.table
-        if not all("start" in part.meta for part in table.parts):
+        if not all("start" in part.meta for part in table.parts) or not _is_safe(demand, missing):
             return None
         if demand.read.is_optional:  # a WHERE would turn the outer join into an inner one
             condition, place = _worded(demand, None, sql), in_views.setdefault(id(table), (table, {}))
@@ -45,6 +46,15 @@ def with_filters(sql: str, dialect: str | None, missing: Sequence[Demand]) -> st
         pieces += [sql[done:at], text]
         done = at
     return "".join(pieces) + sql[done:]
+
+
+def _is_safe(demand: Demand, missing: Sequence[Demand]) -> bool:
+    select = demand.read.table.parent_select
+    columns = select.find_all(exp.Column) if select and demand.read.is_optional else ()
+    needs_the_table = any(it.db or it.name.lower() in ("rowid", "ctid") for it in columns)
+    rivals = (it.goal for it in missing if it.read is demand.read)
+    is_contradicted = any(logic.implies(it, logic.negation(demand.goal)) for it in rivals)
+    return not (needs_the_table or is_contradicted or (select and select.args.get("sample")))
 
 
 def _as_written(name: exp.Expr, source: str) -> str:

@@ -21,7 +21,7 @@ _WRITES = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.NextValueFor)
 _ACTS = re.compile(
     r"(?i)pg_(?!typeof|column_size|size_pretty)\w+|lo_\w+|dblink\w*|set_config|nextval|setval|\w+_to_xml\w*|ts_stat"
     r"|load_extension|readfile|writefile|load_file|get_lock|sleep|benchmark|read_\w+|\w+_scan|glob|query|getenv"
-    r"|system\$\w+|openrowset|opendatasource|openquery|xp_\w+"
+    r"|system\$\w+|openrowset|opendatasource|openquery|xp_\w+|(?:enable|disable|truncate|write)_\w+|\w*checkpoint"
 )
 _SQLITE_READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _READ_ONLY = {
@@ -50,6 +50,8 @@ def refuse_unless_read_only(sql: str, dialect: str) -> None:
         raise QueryError("it is not exactly one SQL statement that can be parsed")
     if not isinstance(parsed.tree, exp.Query) or parsed.tree.find(*_WRITES):
         raise QueryError("only a SELECT statement that changes nothing is allowed")
+    if any(it.name.lower().startswith(sources.OWN_TABLES) for it in parsed.tree.find_all(exp.Table)):
+        raise QueryError("the memory's own tables may not be read")
     for function in parsed.tree.find_all(exp.Func):
         name = function.name if isinstance(function, exp.Anonymous) else function.sql_name()
         if _ACTS.fullmatch(name):
@@ -107,12 +109,19 @@ def _interrupt(drivers: list[Any]) -> None:
                 stop()
 
 
+def _authorize(action: int, name: str | None, *_: object) -> int:
+    """Opening a virtual table, such as json_each or a full-text index, asks for two things that change nothing."""
+    opens = (action, name) in ((sqlite3.SQLITE_UPDATE, "sqlite_master"), (sqlite3.SQLITE_PRAGMA, "data_version"))
+    is_own = action == sqlite3.SQLITE_READ and (name or "").lower().startswith(sources.OWN_TABLES)
+    return sqlite3.SQLITE_OK if (opens or action in _SQLITE_READS) and not is_own else sqlite3.SQLITE_DENY
+
+
 @contextmanager
 def _read_only(connection: Connection, seconds: float) -> Iterator[None]:
     """Whatever happens inside is rolled back, and the connection is left as it was found."""
     name, driver = connection.dialect.name, connection.connection.driver_connection
     if isinstance(driver, sqlite3.Connection):
-        driver.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in _SQLITE_READS else sqlite3.SQLITE_DENY)
+        driver.set_authorizer(_authorize)
     elif name not in _READ_ONLY:
         log.warning("a %s connection cannot be made read-only from here: connect with a role that can only read", name)
     elif name == "postgresql":

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url, text
@@ -15,7 +15,7 @@ from memori_sql.sql.catalog import Table
 from memori_sql.text.cleaning import storable
 
 _FILES = ("sqlite", "duckdb")
-_OWN_TABLES = "memori_"
+OWN_TABLES = "memori_"
 # SQLite has no comments on columns, but keeps those in the CREATE TABLE.
 _SQLITE_TABLES = text("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
 _COMMENTED = re.compile(r"""(?m)^[ \t]*["`\[]?(\w+)[^\n]*?--[ \t]*([^\r\n]+)""")
@@ -87,7 +87,7 @@ def read_tables(engine: Engine) -> list[Table]:
     """The tables and views of the default schema, less this library's own."""
     with connected(engine) as connection, warnings.catch_warnings(action="ignore", category=SAWarning):
         found = _of_duckdb(connection) if engine.dialect.name == "duckdb" else _reflected(connection)
-        return [table for table in found if not table.name.startswith(_OWN_TABLES)]
+        return [table for table in found if not table.name.startswith(OWN_TABLES)]
 
 
 def _of_duckdb(connection: Connection) -> Iterator[Table]:
@@ -105,7 +105,11 @@ def _reflected(connection: Connection) -> Iterator[Table]:
         keys = {}
     is_sqlite = connection.dialect.name == "sqlite"
     declared = {row.name: row.sql for row in connection.execute(_SQLITE_TABLES)} if is_sqlite else {}
-    for name, columns in inspector.get_multi_columns(kind=ObjectKind.ANY).items():
+    found = dict(inspector.get_multi_columns(kind=ObjectKind.TABLE if is_sqlite else ObjectKind.ANY))
+    for view in inspector.get_view_names() if is_sqlite else ():
+        with suppress(DBAPIError):  # SQLite keeps a view whose table is gone
+            found[None, view] = inspector.get_columns(view)
+    for name, columns in found.items():
         references = {
             column: f"{key['referred_table']}.{theirs}"
             for key in keys.get(name, ())

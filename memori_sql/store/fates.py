@@ -16,10 +16,10 @@ from memori_sql.store.turns import T
 
 _RECENT_TURNS = 10
 
-_LAST_FATE = (
+_FATE = (
     select(S.fate)
     .where(S.fingerprint == bindparam("fingerprint"), S.reported_at >= bindparam("moment"))
-    .order_by(S.reported_at.desc())
+    .order_by(text("fate = 'corrected' DESC"), S.reported_at.desc())
     .limit(1)
 )
 _DUE = select(S.turn_id).where(text("due")).scalar_subquery()
@@ -30,8 +30,8 @@ def _fingerprint(user: Scope, sql: str) -> str:
 
 
 def went_wrong_since(connection: Connection, user: Scope, sql: str, moment: datetime) -> bool:
-    """Whether the last that this user saw of this SQL was a failure or a correction."""
-    return connection.scalar(_LAST_FATE, {"fingerprint": _fingerprint(user, sql), "moment": moment}) not in (None, "ok")
+    """Whether this user has found this SQL wrong, which no later run undoes, or it failed when they last ran it."""
+    return connection.scalar(_FATE, {"fingerprint": _fingerprint(user, sql), "moment": moment}) not in (None, "ok")
 
 
 def recent_turns(connection: Connection, caller: Scope, moment: datetime) -> list[Turn]:

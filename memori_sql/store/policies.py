@@ -11,15 +11,19 @@ from memori_sql.results import Policy
 from memori_sql.store.tables import POLICIES
 
 P = POLICIES.c
-_SERVING = select(P.status, P.user_id, P.weights).where(
-    P.namespace == bindparam("namespace"), P.horizon == bindparam("horizon"), text("status IN ('live', 'trial')")
+_SERVING = (
+    select(P.status, P.user_id, P.weights)
+    .where(
+        P.namespace == bindparam("namespace"), P.horizon == bindparam("horizon"), text("status IN ('live', 'trial')")
+    )
+    .order_by(P.id)
 )
 
 
 def serving(connection: Connection, caller: Scope, horizon: Horizon) -> dict[str, Mapping[str, float]]:
-    """The weights that bear on a caller's choices, by their status."""
+    """The weights that bear on a caller's choices, by their status. What is live for another is on trial for them."""
     rows = connection.execute(_SERVING, {"namespace": caller.namespace, "horizon": horizon})
-    return {status: json.loads(weights) for status, user_id, weights in rows if user_id in ("", caller.user_id)}
+    return {it.status if it.user_id in ("", caller.user_id) else "trial": json.loads(it.weights) for it in rows}
 
 
 def history(connection: Connection, namespace: str, horizon: Horizon) -> list[Policy]:

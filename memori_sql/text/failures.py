@@ -1,7 +1,9 @@
 """Finds a database's error in a tool's result or a message, and strips it of everything that could be data."""
 
+import ast
 import json
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,19 +20,26 @@ _OF_A_DATABASE = pattern(
     |(?:unknown|invalid|unresolved|unrecognized)[ _](?:column|identifier|name|function|object name|input syntax)
     |missing from-clause entry|functions? (?:calls )?(?:are not allowed in|cannot be nested)|incorrect syntax near
     |wrong number of arguments to|more than one row returned by|\b(?:binder|parser|catalog|compilation) error:
-    |\bora-\d{5}\b"""
+    |\bora-\d{5}\b|incomplete input|unrecognized token|datatype mismatch|term out of range
+    |division by zero"""
 )
 _OPENS_AS_ONE = pattern(
-    r"""^[\s*#>`(<]*(?:(?:\w+ ){0,3}?[\w.]*(?:error|exception)\b(?:[ :)]|$)(?!.*\|)|traceback \(most|exitcode: *[1-9]
-    |(?:\w+ ){0,4}(?:sql|query|statement|execution) (?:failed|raised|errored)|failed to\b
+    r"""^[\s*#>`(<\[]*(?:(?:\w+ ){0,3}?[\w.]*(?:error|exception)\b(?:[ :)\]]|$)(?!.*\|)|traceback \(most
+    |exitcode: *[1-9]|(?:\w+ ){0,4}(?:sql|query|statement|execution) (?:failed|raised|errored)|failed to\b
     |执行出错|执行失败|查询失败|错误[:：])"""
 )
+_ROWS = re.compile(r"\[(?![A-Za-z]+[\] ])|[|{]")
+_PROSE = re.compile(r"[^\W\d][\w']*:?(?: [^\s|,]+,?){2,}|[A-Z][a-z]+ [a-z]+[.!:]")
+_TROUBLE = pattern(
+    r"\b(?:denied|timed out|timeout|failed|invalid|cannot|can only|could not|unable to|not (?:allowed|found))\b"
+)
+_TELLS_OF_ROWS = pattern(r"\b(?:rows?|results?|records?|returned|succe\w+)\b")
 _PASSING = pattern(
     r"""connection (?:refused|reset|timed out|failed|is closed|was closed)|(?:could not|can't|cannot|unable to) connect
-    |(?:closed|lost|terminating) (?:the )?connection|database is locked|deadlock|too many (?:conn|client|request)
+    |(?:closed|lost|terminating) (?:the )?connection|database is locked|deadlock |too many (?:conn|client|request)
     |rate limit|server has gone away|service unavailable|authentication failed"""
 )
-_WRAPPING = pattern(r"^(?:\W*(?:\w+ ){0,2}?[\w.]*(?:error|exception|errors\.\w+)\s?[:)]|\W*observation:)+\s*")
+_WRAPPING = pattern(r"^(?:\W*(?:\w+ ){0,2}?[\w.]*(?:error|exception|errors\.\w+)\s?[:)\]]|\W*observation:)+\s*")
 _LEAD = re.compile(r"""[^"']*: """)
 _PIECE = re.compile(r"[^\W\d]\w*(?:['-][a-z]+)?|\d+|[^\w\s]")
 # Any other word may be a value from a row, or an order to a model.
@@ -64,25 +73,51 @@ def of_a_database(text: str) -> str | None:
 
 
 def in_result(result: str) -> str | None:
-    """The error, if a tool's result is one and not rows."""
+    """The error, if a tool's result is one."""
     result = result.strip()[:_LOOKED_AT]
-    if result.startswith("{"):
-        return _in_json(result)
-    first = result.partition("\n")[0][:_LONGEST_ERROR]
-    is_rows = first.startswith(("[", "|")) and not first.startswith("[Errno")
-    return None if is_rows or not (_OPENS_AS_ONE.match(first) or of_a_database(first)) else gist(result)
+    if (fields := _fields(result)) is not None:
+        return _in_fields(fields)
+    lines = [line[:_LONGEST_ERROR] for line in result.splitlines()[:3]] or [""]
+    if _ROWS.match(lines[0]):
+        return None
+    looked_at = lines if _is_prose(lines[0]) else lines[:1]  # below a header come rows
+    is_one = any(_OPENS_AS_ONE.match(it) or of_a_database(it) for it in looked_at)
+    return gist(result) if is_one or (_is_prose(lines[0]) and _TROUBLE.search(lines[0])) else None
 
 
-def _in_json(result: str) -> str | None:
-    try:
-        fields = json.loads(result)
-    except (ValueError, RecursionError):
-        return of_a_database(result[:_LONGEST_ERROR]) if re.match(r"""\{\s*["']error""", result) else None
-    error = fields.get("error") or fields.get("errors") or fields.get("exception") or fields.get("error_message")
-    has_failed = fields.get("status") in ("error", "failed") or any(fields.get(it) is False for it in ("success", "ok"))
-    if isinstance(error, dict):
-        error = error.get("message", error)
-    return gist(str(error if isinstance(error, str | list) else fields.get("message"))) if error or has_failed else None
+def is_rows(result: str) -> bool:
+    """Of a result that is no error. A sentence, such as "The user declined", may mean anything."""
+    first = result.strip().partition("\n")[0][:_LONGEST_ERROR]
+    return not _is_prose(first) or bool(_TELLS_OF_ROWS.search(first))
+
+
+def _is_prose(line: str) -> bool:
+    return bool(_PROSE.fullmatch(line))
+
+
+def _fields(result: str) -> dict[str, object] | None:
+    """Of one object, in JSON or as Python prints it, alone or alone in a list."""
+    for parse in (json.loads, ast.literal_eval) if re.match(r"\[?\s*\{", result) else ():
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            [value] = value if isinstance(value := parse(result), list) else [value]
+            return {str(name).lower().replace("_", ""): it for name, it in dict(value).items()}
+    return {"error": result} if re.match(r"""\{\s*["']error["']:\s*["'{]""", result) else None  # cut short
+
+
+def _in_fields(fields: dict[str, object]) -> str | None:
+    error = next(filter(None, map(fields.get, ("error", "errors", "exception", "errormessage"))), None)
+    said = error or next(filter(None, map(fields.get, ("message", "detail", "content", "result", "output"))), "")
+    has_failed = (
+        isinstance(error, str | list | dict)
+        or fields.get("status") in ("error", "failed")
+        or any(
+            fields.get(it) is value
+            for it, value in (("success", False), ("ok", False), ("iserror", True), ("error", True))
+        )
+    )
+    said = said[0] if has_failed and isinstance(said, list) else said
+    said = said.get("message") or said.get("text") or said if isinstance(said, dict) else said
+    return gist(str(said)) if has_failed else in_result(said) if isinstance(said, str) else None
 
 
 def gist(error: str) -> str:

@@ -50,10 +50,16 @@ _TEMPLATE_TALK = pattern(
     |[:：]$|^#|你是一|表结构"""
 )
 _INTRODUCES_CODE = pattern(r"(?:\b(?:as|means|is|use)|=|为|是)[:：]?\s*$")
-_FROM_A_MACHINE = pattern(
-    r"""^\W*(?:observation|tool (?:result|output|response)|function (?:result|output)|sql ?result|query results?
-    |exitcode)\s?[:：]
-    |^\s*<(?:tool_response|tool_result|function_results?|observation)>|^\W*(?:\w+ ){0,2}(?:error|exception)\s?[:：]
+RESULT_LABEL = pattern(
+    r"""^\W*(?:(?:here|these|below|this)(?: are| is|'s) )?(?:the |your )?
+    (?:(?:tool|function|sql|query|execution|database) ?){0,2}(?:observation|results?|output|rows|(?<=[ln] )response)
+    (?: (?:of|from|for) [^:\n]{1,40}| are| is| were)?\s?[:：]
+    |^\W*(?:(?:the|your|that) )?(?:sql|query|sql query|database) (?:returned|gave)(?: the following| these| this)?
+    (?: rows| results?)?\s?[:：]|^\W*(?:查询|执行)结果(?:如下)?[:：]
+    |^\s*<(?:tool_response|tool_result|function_results?|observation|results?)>|^(?=\W*exitcode\s?:)"""
+)
+_AN_ERROR = pattern(
+    r"""^\W*(?:\w+ ){0,2}(?:error|exception)\s?[:：]
     |^\W*traceback \(most|^\W*[\w.]*\w(?:error|exception)\b[:)]
     |^\W*(?:no such (?:column|table|function):|syntax error (?:at|near))
     |^\W*(?:(?:the|that|this|your|previous|above|last|generated) )*(?:sql|query|statement|sql query|execution)
@@ -74,7 +80,7 @@ def without_block(text: str) -> str:
 
 def is_from_a_machine(message: str) -> bool:
     """Whether a message in the user's role is really a tool's output or a database error."""
-    return bool(_FROM_A_MACHINE.search(message[:300]))
+    return bool(RESULT_LABEL.match(message[:300]) or _AN_ERROR.search(message[:300]))
 
 
 def find_question(message: str, configured: re.Pattern[str] | None = None) -> Question:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from memori_sql.text import sentences
+from memori_sql.text import sentences, verdicts
 from memori_sql.text.cleaning import clip
 from memori_sql.text.sentences import Mood, pattern
 from memori_sql.text.words import CJK, terms
@@ -273,9 +273,10 @@ def is_follow_up(message: Sequence[Sentence]) -> bool:
     )
 
 
-def stands_alone(message: Sequence[Sentence]) -> bool:
+def stands_alone(text: str) -> bool:
     """Whether the message asks for something, and neither teaches nor needs an earlier one to be understood."""
-    asks = any(sentence.mood is not Mood.SMALL_TALK for sentence in message)
+    message = read(text)
+    asks = any(sentence.mood is not Mood.SMALL_TALK for sentence in message) and not verdicts.rejects(text)
     return asks and not is_follow_up(message) and not any(sentence.act for sentence in message)
 
 

@@ -1,13 +1,15 @@
 """Recognises a person's verdict on the last answer, at the start of their next message."""
 
+from memori_sql.text import sentences
 from memori_sql.text.sentences import pattern
 
 _LONGEST_LEAD = 300
 _THAT = r"(?:that|this|it|(?:the|that|this|your) (?:sql|query|answer|result|number))(?:'s| is| was| looks| seems)"
 _REJECTS = pattern(
-    rf"""^\W*(?:(?:no|nope|sorry|hmm|wait|actually)\W+)*(?:{_THAT} (?:still )?(?:wrong|incorrect
-    |not (?:quite )?(?:right|correct|what i))|(?:wrong|incorrect|not quite|not right)(?: (?:sql|query|answer))?[,.!:]
-    |(?:wrong|incorrect)$|这?个?(?:结果|查询|答案)?(?:不对|错了|不正确))"""
+    r"""^\W*(?:no|nope)(?:\s*$|[,.!](?! ?(?:thank|that's all|that is all|\w+ (?:more|else|problem))))
+    |(?:'s|\b(?:is|are|was|were|looks?|seems?)) (?:(?:still|all|completely|just) )?(?:wrong|incorrect|off\b)
+    |(?:\bnot|n't)(?: look| seem| be)? (?:quite )?(?:right|correct|it\b|what i)|\bthe wrong\b|\bi meant\b|\btry again\b
+    |^\W*(?:wrong|incorrect|not quite)(?: (?:sql|query|answer|column|table))?(?:[,.!:]|$)|不对|错了|不正确"""
 )
 _ACCEPTS = pattern(
     rf"""^\W*(?:(?:yes|yep|ok|great|thanks|thank you|谢谢|好的?)\W+)*(?:{_THAT} (?:exactly )?(?:right|correct|perfect|it
@@ -15,12 +17,15 @@ _ACCEPTS = pattern(
     |没错|完全正确|结果正确)(?:\s*[,.!，。！]|\s*$)(?!.*(?:\bbut\b|但|不过))"""
 )
 _SUPPLIES = pattern(
-    r"""^\W*(?:no|nope|use|try|run)\b.*(?:[:,.]|this)\W*$|\b(?:wrong|incorrect|not (?:quite|right|correct)|instead
-    |i meant|should (?:be|have been|read|use)|(?:correct|corrected|right|fixed) (?:sql|query|one|version|answer))\b
-    |^\W*(?:use|correction)\W*$|不对|错了|应该|正确的|改[成为用]"""
+    r"""(?:(?<!n't )(?<!not )(?<!never )\b(?:use|i meant|should (?:be|have been|read))(?: (?:this|the following|that))?
+    (?: (?:sql|query|one))?(?: instead)?
+    |\b(?:correct|corrected|right|fixed) (?:sql|query|one|version|answer)(?: is| would be)?
+    |\b(?:try|run|do|write) (?:this|it) (?:instead|like this)|^\W*(?:correction|instead)
+    |应该[是用为]?|正确的\S{0,6}|改[成为用])\W*$"""
 )
+_OFFERS = pattern(r"(?:\b(?:try|run)(?: this)?|^\W*no)\W*$")  # a correction only after a rejection
 _ASKS_ABOUT_IT = pattern(r"[?？]|^\W*(?:please )?(?:why|what|how|fix|debug|explain|you are|if)\b|\bmeans?\b|\bdefin")
-_ASKS_FOR_DATA = pattern(r"^\W*(?:how many|count|list|show|which|find)\b")
+_ASKS_FOR_DATA = pattern(r"^\W*(?:how many|count|list|show|which|find|give|get)\b")
 
 
 def _opening(message: str) -> str:
@@ -28,7 +33,8 @@ def _opening(message: str) -> str:
 
 
 def rejects(message: str) -> bool:
-    return bool(_REJECTS.match(_opening(message)))
+    first = next(iter(sentences.split(_opening(message))), "")
+    return bool(_REJECTS.search(first)) and not asks_for_data(first) and not first.endswith(("?", "？"))
 
 
 def accepts(message: str) -> bool:
@@ -37,8 +43,9 @@ def accepts(message: str) -> bool:
 
 def supplies(lead: str) -> bool:
     """Whether these words, in front of a query, put it in the place of the last one."""
-    words = _opening(lead)
-    return len(lead) <= _LONGEST_LEAD and bool(_SUPPLIES.search(words)) and not _ASKS_ABOUT_IT.search(words)
+    end = _opening(lead[-_LONGEST_LEAD:])
+    points_at_it = _SUPPLIES.search(end) or (_OFFERS.search(end) and rejects(lead))
+    return bool(points_at_it) and not _ASKS_ABOUT_IT.search(_opening(lead))
 
 
 def asks_for_data(message: str) -> bool:

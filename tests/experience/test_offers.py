@@ -45,6 +45,7 @@ def test_a_verified_pair_is_shared_and_one_users_failure_hides_it_only_from_them
     assert offered(memori, QUESTION, user_id="ann") == [SQL]
     memori.record(LIKE, SQL.lower(), user_id="bob")
     memori.feedback(ok=False, error="permission denied for table loans", user_id="bob")
+    solve(memori, user_id="cy")
     assert (offered(memori, user_id="bob"), offered(memori, user_id="ann")) == ([], [SQL])
 
 
@@ -77,6 +78,20 @@ def test_sql_built_on_a_superseded_definition_is_never_offered(memori, fragments
     assert offered(memori) == []
     solve(memori, sql=SQL.replace("650", "750"))
     assert offered(memori) == [SQL.replace("650", "750")]
+
+
+def test_an_old_value_is_not_offered_under_another_name_or_in_a_hint(memori):
+    memori.add("high-risk means a credit score below 650")
+    solve(memori, QUESTION.replace("high-risk", "risky"))
+    memori.record("Any?", "SELECT id FROM loans WHERE stat = 'denied'")
+    memori.feedback(ok=False, error="no such column: stat", sql="SELECT id FROM loans WHERE status = 'denied'")
+    assert memori.flush()
+    retry = {"error": "no such column: stat", "sql": "SELECT stat FROM loans"}
+    assert (len(offered(memori, QUESTION)), len(offered(memori, "Who?", **retry))) == (1, 1)
+    memori.add("high-risk means a credit score below 750")
+    assert offered(memori, QUESTION) == []
+    memori.add("Only approved loans", sql="loans.status = 'approved'")
+    assert offered(memori, "Who?", **retry) == []
 
 
 def test_a_redefinition_counts_before_it_is_learned_and_through_a_definition_that_uses_it(make):

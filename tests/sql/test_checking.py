@@ -52,6 +52,19 @@ def test_a_superseded_threshold_is_a_violation(memori):
     assert not memori.check(new).ok
 
 
+def test_a_value_that_is_counted_is_asked_for_and_one_that_is_excluded_is_not(memori):
+    memori.add(**APPROVED)
+    counted = memori.check("SELECT count(*) FILTER (WHERE status = 'denied') FROM loans", question="How many denied?")
+    excluded = memori.check("SELECT * FROM loans WHERE status = 'denied'", question="Loans, excluding denied?")
+    assert (outcomes(counted), counted.repaired_sql, outcomes(excluded)) == (["waived"], None, ["violated"])
+
+
+def test_rules_that_contradict_each_other_repair_nothing(memori):
+    memori.add(**APPROVED)
+    memori.add("Always use the refusals", sql="loans.status = 'denied'")
+    assert memori.check("SELECT * FROM loans").repaired_sql is None
+
+
 def test_a_rules_old_threshold_is_a_violation_even_if_it_is_narrower(memori):
     rule = memori.add("only loans over 1000", sql="loans.amount > 1000")
     memori.update(rule.id, "only loans over 500", sql="loans.amount > 500")

@@ -59,6 +59,8 @@ def fit(logged: Sequence[Logged], fewest_turns: int) -> Fit:
     tried = probability < 1  # where no other option had a chance, the log cannot compare two policies
     explored = list(compress(logged, tried))
     gain, margin = _gain(explored, gains[tried], voice[tried], fewest_turns) if explored else (0.0, 0.0)
+    if len({it.user_id for it in explored}) < min(2, len(turns)):  # nobody is left to bear that one user out
+        margin = min(margin, 0.0)
     return Fit(dict(zip(names, weights, strict=False)), turns.total(), len(turns), gain, margin)
 
 

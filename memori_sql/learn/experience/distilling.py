@@ -1,6 +1,7 @@
 """Stores what a finished turn teaches, and rewards the choices that were made in it. It can be done again."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from memori_sql import clock
 from memori_sql.identity import Scope
@@ -13,6 +14,8 @@ from memori_sql.store import Connection, choices, fates, memories, steps, versio
 from memori_sql.store.audit import Actor
 from memori_sql.store.steps import Step
 
+_EVER = datetime(1970, 1, 1, tzinfo=UTC)
+
 Episode = Sequence[tuple[Turn, Sequence[Step]]]
 
 
@@ -22,11 +25,12 @@ def distil(connection: Connection, turn: Turn, settings: Settings) -> None:
         return
     episode = episode_of(connection, turn)
     taken = [step for _, its in episode for step in its]
-    ids = {it.id for step in taken for it in step.trace or () if it.reason in ("example", "fix")}
+    ids = {it.id for step in taken for it in step.trace or ()}
     offered = {row.id: row for row in memories.by_ids(connection, Scope.of(turn), ids)}
     _reward(connection, episode, offered)
     if settings.extractor != "off":
-        lessons = list(episodes.lessons(episode[0][0].question, taken))
+        known = " ".join([*(it.question for it, _ in episode), *(f"{it.text} {it.sql}" for it in offered.values())])
+        lessons = list(episodes.lessons(episode[0][0].question, taken, known))
         holding = {(it.draft.slot, it.draft.sql) for it in lessons if it.holds}
         for lesson in lessons:
             if lesson.holds or (lesson.draft.slot, lesson.draft.sql) not in holding:
@@ -75,11 +79,12 @@ def _store(connection: Connection, turn: Turn, lesson: Lesson, offered: Sequence
     last = versions.latest(connection, owner, draft.slot)
     active = last if last and last.status == "active" else None
     is_there = active is not None and are_same(active.sql, draft.sql)
-    if not lesson.holds:
-        if active and is_there and active.source == EXPERIENCE:
+    is_supplied = draft.importance != "low"
+    is_rejected = not is_supplied and fates.went_wrong_since(connection, caller, draft.sql or "", _EVER)
+    if not lesson.holds or (is_rejected and draft.kind == "example"):
+        if active and is_there and active.source == EXPERIENCE and (active.importance == "low" or not lesson.holds):
             versions.close(connection, [active.id], "withdrawn", clock.now(), actor)
         return
-    is_supplied = draft.importance != "low"
     if active and is_there and (active.importance != "low" or not is_supplied):
         versions.count_uses(connection, {active.id: 1} if active.last_used_at < when else {}, when)
         return

@@ -1,6 +1,7 @@
 """What an episode teaches and earns, as pure functions. An episode is the steps that answer one question."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,10 +11,17 @@ from memori_sql.recall.block import failed_sql
 from memori_sql.sql import outline
 from memori_sql.store.steps import Step
 from memori_sql.text import failures, teaching
+from memori_sql.text.regions import with_region_codes
+from memori_sql.text.words import terms
+from memori_sql.threads import importing
 
 _LONGEST_QUESTION = 1_000
 _LONGEST_SQL = 10_000
 _SAME_QUERY = 0.5  # the likeness below which a retry is another query, and not a repair
+_LOOKS_AROUND = re.compile(
+    r"(?i)\b(?:sqlite_(?:master|schema)|information_schema|pg_catalog|pg_tables|pragma_\w+)\b"
+    r"|^select \* from \S+ limit \d+$"
+)
 _PER_FAILURE = 0.8  # what is left of an episode's reward after each step that went wrong
 
 
@@ -23,9 +31,9 @@ class Lesson(NamedTuple):
 
 
 def attempts(steps: Sequence[Step]) -> list[Step]:
-    """The steps that wrote a query. One that only repeats the query before it, as a closing answer does, is none."""
+    """The steps that tried to answer: not a look around, and not a closing message that repeats the last query."""
     found: list[Step] = []
-    for step in steps:
+    for step in (it for it in steps if it.correction or not _LOOKS_AROUND.search(it.sql or "")):
         if (step.sql or step.correction) and (step.fate or not found or not outline.are_same(step.sql, found[-1].sql)):
             found.append(step)
     return found
@@ -43,17 +51,38 @@ def _has(step: Step, *outcomes: str) -> bool:
     return any(it.outcome in outcomes for it in step.verdicts or ())
 
 
-def lessons(question: str, steps: Sequence[Step]) -> Iterator[Lesson]:
-    """What does not hold comes first, since what replaces it takes its place."""
+def _parses(sql: str) -> bool:
+    """A person may write on after a query, with nothing to mark its end."""
+    with importing:
+        from memori_sql.sql.parsing import parse  # brings in sqlglot
+    return parse(sql) is not None
+
+
+def _copies_rows(sql: str | None, steps: Sequence[Step], known: str) -> bool:
+    """Whether the query has a value that the model may have read in an earlier step's result."""
+    written = [step for step in steps if step.sql]
+    first = next((at for at, step in enumerate(written) if step.fate == "ok"), len(written))
+    before = [with_region_codes(known), *(step.sql or "" for step in written[: first + 1])]
+    values = (it for it in outline.tokens(sql or "") if it[0] == "'" or (it.isdigit() and len(it) > 3))
+    said = {term for text in before for term in terms(text)}
+    return any(
+        len(term) > 1 and term not in said and term not in outline.KEYWORDS for it in values for term in terms(it)
+    )
+
+
+def lessons(question: str, steps: Sequence[Step], known: str) -> Iterator[Lesson]:
+    """What does not hold comes first, since what replaces it takes its place. `known` is what memory gave the model."""
+    known = f"{question} {known}"
     tried = attempts(steps)
     if not tried:
         return
     last = tried[-1]
-    supplied = next((it.correction for it in reversed(tried) if it.correction), None)
+    supplied = next((it.correction for it in reversed(tried) if it.correction and _parses(it.correction)), None)
     if any(it.fate not in (None, "ok") and outline.are_same(it.sql, supplied) for it in tried):
         supplied = None
-    is_sound = not _has(last, "violated", "waived") and last.fate == "ok"
-    if len(question) <= _LONGEST_QUESTION and teaching.stands_alone(teaching.read(question)):
+    is_sound = not _has(last, "violated", "waived") and last.fate == "ok" and not _copies_rows(last.sql, steps, known)
+    is_short = len(question) <= _LONGEST_QUESTION and question.count("\n") < 3  # or it may hold pasted rows
+    if is_short and teaching.stands_alone(question) and not steps[0].follows:
         for step in tried:
             yield from _example(question, step.sql, "low", holds=is_sound and step is last and not supplied)
             yield from _example(question, step.correction, "medium", holds=False) if not supplied else ()
@@ -65,7 +94,8 @@ def lessons(question: str, steps: Sequence[Step]) -> Iterator[Lesson]:
         if step.error and step.sql and mended:
             is_gone = bool(step.correction) or (then is not None and then.error != step.error)
             is_a_rule = _has(step, "violated") and not failures.of_a_database(step.error)
-            yield from _fix(step.error, step.sql, mended, holds=ends_well and is_gone and not is_a_rule)
+            has_rows = not step.correction and any(_copies_rows(it, steps, known) for it in (step.sql, mended))
+            yield from _fix(step.error, step.sql, mended, holds=ends_well and is_gone and not (is_a_rule or has_rows))
 
 
 def _example(question: str, sql: str | None, importance: str, *, holds: bool) -> Iterator[Lesson]:

@@ -78,7 +78,7 @@ class Offers:
 
     def _is_settled(self, question: str) -> bool:
         """An example cannot be held against what is said but not yet learned."""
-        return teaching.stands_alone(teaching.read(question)) and not any(it.sentence.act for it in self._found.said)
+        return teaching.stands_alone(question) and not any(it.sentence.act for it in self._found.said)
 
     def _hint(self, error: str, sql: str) -> None:
         error = failures.masked(error, sql) if sql else failures.gist(error)

@@ -5,10 +5,9 @@ from functools import lru_cache
 
 from memori_sql.identity import Scope
 from memori_sql.model import DEFINITION_KINDS, LEVELS, Stored
-from memori_sql.recall import keys
+from memori_sql.recall import block, keys
 from memori_sql.recall.selection import Candidates
-from memori_sql.sql.catalog import Catalog
-from memori_sql.sql.finding import reflects
+from memori_sql.sql.catalog import Catalog, references
 from memori_sql.sql.outline import outline
 from memori_sql.store import Connection, fates, memories
 from memori_sql.store.survey import Survey
@@ -23,17 +22,21 @@ def holds(connection: Connection, caller: Scope, view: Survey, found: Candidates
     """`last_used_at` is when the row was last seen to be right."""
     if not (sql := row.sql):
         return True
-    if found.catalog.lacks(row.text, sql) or fates.went_wrong_since(connection, caller, sql, row.last_used_at):
+    trusted_since = row.last_used_at if row.user_id else row.valid_from  # another's success undoes no failure of mine
+    if found.catalog.lacks(row.text, sql) or fates.went_wrong_since(connection, caller, sql, trusted_since):
         return False
     names = words.names_in(clip(row.text, _LONGEST_QUESTION)) if row.shelf == "example" else set()
     named = [it for it, _ in keys.named(connection, view, names) if it.kind in DEFINITION_KINDS]
-    in_force = [*named, *found.standing]
+    in_force = [*named, *found.named, *found.standing]
     closed = memories.closed_since(connection, caller, row.last_used_at)
+    closed += [old for its in memories.superseded(connection, caller, found.named).values() for old in its]
     if any(_rests_on(sql, names, old, in_force) for old in closed if old.status not in ("merged", "condensed")):
         return False
-    if row.shelf == "fix":  # only what it changed is shown
-        return True
     rules = [it for it in found.standing if it.id not in found.declined]
+    if row.shelf == "fix":  # only what it changed is shown, so only the rules on those columns bear on it
+        shown = {name for _, name in references(block.offered(row)[0])}
+        touched = [it for it in rules if it.sql and not shown.isdisjoint(name for _, name in references(it.sql))]
+        return _keeps(sql, tuple((it.text, it.sql or "") for it in touched), found.catalog)
     return (
         all(_follows(row, it) for it in named)
         and not any(conflicts.shows_in(sql, it) for it in found.standing if it.id in found.declined)
@@ -52,7 +55,13 @@ def _shows(sql: str, memory: Stored) -> bool:
 def _rests_on(sql: str, names: set[str], old: Stored, in_force: Sequence[Stored]) -> bool:
     if old.sql and any(it.sql == old.sql for it in in_force):  # it was only reworded
         return False
-    return old.slot in names or (reflects(sql, old.sql) if old.sql else old.standing and conflicts.shows_in(sql, old))
+    if not old.sql and any(it.lineage == old.lineage and _shows(sql, it) for it in in_force):
+        return False
+    if old.standing and not old.sql:
+        return conflicts.shows_in(sql, old)
+    return (old.slot in names and not any(it.slot == old.slot for it in in_force)) or (
+        bool(old.sql or old.kind in DEFINITION_KINDS) and _shows(sql, old)
+    )
 
 
 def _is_unknown_to(example: Stored, memory: Stored) -> bool:
