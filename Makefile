@@ -34,7 +34,7 @@ generated: .venv/installed
 	touch $@
 
 .venv/installed-test: .venv/installed
-	$(PIP) --editable '.[onnx,postgres]' --group test
+	$(PIP) --editable '.[mcp,onnx,postgres,ui]' --group test
 	touch $@
 
 .venv/installed-lint: .venv/installed-test

@@ -25,6 +25,9 @@ CREATE TABLE memori_chat_history (
     attempts INTEGER NOT NULL,
     outages INTEGER NOT NULL,
     error VARCHAR,
+    extractions INTEGER NOT NULL,
+    extraction_failures INTEGER NOT NULL,
+    extraction_tokens INTEGER NOT NULL,
     created_at TIMESTAMP WITH TIME ZONE NOT NULL,
     ready_at TIMESTAMP WITH TIME ZONE NOT NULL,
     PRIMARY KEY (id)
@@ -53,6 +56,8 @@ CREATE TABLE memori_steps (
     uid VARCHAR NOT NULL,
     namespace VARCHAR NOT NULL,
     trace VARCHAR,
+    recall_ms FLOAT,
+    tokens INTEGER,
     sql VARCHAR,
     verdicts VARCHAR,
     fate VARCHAR,

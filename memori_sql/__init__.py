@@ -6,8 +6,21 @@ from memori_sql.facade import Memori, disable, enable
 from memori_sql.identity import paused, scope
 from memori_sql.model import Memory
 from memori_sql.provider import ProviderConfig
-from memori_sql.results import Check, Edge, Explanation, Health, Influence, Policy, Recall, Schema, Upkeep, Verdict
+from memori_sql.results import (
+    Check,
+    Edge,
+    Explanation,
+    Health,
+    Influence,
+    Policy,
+    Recall,
+    Schema,
+    Stats,
+    Upkeep,
+    Verdict,
+)
 from memori_sql.settings import Settings
+from memori_sql.tools import Tools
 
 __all__ = [
     "Answer",
@@ -25,6 +38,8 @@ __all__ = [
     "Recall",
     "Schema",
     "Settings",
+    "Stats",
+    "Tools",
     "Upkeep",
     "Verdict",
     "disable",

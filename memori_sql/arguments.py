@@ -22,6 +22,7 @@ LONGEST_KEY = 200
 LONGEST_METADATA = 10_000
 MOST_RELATIONS = 20
 MOST_PAIRS = 400
+MOST_DAYS = 3_660
 
 
 def string(name: str, value: object, limit: int = LONGEST_MESSAGE) -> str:
@@ -226,6 +227,12 @@ def catalog_owner(caller: Scope, level: object) -> Scope:
     if choice("level", level, Literal["user", "namespace"]) == "user":
         return with_user(caller).owner("user")
     return caller.owner("namespace")
+
+
+def days(value: object) -> int:
+    if type(value) is not int or not 1 <= value <= MOST_DAYS:
+        raise InvalidInputError(f"days must be a whole number from 1 to {MOST_DAYS:,}")
+    return value
 
 
 def hops(value: object) -> int:

@@ -5,12 +5,13 @@ import dataclasses
 import functools
 import os
 import sys
+import time
 import warnings
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack
 
-from memori_sql import arguments, health, identity
+from memori_sql import arguments, health, identity, stats, telemetry
 from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.identity import Id, Scope
 from memori_sql.intercept import adapters, switch
@@ -22,7 +23,7 @@ from memori_sql.provider import ProviderConfig
 from memori_sql.recall import gathering, graph, search, tables
 from memori_sql.recall.experience.offering import Moment
 from memori_sql.recall.query import Query
-from memori_sql.results import Check, Edge, Explanation, Health, Policy, Recall, Schema, Upkeep
+from memori_sql.results import Check, Edge, Explanation, Health, Policy, Recall, Schema, Stats, Upkeep
 from memori_sql.runtime import Runtime
 from memori_sql.settings import Settings, load
 from memori_sql.store.database import Database
@@ -265,12 +266,15 @@ class Memori:
         runtime, caller = self._for(who)
         question = arguments.string("question", question)
         reports = arguments.failure(error, sql)
+        began = time.perf_counter()
         query, unwritten = runtime.prepare(question)(), runtime.journal.unwritten(caller)
         request = gathering.Request(caller, query, [question], unwritten, moment=Moment.of(reports, is_step=False))
         with runtime.database.read() as connection:
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.journal.count_uses(journal.uses_of(recalled.matched))
-        runtime.journal.offered(caller, question, reports, recalled.given)
+        milliseconds = round(1000 * (time.perf_counter() - began), 2)
+        runtime.journal.offered(caller, question, reports, recalled.given._replace(milliseconds=milliseconds))
+        telemetry.recalled(milliseconds, recalled.block.tokens)
         return dataclasses.replace(
             recalled.block,
             memories=tuple(map(recalled.tied, recalled.block.memories)),
@@ -419,6 +423,13 @@ class Memori:
             arguments.choice("horizon", horizon, Horizon)
         return training.roll_back(runtime.database, caller.namespace, horizon)
 
+    def stats(self, *, days: int = 30, namespace: Id | None = None, user_id: Id | None = None) -> Stats:
+        """Figures on the namespace's last days, from every process; with `user_id`, on that user alone."""
+        runtime, caller = self._for({"namespace": namespace, "user_id": user_id})
+        days = arguments.days(days)
+        runtime.journal.flush(runtime.settings.database.deadline_seconds)
+        return stats.gather(runtime.database, caller.namespace, None if user_id is None else caller.user_id, days)
+
     def health(self) -> Health:
         """The state of the database, the queue and upkeep. A fault is reported in the result, and not raised."""
         modes = {library: adapter.mode for library, adapter in adapters.loaded.items()} if _enabled is self else {}
@@ -452,6 +463,7 @@ class Memori:
     atrain = _awaitable(train)
     apolicies = _awaitable(policies)
     aroll_back = _awaitable(roll_back)
+    astats = _awaitable(stats)
     ahealth = _awaitable(health)
     aupkeep = _awaitable(upkeep)
 
@@ -488,6 +500,11 @@ def enable(database_connect: str | None = None, **options: Any) -> Memori:
 def caller_of(memori: Memori, who: Mapping[str, object]) -> Scope:
     """For the fronts, which need to know whose call it is."""
     return memori._for(who)[1]
+
+
+def runtime_of(memori: Memori) -> Runtime:
+    """For the fronts that serve whoever runs the database."""
+    return memori._runtime()
 
 
 def disable() -> None:

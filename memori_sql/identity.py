@@ -164,6 +164,11 @@ def scope(
         yield
 
 
+def exactly(caller: Scope) -> Any:
+    """A context manager for this very caller: nothing comes from the enclosing scope."""
+    return _restored(({name: value for name, value in caller._asdict().items() if value}, None), _paused.get())
+
+
 @contextmanager
 def declining(ids: frozenset[int]) -> Iterator[None]:
     token = declined.set(ids)

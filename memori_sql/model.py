@@ -261,6 +261,8 @@ class Given(NamedTuple):
 
     trace: Sequence[Traced]
     choices: Sequence[Choice] = ()
+    tokens: int = 0
+    milliseconds: float | None = None
 
 
 class Turn(NamedTuple):

@@ -74,6 +74,41 @@ class Policy:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Stats:
+    """The memories as they are now, and the turns of the last days. A rate or time of no calls is None."""
+
+    memories: int
+    in_review: int
+    kinds: Mapping[str, int] = field(hash=False)
+    importance: Mapping[str, int] = field(hash=False)
+    turns: int
+    users: int
+    """Those who had a turn."""
+    recalls: int
+    hit_rate: float | None
+    """The share of recalls that gave a block."""
+    tokens_injected: int
+    recall_p50_ms: float | None
+    recall_p99_ms: float | None
+    extractions: int
+    """Model calls that gave a usable answer."""
+    extraction_failures: int
+    extraction_tokens: int
+    duplicates_avoided: int
+    """Restatements that added no memory, and duplicates that upkeep merged."""
+    checked: int
+    violations: int
+    """Of the `checked` queries, those that violate a memory."""
+    days: Mapping[str, Mapping[str, float | None]] = field(hash=False)
+    """For each UTC date: the memories `added`, and the five figures on recall."""
+
+    @property
+    def extraction_success(self) -> float | None:
+        calls = self.extractions + self.extraction_failures
+        return self.extractions / calls if calls else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Health:
     """How an instance is doing. What could not be read from the database is None."""
 

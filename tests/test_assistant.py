@@ -196,7 +196,7 @@ def command(source, sqlite_db, provider, monkeypatch):
     monkeypatch.setenv("MEMORI_MODEL", "openai/scripted")
     monkeypatch.setenv("MEMORI_API_BASE", provider.route["api_base"])
     return lambda *arguments, **options: CliRunner().invoke(
-        app, [*arguments, "--source", source, "--database", sqlite_db.url], **options
+        app, [*arguments, "--source", source, "--database", sqlite_db.url, "--create"], **options
     )
 
 

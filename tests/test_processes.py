@@ -123,7 +123,7 @@ def test_a_worker_can_stop_when_done_and_explains_a_wrong_database(opened, sqlit
     monkeypatch.setenv("MEMORI_EXTRACTOR", "rules")
     subprocess.run([*WORKER, "--database", sqlite_db.url, "--once"], check=True, capture_output=True)
     assert len(memori.search()) == 1
-    failed = subprocess.run([*WORKER, "--database", "nonsense"], check=False, capture_output=True, text=True)
+    failed = subprocess.run([*WORKER, "--database", "://nonsense"], check=False, capture_output=True, text=True)
     assert (failed.returncode, failed.stderr.partition(",")[0]) == (1, "Error: database_connect is not a database URL")
 
 

@@ -1,17 +1,13 @@
-"""Shows the assistant's answers in a terminal. Whatever came from a model or a database is shown as plain text."""
+"""Shows the assistant's answers in a terminal."""
 
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from memori_sql.assistant import Answer
-from memori_sql.text.cleaning import clip, one_line, storable
+from memori_sql.cli.showing import plain
+from memori_sql.text.cleaning import clip
 
 _LONGEST_CELL = 200
-
-
-def plain(value: object, style: str = "") -> Text:
-    return Text(one_line(storable(str(value))), style)
 
 
 def show(console: Console, answer: Answer) -> None:

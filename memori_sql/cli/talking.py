@@ -8,8 +8,9 @@ import typer
 from rich.console import Console
 
 from memori_sql.assistant import Answer, Assistant
-from memori_sql.cli import answers
-from memori_sql.cli.options import Database, Model, Namespace, named_model, reporting
+from memori_sql.cli import answers, showing
+from memori_sql.cli.opening import named_model, opened, reporting, writing
+from memori_sql.cli.options import Create, Database, Json, Model, Namespace, User
 from memori_sql.errors import MemoriError
 from memori_sql.facade import Memori
 from memori_sql.model import Memory
@@ -23,7 +24,6 @@ Source = Annotated[
         "--source", envvar="MEMORI_SOURCE", help="The SQLAlchemy URL of the database to ask about.", show_default=False
     ),
 ]
-User = Annotated[str | None, typer.Option(help="Whose memory to use. Default: MEMORI_USER_ID, or 'default'.")]
 Confirm = Annotated[bool, typer.Option("--confirm", help="Ask before applying each remembered preference.")]
 MaxRows = Annotated[int, typer.Option(min=1, help="The most rows to fetch.")]
 Timeout = Annotated[float, typer.Option(help="The seconds that a query may run.")]
@@ -39,14 +39,17 @@ def ask(
     confirm: Confirm = False,
     max_rows: MaxRows = 100,
     timeout: Timeout = 30,
+    create: Create = False,
+    json: Json = False,
 ) -> None:
     """Answer one question about a database, with what you taught earlier.
 
     memori-sql ask "How many high-risk loans?" --source sqlite:///bank.db
     """
-    with _talking(source, database, model, user, namespace, confirm, max_rows, timeout) as (assistant, _):
-        if _shown(assistant.ask(question)).error:
-            raise typer.Exit(1)
+    with _talking(source, database, model, user, namespace, confirm, max_rows, timeout, create) as (assistant, _):
+        answer = assistant.ask(question)
+        (showing.as_json if json else _show)(answer)
+    raise typer.Exit(bool(answer.error))
 
 
 def chat(
@@ -58,9 +61,13 @@ def chat(
     confirm: Confirm = False,
     max_rows: MaxRows = 100,
     timeout: Timeout = 30,
+    create: Create = False,
 ) -> None:
-    """Talk to a database. /why explains the last answer, and /quit or Ctrl-D ends."""
-    with _talking(source, database, model, user, namespace, confirm, max_rows, timeout) as (assistant, memori):
+    """Talk to a database. /why explains the last answer, and /quit or Ctrl-D ends.
+
+    memori-sql chat --source sqlite:///bank.db --user sandra
+    """
+    with _talking(source, database, model, user, namespace, confirm, max_rows, timeout, create) as (assistant, memori):
         typer.echo("Ask about your data, or teach a preference. /why explains the last answer; /quit ends.")
         for line in _lines():
             try:
@@ -69,9 +76,9 @@ def chat(
                 elif line.startswith("/"):
                     typer.echo("The commands are /why and /quit.")
                 else:
-                    _shown(assistant.ask(line))
+                    _show(assistant.ask(line))
             except MemoriError as error:
-                typer.echo(f"Error: {answers.plain(error)}", err=True)
+                typer.echo(f"Error: {showing.plain(error)}", err=True)
 
 
 def _lines() -> Iterator[str]:
@@ -86,15 +93,14 @@ def _lines() -> Iterator[str]:
             yield line
 
 
-def _shown(answer: Answer) -> Answer:
+def _show(answer: Answer) -> None:
     answers.show(Console(), answer)
     if answer.error:
-        typer.echo(f"Error: {answers.plain(answer.error)}", err=True)
-    return answer
+        typer.echo(f"Error: {showing.plain(answer.error)}", err=True)
 
 
 def _confirmed(memory: Memory) -> bool:
-    return typer.confirm(f"Apply “{answers.plain(memory.text)}”?", default=True)
+    return typer.confirm(f"Apply “{showing.plain(memory.text)}”?", default=True)
 
 
 @contextmanager
@@ -107,12 +113,13 @@ def _talking(
     confirm: bool,
     max_rows: int,
     timeout: float,
+    create: bool,
 ) -> Iterator[tuple[Assistant, Memori]]:
     with reporting():
         route = named_model(model)
         engine = sources.engine_for(source)
-        who = {name: value for name, value in (("user_id", user), ("namespace", namespace)) if value is not None}
-        with Memori(database, model=route.model, **who) as memori:  # type: ignore[arg-type]
+        who = {} if user is None else {"user_id": user}
+        with opened(database, namespace, writing(create=create), model=route.model, settings=None, **who) as memori:
             yield (
                 Assistant(
                     memori,

@@ -3,14 +3,13 @@
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.table import Table
 
-from memori_sql.cli.answers import plain
-from memori_sql.cli.options import Database, Model, Namespace, named_model, reporting
+from memori_sql.cli import showing
+from memori_sql.cli.opening import named_model, opened, reporting, writing
+from memori_sql.cli.options import Create, Database, Json, Model, Namespace
 from memori_sql.errors import InvalidInputError
-from memori_sql.facade import Memori
 from memori_sql.learn.experience.training import FEWEST_TURNS
+from memori_sql.results import Policy
 
 
 def train(
@@ -25,6 +24,8 @@ def train(
     pairs: Annotated[int, typer.Option(min=1, help="The most synthetic pairs. Each costs a model call.")] = 100,
     model: Model = None,
     rollback: Annotated[bool, typer.Option("--rollback", help="Undo the live policies, and train nothing.")] = False,
+    create: Create = False,
+    json: Json = False,
 ) -> None:
     """Train the selectors that choose examples and hints, and show their policies.
 
@@ -34,15 +35,18 @@ def train(
         if rollback and (source or seed):
             raise InvalidInputError("--rollback trains nothing; leave out --source and --seed")
         model = named_model(model).model if source else model
-        with Memori(database, model=model, settings={"upkeep": {"scheduled": False}}) as memori:
-            if rollback:
-                memori.roll_back(namespace=namespace)
-            elif not memori.train(source=source, seeds=seed, pairs=pairs, namespace=namespace):
-                typer.echo(f"Nothing was trained: a selector needs {FEWEST_TURNS} choices whose outcome is known.")
-            policies = memori.policies(namespace=namespace)
-    table = Table("Selector", "Trained", "Status", "Serves", "Turns", "Gain", "At least")
-    for it in policies:
-        figures = f"{it.turns:,}", f"{it.gain:+.3f}", f"{it.margin:+.3f}"
-        table.add_row(it.horizon, f"{it.trained_at:%Y-%m-%d}", it.status, plain(it.user_id or "everyone"), *figures)
-    if policies:
-        Console().print(table)
+    with opened(database, namespace, writing(create=create) if source else "existing", model=model) as memori:
+        with showing.progress("Training"):
+            changed = memori.roll_back() if rollback else memori.train(source=source, seeds=seed, pairs=pairs)
+        policies = memori.policies()
+    if json:
+        return showing.as_json(policies)
+    if not changed:
+        showing.say(f"Nothing was trained: a selector needs {FEWEST_TURNS} choices whose outcome is known.")
+    names = ("Selector", "Trained", "Status", "Serves", "Turns", "Gain", "At least")
+    return showing.table(names, map(_row, policies)) if policies else None
+
+
+def _row(it: Policy) -> tuple[str, ...]:
+    figures = f"{it.turns:,}", f"{it.gain:+.3f}", f"{it.margin:+.3f}"
+    return it.horizon, f"{it.trained_at:%Y-%m-%d}", it.status, it.user_id or "everyone", *figures

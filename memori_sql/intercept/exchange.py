@@ -1,13 +1,14 @@
 """One intercepted call: recall before it, record after it, and never get in its way."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from memori_sql import clock, identity
+from memori_sql import clock, identity, telemetry
 from memori_sql.errors import StorageError, guard
 from memori_sql.identity import Scope
 from memori_sql.intercept import requests
@@ -54,6 +55,7 @@ class Exchange:
         self._shown: list[Stored] = []
         self._declined = identity.declined.get()
         self._recorded = self._ended = False
+        self._began = 0.0
         self.reply = Reply()
         self.streaming = False
 
@@ -82,7 +84,7 @@ class Exchange:
     def block(self) -> str:
         """The block for this call: empty if there is none, or if it did not come in time."""
         with guard("recall"):
-            preparing = self._start_query()
+            self._began, preparing = time.perf_counter(), self._start_query()
             for wait in preparing.waits():
                 _wait(wait)
             _wait(recalling := self._start_recall(preparing.result()))
@@ -91,7 +93,7 @@ class Exchange:
 
     async def ablock(self) -> str:
         with guard("recall"):
-            preparing = self._start_query()
+            self._began, preparing = time.perf_counter(), self._start_query()
             for wait in preparing.waits():
                 await _await(wait)
             await _await(recalling := self._start_recall(preparing.result()))
@@ -133,13 +135,16 @@ class Exchange:
         if recalling is None:
             return ""
         future, deadline = recalling
+        milliseconds, recalled = round(1000 * (time.perf_counter() - self._began), 2), None
         if future.cancel() or not future.done():
             self._runtime.rest(f"no answer within {deadline:g} s")
         elif isinstance(error := future.exception(), StorageError):
             self._runtime.rest(str(error))
         else:
-            return str(future.result())
-        return ""
+            recalled = future.result()
+            self._entry.given = recalled.given._replace(milliseconds=milliseconds)
+        telemetry.recalled(milliseconds, recalled.block.tokens if recalled else None)
+        return recalled.block.text if recalled else ""
 
     def record(self) -> Wait | None:
         """Write the turn as far as it has come: once when a stream opens, and once when the answer is complete."""
@@ -154,7 +159,7 @@ class Exchange:
             self._runtime.journal.count_uses(journal.uses_of(used))
         return wait
 
-    def _recall(self, query: Query) -> str:
+    def _recall(self, query: Query) -> gathering.Recalled:
         runtime, turn = self._runtime, self._entry.turn
         caller = Scope.of(turn)
         with runtime.database.read() as connection:
@@ -169,10 +174,9 @@ class Exchange:
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.recovered()
         self._shown = [row for row in recalled.shown if row.sql and not row.standing]
-        self._entry.given = recalled.given
         if not self._entry.is_step:
             runtime.journal.count_uses(journal.uses_of(recalled.matched))
-        return recalled.block.text
+        return recalled
 
 
 def _wait(wait: Wait | None) -> None:

@@ -17,6 +17,7 @@ _MOST_MESSAGES = 40
 _RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output")
 _OBSERVATION = re.compile(r"(?m)^(?:Observation ?\d*|SQLResult):")
 _ERROR_LINE = re.compile(r"(?im)^(?:[^\n'=]{0,60}(?:error|exception|failed)\b[^\n'=]{0,30}[:)]|no such \w+:)")
+_RUNS_NOTHING = re.compile(r"(?i)check|validat|lint|explain|format|memory_")  # by the tool's name
 _QUERY = re.compile(r"(?i)```|`?\b(?:select|with\s+\w+\s+as)\s")
 
 
@@ -50,8 +51,9 @@ def _parts(message: Any) -> list[Any]:
 def _calls(message: Any) -> Iterator[tuple[object, str]]:
     """The id and the arguments of each call of a tool."""
     for call in (*(field(message, "tool_calls") or ()), field(message, "function_call"), *_parts(message)):
-        arguments = field(field(call, "function") or call, "arguments") or field(call, "input")
-        if arguments:
+        function = field(call, "function") or call
+        arguments = field(function, "arguments") or field(call, "input")
+        if arguments and not _RUNS_NOTHING.search(str(field(function, "name"))):
             text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)
             yield field(call, "call_id") or field(call, "id"), text
 

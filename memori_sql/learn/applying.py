@@ -73,7 +73,7 @@ def _apply(connection: Connection, lesson: Lesson, settings: Settings) -> bool:
             draft = replace(draft, importance=importance, metadata=follows.metadata, sql=sql)
         versions.open_version(connection, owner, draft, when, follows=follows, actor=actor, turn_id=turn.id)
     if plan.restated and plan.restated.user_id:
-        versions.count_uses(connection, {plan.restated.id: 1}, when)
+        versions.restate(connection, plan.restated, when, actor)
         if lesson.draft.sql and not plan.restated.sql:
             versions.add_fragment(connection, plan.restated, lesson.draft.sql)
     return bool(plan.close)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memori_sql import clock
 from memori_sql.errors import InvalidInputError, MemoriError, NotFoundError
@@ -35,7 +35,7 @@ def completed(draft: Draft) -> Draft:
 def add(database: Database, addition: Addition) -> Stored:
     caller, owner, draft = addition
     with database.write(owner) as connection:
-        return _put(connection, caller, owner, completed(draft), follows=None)
+        return put(connection, caller, owner, completed(draft), follows=None)
 
 
 def add_many(database: Database, additions: Iterable[Addition]) -> Iterator[list[int]]:
@@ -66,7 +66,7 @@ def _add_batch(database: Database, batch: Sequence[Addition]) -> list[int]:
                 first.append(it)
             used[it.owner].add(it.columns["slot"])
         ids = versions.open_first_versions(connection, first)
-        return ids + [_put(connection, *addition, follows=None).id for addition in later]
+        return ids + [put(connection, *addition, follows=None).id for addition in later]
 
 
 def update(database: Database, caller: Scope, memory_id: int, text: str, sql: str | None) -> Stored:
@@ -94,7 +94,7 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
         )
         versions.close(connection, [old.id], "superseded", clock.now(), Actor.of(caller))
         queue.set_summary(connection, caller, None)
-        return _put(connection, caller, Scope.of(old), completed(draft), follows=old)
+        return put(connection, caller, Scope.of(old), completed(draft), follows=old)
 
 
 def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Relation, ...]:
@@ -145,7 +145,17 @@ def _current(connection: Connection, caller: Scope, memory_id: int) -> Stored:
     return last
 
 
-def _put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follows: Stored | None) -> Stored:
+def foreseen(connection: Connection, addition: Addition) -> Literal["added", "updated", "unchanged", "locked"]:
+    """What `put` would do."""
+    last = versions.latest(connection, addition.owner, addition.draft.slot)
+    if not last or last.status != "active" or (last.expires_at and last.expires_at <= clock.now()):
+        return "added"
+    if _repeats(connection, addition.draft, last):
+        return "unchanged"
+    return "locked" if last.locked and not addition.draft.locked else "updated"
+
+
+def put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follows: Stored | None) -> Stored:
     now = clock.now()
     if draft.expires_at and draft.expires_at <= now:  # it never held, so it replaces nothing
         return versions.open_version(
@@ -155,7 +165,7 @@ def _put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, foll
     if last and last.status == "active":
         lapsed = bool(last.expires_at and last.expires_at <= now)
         if not lapsed and not follows and _repeats(connection, draft, last):
-            versions.count_uses(connection, {last.id: 1}, now)
+            versions.restate(connection, last, now, Actor.of(caller))
             return last
         if not lapsed and follows and follows.status != "review":
             raise InvalidInputError(

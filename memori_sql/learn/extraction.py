@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import cycle
@@ -67,6 +67,7 @@ def ask(
     known: Sequence[Stored],
     summary: str | None,
     timeout: float,
+    spent: Callable[[int], object],
 ) -> Extraction:
     """One call for all of `turns`. An operation's target counts `known` from 1."""
     # The new messages come first: a small model copies out whatever does.
@@ -91,6 +92,7 @@ def ask(
         _at_most(min(clauses + 1, MOST_OPERATIONS)),
         timeout=timeout,
         constrained=turns[0].attempts != 2,
+        spent=spent,
     )
 
 

@@ -1,9 +1,10 @@
 """One lease's work: extract outside any transaction, then apply and mark done inside one."""
 
+import time
 from collections.abc import Sequence
 from datetime import timedelta
 
-from memori_sql import clock
+from memori_sql import clock, telemetry
 from memori_sql.errors import StorageError, guard, log, report
 from memori_sql.identity import Scope
 from memori_sql.learn import applying, extraction, rules, validation
@@ -12,7 +13,7 @@ from memori_sql.llm.calls import ModelAwayError, ModelError
 from memori_sql.llm.routes import Route
 from memori_sql.model import in_force
 from memori_sql.settings import Settings
-from memori_sql.store import queue, turns
+from memori_sql.store import Connection, queue, turns
 from memori_sql.store.database import Database
 from memori_sql.store.queue import Lease
 
@@ -27,6 +28,7 @@ class Job:
         self._database = database
         self._settings = settings
         self._route = route
+        self._call: tuple[int, bool] | None = None  # its tokens, and whether it succeeded
         self.lease = lease
         self.abandoned = False
 
@@ -62,16 +64,26 @@ class Job:
                 rules.extract(evidence), lease.summary, error="its process ended before the model answered"
             )
         known = list(in_force(similar).values())[:_KNOWN_SHOWN]
+        began, timeout, spent = time.perf_counter(), self._settings.learning.timeout_seconds, list[int]()
         try:
-            answer = extraction.ask(
-                self._route, lease.turns, before, known, lease.summary, self._settings.learning.timeout_seconds
-            )
+            answer = extraction.ask(self._route, lease.turns, before, known, lease.summary, timeout, spent.append)
         except ModelError as error:
+            self._note_call(began, sum(spent), ok=False)
             if not self._retry(str(error), away=isinstance(error, ModelAwayError)):
                 self._finish(rules.extract(evidence), lease.summary, error=str(error))
             return None
+        self._note_call(began, sum(spent), ok=True)
         summary = validation.summary(answer, [*before, *lease.turns], lease.summary)
         return self._finish(validation.lessons(answer, evidence, known), summary)
+
+    def _note_call(self, began: float, tokens: int, *, ok: bool) -> None:
+        self._call = tokens, ok
+        telemetry.extracted(1000 * (time.perf_counter() - began), tokens, ok=ok)
+
+    def _release(self, connection: Connection) -> bool:
+        if (is_held := queue.release(connection, self.lease.user, self.lease.token)) and self._call:
+            queue.charge(connection, self.lease.turns[0], self._call[0], ok=self._call[1])
+        return is_held
 
     def _retry(self, error: str, *, away: bool) -> bool:
         """Put the turns back to wait, unless they have had their chances. An outage costs no attempt."""
@@ -84,7 +96,7 @@ class Job:
         log.warning("extraction for turn %d failed, and is tried again in %g s: %s", first.id, pause, error)
         counts = {"attempts": first.attempts - 1, "outages": first.outages + 1} if away else {}
         with self._database.write(lease.user) as connection:
-            if queue.release(connection, lease.user, lease.token):
+            if self._release(connection):
                 queue.mark(
                     connection, lease.turns, error=error, ready_at=clock.now() + timedelta(seconds=pause), **counts
                 )
@@ -96,7 +108,7 @@ class Job:
         if self.abandoned:
             return
         with self._database.write(lease.user) as connection:
-            if not queue.release(connection, lease.user, lease.token):
+            if not self._release(connection):
                 return
             # A summary written while an old definition held could bring it back.
             outdated = (

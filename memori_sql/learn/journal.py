@@ -253,7 +253,7 @@ def _add_step(
     connection: Connection, turn_id: int | None, call: Turn, given: Given | None, follows: int | None, *, is_new: bool
 ) -> None:
     if turn_id:
-        steps.put(connection, turn_id, call, given.trace if given else None, follows)
+        steps.put(connection, turn_id, call, given, follows)
         if is_new and given and given.choices:
             choices.add(connection, turn_id, call, given.choices)
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from memori_sql import telemetry
 from memori_sql.errors import StorageError, report
 from memori_sql.identity import Scope
 from memori_sql.model import DEFINITION_KINDS, OBSERVED, Draft, Stored, Turn
@@ -58,6 +59,8 @@ class Observation:
 
     def store(self, connection: Connection) -> None:
         if steps.judge(connection, self._step, self._verdicts):
+            for verdict in self._verdicts:
+                telemetry.measure("verdicts", outcome=verdict.outcome)
             for row, fragment in self._fragments.items():
                 versions.add_fragment(connection, row, fragment)
             for table, columns in self._columns.items():

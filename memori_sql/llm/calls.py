@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -33,8 +33,16 @@ class ModelAwayError(ModelError):
     """The provider is down, rate-limited or refuses the key, which says nothing against the request."""
 
 
-def ask(route: Route, messages: Messages, schema: type[M], *, timeout: float, constrained: bool) -> M:
-    """Without `constrained`, only the prompt asks for the format."""
+def ask(
+    route: Route,
+    messages: Messages,
+    schema: type[M],
+    *,
+    timeout: float,
+    constrained: bool,
+    spent: Callable[[int], object] = int,
+) -> M:
+    """Without `constrained`, only the prompt asks for the format. `spent` is told the tokens, if the provider says."""
     provider = "openai" if OPENAI_MODEL.match(route.model) else route.model.partition("/")[0]
     sdk = {"openai": "openai", "azure": "openai", "anthropic": "anthropic"}.get(provider, "")
     form = schema if constrained else None
@@ -43,13 +51,14 @@ def ask(route: Route, messages: Messages, schema: type[M], *, timeout: float, co
         if sdk in sys.modules and "litellm" not in sys.modules:
             library = sys.modules[sdk]
             with _failures(route, library.OpenAIError if sdk == "openai" else library.AnthropicError):
-                answer = _through_sdk(library, provider, route, messages, form, timeout)
+                answer, tokens = _through_sdk(library, provider, route, messages, form, timeout)
         else:
             with importing:
                 import litellm
                 import openai
             with _failures(route, openai.OpenAIError), _without_banner(litellm):
-                answer = _through_litellm(litellm, route, messages, form, timeout)
+                answer, tokens = _through_litellm(litellm, route, messages, form, timeout)
+    spent(tokens if type(tokens) is int and 0 <= tokens < 10**8 else 0)
     return parse(answer or "", schema)
 
 
@@ -94,7 +103,8 @@ def _through_litellm(litellm: Any, route: Route, messages: Messages, form: type[
         **({"temperature": 0, "max_tokens": _LONGEST_ANSWER, "drop_params": True} if form else {}),
         **_once(route, timeout),
     )
-    return response.choices[0].message.content if response.choices else ""
+    tokens = getattr(getattr(response, "usage", None), "total_tokens", 0)
+    return response.choices[0].message.content if response.choices else "", tokens
 
 
 def _through_sdk(
@@ -110,10 +120,12 @@ def _through_sdk(
             reply = client.messages.create(
                 model=model, system=system["content"], messages=rest, max_tokens=_LONGEST_ANSWER
             )
-            return "".join(part.text for part in reply.content if part.type == "text")
+            tokens = reply.usage.input_tokens + reply.usage.output_tokens if reply.usage else 0
+            return "".join(part.text for part in reply.content if part.type == "text"), tokens
         asking = {"model": model, "messages": messages} | ({"response_format": form} if form else {})
-        choices = client.chat.completions.with_raw_response.parse(**asking).http_response.json()["choices"]
-        return choices[0]["message"].get("content") if choices else ""
+        body = client.chat.completions.with_raw_response.parse(**asking).http_response.json()
+        choices, usage = body["choices"], body.get("usage") or {}
+        return choices[0]["message"].get("content") if choices else "", usage.get("total_tokens")
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def recall(connection: Connection, request: Request, settings: Settings) -> Reca
         recalled,
         [line.row for line in lines if line.row and line.row.id in shown],
         named + searched,
-        Given(trace, choices),
+        Given(trace, choices, recalled.tokens),
         found.catalog,
     )
 

@@ -2,11 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url, select, sql, text
 from sqlalchemy.engine.reflection import ObjectKind
 from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError, SAWarning, SQLAlchemyError
 
@@ -88,6 +89,12 @@ def read_tables(engine: Engine) -> list[Table]:
     with connected(engine) as connection, warnings.catch_warnings(action="ignore", category=SAWarning):
         found = _of_duckdb(connection) if engine.dialect.name == "duckdb" else _reflected(connection)
         return [table for table in found if not table.name.startswith(OWN_TABLES)]
+
+
+def rows_of(engine: Engine, name: str, order: str) -> Iterator[Mapping[str, Any]]:
+    with connected(engine) as connection:
+        found = select(text("*")).select_from(sql.table(name)).order_by(sql.column(order))
+        yield from map(dict, connection.execution_options(stream_results=True).execute(found).mappings())
 
 
 def _of_duckdb(connection: Connection) -> Iterator[Table]:

@@ -11,6 +11,7 @@ from memori_sql.identity import Scope
 from memori_sql.store.tables import AUDIT
 
 ERASED_USER = "erased user"
+RESTATED = "restated"
 
 A = AUDIT.c
 _INSERT = insert(AUDIT)

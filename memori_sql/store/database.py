@@ -82,16 +82,36 @@ class Database:
         with self._activity:
             self._in_use += 1
         try:
-            with self._engine.connect() as connection:
+            with self.explaining(), self._engine.connect() as connection:
                 yield connection
-        except SQLAlchemyError as error:
-            cause = str(error.orig if isinstance(error, DBAPIError) else error).strip().partition("\n")[0]
-            kind = RejectedError if isinstance(error, DataError | IntegrityError) else StorageError
-            raise kind(f"database {self.name}: {self._without_password(cause)}") from None
         finally:
             with self._activity:
                 self._in_use -= 1
                 self._activity.notify_all()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turns the driver's errors into ours."""
+        try:
+            yield
+        except SQLAlchemyError as error:
+            cause = str(error.orig if isinstance(error, DBAPIError) else error).strip().partition("\n")[0]
+            kind = RejectedError if isinstance(error, DataError | IntegrityError) else StorageError
+            raise kind(f"database {self.name}: {self._without_password(cause)}") from None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A connection that sees the database as it was at its first read, and holds up no writer."""
+        with self.read() as connection:
+            connection.begin()  # so that closing the connection rolls back
+            connection.exec_driver_sql(
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if self.is_postgres else "BEGIN"
+            )
+            yield connection
+
+    def has_tables(self) -> bool:
+        with self.read() as connection:
+            return schema.exists(connection)
 
     def write(self, *owners: Scope) -> AbstractContextManager[Connection]:
         """A transaction. For each user among `owners`, no other that names that user runs beside it."""

@@ -101,6 +101,12 @@ def mark(connection: Connection, turns: Sequence[Turn], **values: object) -> Non
     connection.execute(update(TURNS).where(T.id.in_([turn.id for turn in turns])).values(**values))
 
 
+def charge(connection: Connection, turn: Turn, tokens: int, *, ok: bool) -> None:
+    """Count one extraction call."""
+    calls = T.extractions if ok else T.extraction_failures
+    mark(connection, [turn], **{calls.name: calls + 1}, extraction_tokens=T.extraction_tokens + tokens)
+
+
 def summary(connection: Connection, user: Scope) -> str | None:
     found: str | None = connection.scalar(select(U.summary).where(_is(user)))
     return found

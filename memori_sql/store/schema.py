@@ -15,8 +15,12 @@ REVISIONS = ("0001",)  # oldest first
 _alembic = threading.Lock()  # it keeps the migration under way in module globals
 
 
+def exists(connection: Connection) -> bool:
+    return inspect(connection).has_table(VERSION_TABLE)
+
+
 def is_current(connection: Connection) -> bool:
-    if not inspect(connection).has_table(VERSION_TABLE):
+    if not exists(connection):
         return False
     revision = connection.scalar(select(column("version_num")).select_from(table(VERSION_TABLE)))
     if revision is not None and revision not in REVISIONS:

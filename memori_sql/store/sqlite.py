@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from sqlalchemy.exc import OperationalError
 
 from memori_sql.errors import InvalidInputError, StorageError
 from memori_sql.settings import DatabaseSettings
+from memori_sql.store.tables import VERSION_TABLE
 
 _POSTINGS = """
     SELECT term.value,
@@ -52,6 +53,15 @@ def make_engine(url: URL, settings: DatabaseSettings) -> Engine:
         connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
 
     return engine
+
+
+def has_tables(path: Path) -> bool:
+    """Whether a file holds this library's tables. Unlike opening it, this changes nothing."""
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as connection:
+            return bool(connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [VERSION_TABLE]).fetchall())
+    except sqlite3.Error as error:
+        raise StorageError(f"database {str(path)!r}: {error}") from None
 
 
 def _private_file(name: str) -> Path:

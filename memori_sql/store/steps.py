@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select, text, update
 
-from memori_sql.model import Traced, Turn
+from memori_sql.model import Given, Traced, Turn
 from memori_sql.store import dialect, turns
 from memori_sql.store.tables import STEPS, TURNS
 
@@ -53,10 +53,17 @@ def _upsert(dialect_name: str) -> Any:
     return insert.on_conflict_do_update(index_elements=[S.turn_id, S.uid, S.namespace], set_=anew)
 
 
-def put(connection: Connection, turn_id: int, call: Turn, trace: Sequence[Traced] | None, follows: int | None) -> None:
+def put(connection: Connection, turn_id: int, call: Turn, given: Given | None, follows: int | None) -> None:
     """A stream is written twice: when it opens, and with its answer. A retry is news in itself."""
-    values = {"turn_id": turn_id, "uid": call.uid, "namespace": call.namespace, "sql": call.sql, "follows": follows}
-    values |= {"trace": None if trace is None else json.dumps(trace), "due": bool(follows)}
+    values: dict[str, object] = {
+        "turn_id": turn_id,
+        "uid": call.uid,
+        "namespace": call.namespace,
+        "sql": call.sql,
+        "follows": follows,
+    }
+    values |= {"trace": given and json.dumps(given.trace), "due": bool(follows)}
+    values |= {"recall_ms": given and given.milliseconds, "tokens": given and given.tokens}
     connection.execute(_upsert(connection.dialect.name), values)
 
 

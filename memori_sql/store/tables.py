@@ -61,6 +61,9 @@ class ChatHistory(Base, table=True):
     attempts: int
     outages: int
     error: str | None
+    extractions: int  # model calls that succeeded; a batch's are counted on its first turn
+    extraction_failures: int
+    extraction_tokens: int
     created_at: datetime
     ready_at: datetime
 
@@ -84,6 +87,8 @@ class Steps(Base, table=True):
     uid: str
     namespace: str
     trace: str | None  # JSON: for each memory that recall considered, its id, why, and why it was left out if it was
+    recall_ms: float | None
+    tokens: int | None  # of the block
     sql: str | None
     verdicts: str | None  # JSON: for each memory that was checked, its id, the outcome, the reason and the clause
     fate: str | None  # what came of the SQL, if that is known: "ok", "failed" or "corrected"

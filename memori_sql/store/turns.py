@@ -14,6 +14,8 @@ from memori_sql.store.tables import TURNS
 _MOST_PENDING = 20
 LONGEST_TURN = timedelta(hours=1)
 
+_NOTHING_SPENT = {"extractions": 0, "extraction_failures": 0, "extraction_tokens": 0}
+
 T = TURNS.c
 COLUMNS = [T[name] for name in Turn._fields]
 PENDING = text("status = 'pending'")
@@ -76,7 +78,7 @@ def _insert(dialect_name: str) -> Any:
 
 def add(connection: Connection, turn: Turn, ready_at: datetime) -> int | None:
     """Store a turn and give its id, unless it is there already."""
-    values = turn._asdict() | {"steps": 1, "ready_at": ready_at}
+    values = turn._asdict() | {"steps": 1, "ready_at": ready_at} | _NOTHING_SPENT
     del values["id"]
     turn_id: int | None = connection.scalar(_insert(connection.dialect.name), values)
     return turn_id

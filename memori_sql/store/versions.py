@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
 
+from memori_sql import telemetry
 from memori_sql.identity import Scope, digest
-from memori_sql.model import Draft, Status, Stored, shelf_of
+from memori_sql.model import OBSERVED, Draft, Status, Stored, shelf_of
 from memori_sql.store import audit, graph
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
@@ -26,7 +27,8 @@ _IN_SLOT = select(*COLUMNS).where(
     M.namespace == bindparam("namespace"), M.owner == bindparam("owner"), M.slot == bindparam("slot")
 )
 _OCCUPANT = _IN_SLOT.where(ACTIVE)
-_LAST_INACTIVE = _IN_SLOT.where(INACTIVE).order_by(M.id.desc()).limit(1)
+_EARLIER = _IN_SLOT.where(INACTIVE)
+_LAST_INACTIVE = _EARLIER.order_by(M.id.desc()).limit(1)
 _INSERT = insert(MEMORIES).returning(*COLUMNS)
 _INSERT_MANY = insert(MEMORIES).returning(M.owner, M.slot, M.id)
 _OF_OWNER = select(M.slot).where(
@@ -38,7 +40,7 @@ _CLOSE = (
     update(MEMORIES)
     .where(among(M.id, "ids"), M.valid_to.is_(None))
     .values(status=bindparam("closed_as"), valid_to=case((M.valid_from > _WHEN, M.valid_from), else_=_WHEN))
-    .returning(M.namespace, M.user_id, M.id)
+    .returning(M.namespace, M.user_id, M.id, M.kind, M.importance)
 )
 _ONLY_FOR_THE_ACTIVE = [delete(table).where(among(table.c.memory_id, "ids")) for table in (SHORT_TERM, EMBEDDINGS)]
 _USE = update(MEMORIES).where(M.id == bindparam("used")).values(uses=M.uses + bindparam("times"), last_used_at=_WHEN)
@@ -49,6 +51,18 @@ def latest(connection: Connection, owner: Scope, slot: str) -> Stored | None:
     parameters = {"namespace": owner.namespace, "owner": digest(owner, shelf_of(slot)), "slot": slot}
     row = connection.execute(_OCCUPANT, parameters).first() or connection.execute(_LAST_INACTIVE, parameters).first()
     return Stored._make(row) if row else None
+
+
+def same(connection: Connection, row: Mapping[str, Any], besides: Collection[int]) -> int | None:
+    """The id of the version that is this exported one, whatever has become of it since."""
+    parameters = {name: row[name] for name in ("namespace", "owner", "slot")}
+    found = (Stored._make(it) for half in (_OCCUPANT, _EARLIER) for it in connection.execute(half, parameters).all())
+    alike = (
+        it.id
+        for it in found
+        if it.valid_from == row["valid_from"] and (it.text == row["text"] or it.source == OBSERVED)
+    )
+    return next((it for it in alike if it not in besides), None)
 
 
 def continued(last: Stored | None) -> Stored | None:
@@ -65,8 +79,16 @@ class Opening(NamedTuple):
     columns: Mapping[str, Any]
 
 
+def indexed(text: str, sql: str | None, key: str | None) -> dict[str, str]:
+    """The columns that search reads."""
+    terms = words.terms(text) + words.terms(sql or "")
+    return {
+        "head": " ".join(words.terms(teaching.defined_in(text) or key or "")),
+        "terms": " ".join([*(term for term in words.terms(key or "") if term not in terms), *terms]),
+    }
+
+
 def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor) -> Opening:
-    indexed = words.terms(draft.text) + words.terms(draft.sql or "")
     columns = {
         **owner._asdict(),
         **{name: getattr(draft, name) for name in _AS_DRAFTED},
@@ -78,8 +100,7 @@ def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor) -> Opening
         "valid_to": when if draft.status == "expired" else None,
         "sources": json.dumps(draft.sources) if draft.sources else None,
         "owner": digest(owner, shelf_of(draft.slot)),
-        "head": " ".join(words.terms(teaching.defined_in(draft.text) or draft.key or "")),
-        "terms": " ".join([*(term for term in words.terms(draft.key or "") if term not in indexed), *indexed]),
+        **indexed(draft.text, draft.sql, draft.key),
     }
     return Opening(owner, draft, actor, columns)
 
@@ -123,6 +144,15 @@ def _opened(connection: Connection, opened: Mapping[int, Opening]) -> None:
     for actor in {it.actor for it in opened.values()}:
         added = [(*it.owner[:2], memory_id) for memory_id, it in opened.items() if it.actor == actor]
         audit.log(connection, actor, "added", added)
+    for it in opened.values():
+        telemetry.measure("memories.added", kind=it.draft.kind, importance=it.columns["importance"])
+
+
+def restate(connection: Connection, row: Stored, when: datetime, actor: Actor) -> None:
+    """It was said again, which counts as a use."""
+    count_uses(connection, {row.id: 1}, when)
+    audit.log(connection, actor, audit.RESTATED, [(row.namespace, row.user_id, row.id)])
+    telemetry.measure("duplicates.avoided")
 
 
 def close(connection: Connection, ids: Collection[int], status: Status, when: datetime, actor: Actor) -> int:
@@ -132,6 +162,8 @@ def close(connection: Connection, ids: Collection[int], status: Status, when: da
         connection.execute(statement, {"ids": ids})
     closed = connection.execute(_CLOSE, {"ids": ids, "closed_as": status, "when": when}).all()
     audit.log(connection, actor, status, [(row.namespace, row.user_id, row.id) for row in closed])
+    for row in closed:
+        telemetry.measure("memories.closed", kind=row.kind, importance=row.importance, status=status)
     return len(closed)
 
 

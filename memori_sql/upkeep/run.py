@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
-from memori_sql import clock
+from memori_sql import clock, telemetry
 from memori_sql.identity import Scope
 from memori_sql.learn.experience import judging, training
 from memori_sql.llm.routes import Routes
@@ -118,6 +118,7 @@ class Run:
                 if len(upkeep.still_open(connection, [row.id, twin.id])) == 2:
                     self.counts["merged"] += versions.close(connection, [row.id], "merged", self._now, UPKEEP)
                     versions.count_uses(connection, {twin.id: row.uses + 1}, max(row.last_used_at, twin.last_used_at))
+                    telemetry.measure("duplicates.avoided")
 
     def _promote(self, scope: Scope, owner: str, best: Sequence[Promotion]) -> None:
         with self._database.read() as connection:

@@ -191,9 +191,11 @@ def test_training_names_what_it_lacks(opened, sqlite_db, bank, provider):
         opened(sqlite_db.url).train(source=bank.url, seeds=SEEDS)
 
 
-def test_the_train_command(sqlite_db, bank, provider, monkeypatch):
+def test_the_train_command(opened, sqlite_db, bank, provider, monkeypatch):
     def run(*arguments):
         return CliRunner().invoke(app, ["train", "--database", sqlite_db.url, *arguments])
+
+    opened(sqlite_db.url).close()
 
     monkeypatch.setenv("MEMORI_API_BASE", provider.route["api_base"])
     assert "Nothing was trained" in run().output

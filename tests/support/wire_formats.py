@@ -8,6 +8,7 @@ from dataclasses import dataclass
 @dataclass
 class ToolCall:
     sql: str
+    name: str = "run_sql"
 
     @property
     def arguments(self):
@@ -41,8 +42,8 @@ def _pieces(text):
 def _chat(reply):
     common = {"id": "chat-1", "created": 1, "model": "scripted"}
     if isinstance(reply, ToolCall):
-        call = {"index": 0, "id": "call-1", "type": "function", "function": {"name": "run_sql", "arguments": ""}}
-        message = {"tool_calls": [call | {"function": {"name": "run_sql", "arguments": reply.arguments}}]}
+        call = {"index": 0, "id": "call-1", "type": "function", "function": {"name": reply.name, "arguments": ""}}
+        message = {"tool_calls": [call | {"function": {"name": reply.name, "arguments": reply.arguments}}]}
         pieces = [{"tool_calls": [{"index": 0, "function": {"arguments": it}}]} for it in _pieces(reply.arguments)]
         deltas, reason = [{"tool_calls": [call]}, *pieces], "tool_calls"
     else:
@@ -62,7 +63,7 @@ def _responses(reply):
             "type": "function_call",
             "id": "item-1",
             "call_id": "call-1",
-            "name": "run_sql",
+            "name": reply.name,
             "arguments": reply.arguments,
         }
         opening, middle = item | {"arguments": ""}, []
@@ -89,7 +90,7 @@ def _responses(reply):
 
 def _anthropic(reply):
     if isinstance(reply, ToolCall):
-        opening = {"type": "tool_use", "id": "call-1", "name": "run_sql", "input": {}}
+        opening = {"type": "tool_use", "id": "call-1", "name": reply.name, "input": {}}
         block, reason = opening | {"input": {"sql": reply.sql}}, "tool_use"
         deltas = [{"type": "input_json_delta", "partial_json": it} for it in _pieces(reply.arguments)]
     else:

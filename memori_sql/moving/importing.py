@@ -1,0 +1,196 @@
+"""Imports a file of any of the kinds that can be: all of it, or none."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from memori_sql import arguments
+from memori_sql.errors import InvalidInputError
+from memori_sql.identity import Scope, named
+from memori_sql.learn import edits
+from memori_sql.learn.edits import Addition
+from memori_sql.moving import decoding, exporting, grids, headers, memori2, restoring, trees
+from memori_sql.moving.copying import Progress
+from memori_sql.moving.grids import Entry
+from memori_sql.sql.finding import find_sql
+from memori_sql.store.database import Database
+from memori_sql.text.cleaning import one_line
+
+T = TypeVar("T")
+
+LARGEST_TABLE = 50 * 2**20
+MOST_ENTRIES = 100_000
+_LONGEST_LINE = 64 * 2**20  # of an export
+_MOST_PROBLEMS = 20
+_TRUTH = {
+    "": False,
+    "false": False,
+    "no": False,
+    "n": False,
+    "0": False,
+    "true": True,
+    "yes": True,
+    "y": True,
+    "1": True,
+}
+
+
+class FileError(InvalidInputError):
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__("; ".join(problems))
+        self.problems = problems
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    what: str
+    added: int
+    updated: int = 0
+    unchanged: int
+    guessed_encoding: str | None = None
+
+
+def run(
+    database: Database,
+    source: str,
+    into: Scope,
+    progress: Progress,
+    *,
+    encoding: str | None,
+    dry_run: bool,
+    is_aimed: bool,
+) -> Imported:
+    """A table goes to the user of `into`, or without one to its whole namespace. An export goes where it came from."""
+
+    def restored(what: str, records: Iterable[restoring.Record]) -> Imported:
+        counts = restoring.restore(database, _told(records, progress), dry_run=dry_run)
+        return Imported(what=what, added=counts["added"], unchanged=counts["unchanged"])
+
+    path = Path(source)
+    try:
+        start = b"" if "://" in source else _start_of(path)
+        if "://" in source or start.startswith(b"SQLite format 3"):
+            url = source if "://" in source else f"sqlite:///{path}"
+            records = memori2.read(url, into.namespace, into.user_id or "default")
+            return restored("rows of Memori 2", records)
+        if "memori_sql_export" in start.decode(unicode := decoding.unicode_of(start), "ignore")[:200]:
+            if is_aimed:
+                raise InvalidInputError(
+                    "an export goes back to its own namespaces and users; leave out --namespace and --user"
+                )
+            with path.open(encoding=unicode) as file:
+                records = restoring.read(iter(lambda: file.readline(_LONGEST_LINE), ""))
+                return restored("rows", records)
+        if path.stat().st_size > LARGEST_TABLE:
+            raise InvalidInputError(f"it is larger than {LARGEST_TABLE // 2**20} MB; split it")
+        entries, guess = _entries(path.read_bytes(), path.suffix.lower(), encoding)
+    except OSError as error:
+        raise InvalidInputError(f"it cannot be read: {error.strerror}") from None
+    except UnicodeError as error:
+        raise InvalidInputError(f"the export is damaged: {error}") from None
+    placed = _additions(entries, into)
+    counts = Counter({"added": 0, "unchanged": 0})
+    with database.write(*{it.owner for _, it in placed}) as connection:
+        plans = [edits.foreseen(connection, it) for _, it in placed]
+        if locked := [where for (where, _), plan in zip(placed, plans, strict=True) if plan == "locked"]:
+            problem = "it would replace a locked memory; give it `locked` too, or forget that one first"
+            raise FileError([f"{where}: {problem}" for where in locked[:_MOST_PROBLEMS]])
+        for (_, addition), plan in zip(placed, plans, strict=True):
+            if plan != "unchanged" and not dry_run:
+                edits.put(connection, *addition, follows=None)
+            counts[plan] += 1
+            progress(1, len(placed))
+    return Imported(what="memories", guessed_encoding=guess, **counts)
+
+
+def _start_of(path: Path) -> bytes:
+    if path.exists() and not path.is_file():
+        raise InvalidInputError("it is not a file")
+    with path.open("rb") as file:
+        return file.read(2000)
+
+
+def _told(items: Iterable[T], progress: Progress) -> Iterator[T]:
+    for item in items:
+        yield item
+        progress(1, None)
+
+
+def _entries(data: bytes, suffix: str, encoding: str | None) -> tuple[Iterator[Entry], str | None]:
+    """By what the file holds where that tells, since its name is often wrong."""
+    if data.startswith(b"PK\x03\x04"):
+        return grids.of_workbook(data), None
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InvalidInputError("it is an old or password-protected Excel file; save it as xlsx or CSV")
+    text, guess = decoding.decode(data, encoding)
+    if not text.strip():
+        raise InvalidInputError("it is empty")
+    if suffix in (".yaml", ".yml"):
+        return trees.of_yaml(text), guess
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(?:\[\s*)?\{\s*"', text):
+        return trees.of_json(text), guess
+    return grids.of_text(text), guess
+
+
+def _additions(entries: Iterable[Entry], into: Scope) -> list[tuple[str, Addition]]:
+    """Every entry is checked, so that one run shows all that has to be mended."""
+    found: dict[tuple[Scope, str], tuple[str, Addition]] = {}
+    problems = []
+    for number, entry in enumerate(islice(entries, MOST_ENTRIES + 1)):
+        if number == MOST_ENTRIES:
+            raise InvalidInputError(f"it has more than {MOST_ENTRIES:,} entries; split it")
+        try:
+            addition = _addition(entry, into)
+            where, first = found.setdefault((addition.owner, addition.draft.slot), (entry.where, addition))
+            if (first.draft.text.casefold(), first.draft.sql) != (addition.draft.text.casefold(), addition.draft.sql):
+                raise InvalidInputError(
+                    f"{where} gives another meaning to the same {'term' if first.draft.key else 'text'}"
+                )
+        except InvalidInputError as error:
+            problems.append(f"{entry.where}: {error}")
+    if more := problems[_MOST_PROBLEMS:]:
+        problems[_MOST_PROBLEMS:] = [f"and {len(more):,} more"]
+    if problems or not found:
+        raise FileError(problems or [f"it has no entries; it needs {headers.NEEDED}"])
+    return list(found.values())
+
+
+def _cell(text: str) -> str:
+    text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ").strip(" \t\n\u200b\ufeff\u3000")
+    return text[1:] if text.startswith("'") and exporting.FORMULA.match(text) else text
+
+
+def _addition(entry: Entry, into: Scope) -> Addition:
+    if entry.problem:
+        raise InvalidInputError(entry.problem)
+    cells = {name: text for name, it in entry.cells.items() if (text := _cell(it))}
+    kind, key, sql = cells.get("kind", "").lower() or None, cells.get("term"), cells.get("sql")
+    if "text" in cells and "definition" not in cells:
+        text = cells["text"]
+    elif "question" in cells or ("question" in entry.cells and not key):
+        text, kind, key = _needed(cells, "question"), "example", None
+        if (sql := find_sql(f"```sql\n{_needed(cells, 'sql')}\n```")) is None:
+            raise InvalidInputError("sql must be a SELECT statement")
+    else:
+        text, kind = f"{one_line(_needed(cells, 'term'))}: {_needed(cells, 'definition')}", kind or "term"
+    if (locked := _TRUTH.get(cells.get("locked", "").lower())) is None:
+        raise InvalidInputError("locked must be yes or no")
+    caller = into._replace(**named(cells))
+    level = next((it for it in ("session", "agent", "user") if getattr(caller, f"{it}_id")), "namespace")
+    importance = cells.get("importance", "").lower() or None
+    addition = arguments.addition(
+        caller, text, level=level, kind=kind, key=key, sql=sql, importance=importance, locked=locked
+    )
+    return addition._replace(draft=edits.completed(addition.draft))
+
+
+def _needed(cells: dict[str, str], name: str) -> str:
+    if name not in cells:
+        raise InvalidInputError(f"the {name} is missing")
+    if re.fullmatch(r"#(?:N/A|REF!|NAME\?|VALUE!|DIV/0!)", cells[name]):
+        raise InvalidInputError(f"the {name} is the spreadsheet error {cells[name]}")
+    return cells[name]
