@@ -1,5 +1,8 @@
 """The `memori-sql` command."""
 
+import io
+import sys
+
 import typer
 
 from memori_sql.cli import memories, moving, operating, serving, talking, training
@@ -13,6 +16,8 @@ def main() -> None:
 
     A command exits with 0 if it succeeded, 1 if it failed, and 2 if it was given wrongly.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character is no reason to fail
+        sys.stdout.reconfigure(errors="replace")
 
 
 for panel, commands in {

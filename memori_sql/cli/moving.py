@@ -50,10 +50,10 @@ def import_(
                         store, file, into, progress, encoding=encoding, dry_run=dry_run, is_aimed=bool(given)
                     )
             except InvalidInputError as error:
+                typer.echo("Nothing was imported.", err=True)
                 name = "the database" if "://" in file else file
                 for problem in getattr(error, "problems", [str(error)]):
                     typer.echo(showing.plain(f"Error: {name}: {problem}").plain, err=True)
-                typer.echo("Nothing was imported.", err=True)
                 raise typer.Exit(1) from None
     if done.guessed_encoding:
         typer.echo(

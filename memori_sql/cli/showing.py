@@ -26,7 +26,7 @@ def say(value: object) -> None:
 
 
 def as_json(value: object) -> None:
-    typer.echo(dumps(value, indent=2))
+    typer.echo(dumps(value, indent=2).encode())
 
 
 def result(value: object, message: str, *, json: bool) -> None:

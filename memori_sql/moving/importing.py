@@ -127,6 +127,7 @@ def _entries(data: bytes, suffix: str, encoding: str | None) -> tuple[Iterator[E
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InvalidInputError("it is an old or password-protected Excel file; save it as xlsx or CSV")
     text, guess = decoding.decode(data, encoding)
+    text = re.sub(r"(?s)\A\s*```\w*(.*)```\s*\Z", r"\1", text)  # as copied from a chat
     if not text.strip():
         raise InvalidInputError("it is empty")
     if suffix in (".yaml", ".yml"):
