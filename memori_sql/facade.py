@@ -291,10 +291,11 @@ class Memori:
     def update(self, id: int, text: str, *, sql: str | None = None, **who: Unpack[Who]) -> Memory:
         """Give a memory a new version, which has a new id; the id of any version stands for the memory.
 
-        The old SQL fragment goes unless the wording is the same. Updating a memory that waits for review accepts it.
+        The old SQL fragment goes unless the wording is the same; `sql=""` drops it anyway.
+        Updating a memory that waits for review accepts it.
         """
         runtime, caller = self._for(who)
-        text, sql = arguments.wording("text", text), None if sql is None else arguments.wording("sql", sql)
+        text, sql = arguments.wording("text", text), None if sql is None else sql and arguments.wording("sql", sql)
         row = edits.update(runtime.database, caller, arguments.memory_id(id), text, sql)
         runtime.wrote([row.id])
         return tables.tied(runtime.database, caller, [row.public()])[0]

@@ -153,12 +153,12 @@ class Tools:
 
 
 def _parsed(tool: type[Tool], given: object) -> Tool:
+    if isinstance(given, str) and len(given) > _LONGEST_ARGUMENTS:
+        raise InvalidInputError(f"the arguments are longer than {_LONGEST_ARGUMENTS:,} characters")
     try:
-        if isinstance(given, str) and len(given) > _LONGEST_ARGUMENTS:
-            raise InvalidInputError(f"the arguments are longer than {_LONGEST_ARGUMENTS:,} characters")
         return tool.model_validate(json.loads(given or "{}") if isinstance(given, str) else given or {})
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, it['loc']))[:40] or 'arguments'}: {it['msg']}" for it in error.errors()[:5])
         raise InvalidInputError("; ".join(problems)) from None
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"the arguments are not JSON: {error}") from None

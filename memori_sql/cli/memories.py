@@ -79,6 +79,8 @@ def add(
 
     memori-sql add "High-risk means a credit score below 650" --sql "credit_score < 650" --shared
     """
+    if user is not None and (shared or locked):
+        raise typer.BadParameter("a shared or locked memory is everybody's; leave out --user")
     with opened(database, namespace, writing(create=create)) as memori:
         memory = memori.add(
             text,

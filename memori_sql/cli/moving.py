@@ -11,7 +11,7 @@ from typing import Annotated, TextIO
 import typer
 
 from memori_sql.cli import showing
-from memori_sql.cli.opening import reporting, whole, writing
+from memori_sql.cli.opening import reporting, unchanged, whole, writing
 from memori_sql.cli.options import Create, Database, Json, Namespace, OnlyUser, Yes
 from memori_sql.errors import InvalidInputError
 from memori_sql.identity import Scope, named
@@ -42,7 +42,7 @@ def import_(
     """
     with reporting():
         given = named({"namespace": namespace, "user_id": user})
-        with whole("sqlite://" if dry_run and create else database, writing(create=create)) as store:
+        with (unchanged if dry_run else whole)(database, writing(create=create)) as store:
             try:
                 with showing.progress("Importing") as progress:
                     into = Scope(load(None, {}).memory.namespace)._replace(**given)
@@ -59,6 +59,8 @@ def import_(
         typer.echo(
             f"It is not UTF-8, and was read as {done.guessed_encoding}. If that is wrong, pass --encoding.", err=True
         )
+    if done.ignored:
+        typer.echo(showing.plain(f"Ignored: {', '.join(done.ignored)}.").plain, err=True)
     counts = f"{done.added:,} added, {done.updated:,} updated, {done.unchanged:,} unchanged"
     message = f"{'Dry run, so nothing is changed. ' if dry_run else ''}{done.what[0].upper()}{done.what[1:]}: {counts}."
     showing.result(plain(done) | {"dry_run": dry_run}, message, json=json)
@@ -89,6 +91,8 @@ def export(
                 rows = exporting.as_csv(store, output, namespace or load(None, {}).memory.namespace, user, progress)
             else:
                 rows = exporting.as_json_lines(store, output, namespace, user, progress)
+    if not rows:
+        typer.echo("There was nothing to export. Is the user or the namespace mistyped?", err=True)
     if file != "-":
         showing.result({"rows": rows, "file": file}, f"Wrote {rows:,} rows to {file}.", json=json)
 
@@ -107,8 +111,8 @@ def _written(name: str, encoding: str, *, yes: bool) -> Iterator[TextIO]:
                 f"an export is JSON Lines or CSV, and not {path.suffix}; end the name in .jsonl or .csv"
             )
         if path.exists():
-            if not path.is_file():
-                raise InvalidInputError(f"{name} is not a file")
+            if not path.is_file() or importing.start_of(path).startswith(importing.SQLITE):
+                raise InvalidInputError(f"{name} is a folder or a database, and is not overwritten")
             showing.confirm(f"Overwrite {name}?", yes=yes)
         handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".memori-export-")
         try:

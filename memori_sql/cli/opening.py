@@ -25,6 +25,10 @@ EXTRAS = {"postgres": ("psycopg",), "ui": ("fastapi", "uvicorn"), "mcp": ("mcp",
 QUIET: Mapping[str, Any] = {"upkeep": {"scheduled": False}, "learning": {"background": False}}
 
 
+class NoMemoryError(InvalidInputError):
+    """The database does not exist, or has none of the tables."""
+
+
 @contextmanager
 def reporting() -> Iterator[None]:
     """Ends the command with the error's message, and no traceback."""
@@ -53,13 +57,13 @@ def url_of(database: str | None, need: Need) -> str:
             and not (need == "writing" and is_default)
         ):
             advice = "name another with --database" if need == "existing" else "pass --create to make it"
-            raise InvalidInputError(f"the database file {str(Path(path).absolute())!r} does not exist; {advice}")
+            raise NoMemoryError(f"the database file {str(Path(path).absolute())!r} does not exist; {advice}")
         if need == "existing" and not sqlite.has_tables(Path(path).expanduser()):
-            raise InvalidInputError(f"the file {path!r} holds no memory of memori_sql's")
+            raise NoMemoryError(f"the file {path!r} holds no memory of memori_sql's")
     elif need == "existing":
         with closing(Database(settings)) as unopened:
             if not unopened.has_tables():
-                raise InvalidInputError(f"the database {unopened.name} holds no memory of memori_sql's")
+                raise NoMemoryError(f"the database {unopened.name} holds no memory of memori_sql's")
     return text
 
 
@@ -83,6 +87,18 @@ def whole(database: str | None, need: Need) -> Iterator[Database]:
     settings = load(None, {"database.connection_string": url_of(database, need)}).database
     Database.open(settings).close()  # which soon gives up on a server that is away
     with closing(Database(settings.model_copy(update={"timeout_seconds": 600}))) as found:
+        yield found
+
+
+@contextmanager
+def unchanged(database: str | None, need: Need) -> Iterator[Database]:
+    """For a dry run: where there is no memory yet, an empty one stands in."""
+    url = url_of(database, need)
+    try:
+        url_of(url, "existing")
+    except NoMemoryError:
+        url = "sqlite://"
+    with closing(Database.open(load(None, {"database.connection_string": url}).database)) as found:
         yield found
 
 

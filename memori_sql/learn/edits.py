@@ -82,7 +82,9 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
             text=text,
             kind=old.kind,
             key=key or old.key,
-            sql=sql or (old.sql if unchanged or old.shelf else None),  # a fragment says what the old text said
+            sql=(sql or None)
+            if sql is not None or not (unchanged or old.shelf)
+            else old.sql,  # a fragment says what the old text said
             source="api",
             importance=old.importance,
             locked=old.locked,
@@ -146,13 +148,30 @@ def _current(connection: Connection, caller: Scope, memory_id: int) -> Stored:
 
 
 def foreseen(connection: Connection, addition: Addition) -> Literal["added", "updated", "unchanged", "locked"]:
-    """What `put` would do."""
+    """What `revise` would do."""
     last = versions.latest(connection, addition.owner, addition.draft.slot)
     if not last or last.status != "active" or (last.expires_at and last.expires_at <= clock.now()):
         return "added"
-    if _repeats(connection, addition.draft, last):
+    if addition.draft.text == last.text and _repeats(connection, _inheriting(addition.draft, last), last):
         return "unchanged"
     return "locked" if last.locked and not addition.draft.locked else "updated"
+
+
+def revise(connection: Connection, addition: Addition) -> None:
+    """As `put`, but any change of wording makes a new version."""
+    caller, owner, draft = addition
+    last = versions.latest(connection, owner, draft.slot)
+    if last and last.status == "active":
+        draft = _inheriting(draft, last)
+        versions.close(connection, [last.id], "superseded", clock.now(), Actor.of(caller))
+        queue.set_summary(connection, owner, None)
+    put(connection, caller, owner, draft, follows=last if last and last.status == "active" else None)
+
+
+def _inheriting(draft: Draft, last: Stored) -> Draft:
+    """What a table does not say stays as it was, but a fragment only with its wording."""
+    sql = draft.sql or (last.sql if draft.text == last.text else None)
+    return replace(draft, sql=sql, importance=draft.importance or last.importance, metadata=last.metadata)
 
 
 def put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follows: Stored | None) -> Stored:

@@ -18,7 +18,7 @@ TABLES = [name for name in rows.TABLES if name != "embeddings"]  # vectors are m
 DERIVED = ("owner", "terms", "head", "lease", "lease_until")
 FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r]")
 
-_CSV_COLUMNS = ("text", "kind", "key", "sql", "importance", "locked", "user_id", "agent_id", "session_id", "valid_from")
+_CSV_COLUMNS = ("text", "kind", "key", "sql", "importance", "locked", "expires_at", "user_id", "agent_id", "session_id")
 
 
 def as_json_lines(

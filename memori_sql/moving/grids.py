@@ -2,12 +2,13 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from memori_sql.errors import InvalidInputError
@@ -24,13 +25,16 @@ class Entry(NamedTuple):
     where: str
     cells: Mapping[str, str]  # by the names in `headers`
     problem: str | None = None
+    ignored: Sequence[str] = ()  # the names of what was passed over; without `where`, there is nothing else
 
 
 def entry(where: str, names: Sequence[str], cells: Sequence[str]) -> Entry:
     found = headers.columns(names)
     if twice := next((it for it in found if it and found.count(it) > 1), None):
         return Entry(where, {}, f"there are two columns for {twice}")
-    return Entry(where, {column: cell for column, cell in zip(found, cells, strict=False) if column})
+    named = list(zip(found, names, cells, strict=False))
+    ignored = [name.strip() for column, name, cell in named if not column and name.strip() and cell.strip()]
+    return Entry(where, {column: cell for column, _, cell in named if column}, ignored=ignored)
 
 
 def _entries(lines: Iterator[Line]) -> Iterator[Entry] | None:
@@ -41,8 +45,8 @@ def _entries(lines: Iterator[Line]) -> Iterator[Entry] | None:
 
 def _below(names: Sequence[str], lines: Iterable[Line]) -> Iterator[Entry]:
     for where, cells in lines:
-        filled = [it for it in cells if it.strip()]
-        if len(filled) > 1 and headers.is_header(cells):
+        filled = [it for it in cells if it.strip(" \t-:")]  # less the rule under a Markdown header
+        if {it.strip().casefold() for it in filled} == {it.strip().casefold() for it in names if it.strip()}:
             names = cells
         elif any(it.strip() for it in cells[max(at for at, name in enumerate(names, 1) if name.strip()) :]):
             yield Entry(where, {}, "it has more cells than the header; a value that holds the separator needs quotes")
@@ -66,7 +70,10 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
     while True:
         start, position = reader.line_num + 1, source.tell()
         try:
-            yield f"line {start}", next(reader)
+            cells = next(reader)
+            if separator == "\t" and reader.line_num > start and any("\t" in it for it in cells):
+                raise csv.Error
+            yield f"line {start}", cells
         except StopIteration:
             return
         except csv.Error:
@@ -83,26 +90,41 @@ def of_workbook(data: bytes) -> Iterator[Entry]:
     import openpyxl
 
     try:
-        if sum(it.file_size for it in zipfile.ZipFile(io.BytesIO(data)).infolist()) > _LARGEST_WORKBOOK:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(it.file_size for it in archive.infolist()) > _LARGEST_WORKBOOK:
             raise InvalidInputError(f"the workbook unpacks to more than {_LARGEST_WORKBOOK // 2**20} MB")
         with warnings.catch_warnings(action="ignore"):
             workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = [_entries(_rows(it)) for it in workbook.worksheets if it.sheet_state == "visible"]
-            if all(it is None for it in sheets):
+            visible = [it for it in workbook.worksheets if it.sheet_state == "visible"]
+            sheets = {it.title: _entries(_rows(it, archive)) for it in visible}
+            if all(it is None for it in sheets.values()):
                 raise InvalidInputError(
                     f"no sheet has a header in its first {_HEADER_WITHIN} rows; it needs {headers.NEEDED}"
                 )
-            yield from chain.from_iterable(filter(None, sheets))
+            for title, entries in sheets.items():
+                yield from entries or [Entry("", {}, ignored=[f"the sheet {title}"])]
     except InvalidInputError:
         raise
     except Exception as error:  # noqa: BLE001 - openpyxl lets the errors of zip, XML and its own code through
         raise InvalidInputError(f"it is not an xlsx workbook that can be read ({error})") from None
 
 
-def _rows(sheet: Any) -> Iterator[Line]:
+def _rows(sheet: Any, archive: zipfile.ZipFile) -> Iterator[Line]:
+    """A cell that is merged over several rows belongs to each of them that has anything else."""
+    from openpyxl.utils import range_boundaries
+
     sheet.reset_dimensions()  # some programs state them wrongly
+    merged = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', archive.read(sheet._worksheet_path))
+    last_rows = {
+        (top, left or 1): bottom or 0 for left, top, _, bottom in (range_boundaries(it.decode()) for it in merged)
+    }
+    carried: dict[int, tuple[str, int]] = {}
     for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield f"sheet {sheet.title}, row {number}", [_shown(it) for it in row[:_MOST_COLUMNS]]
+        cells = {column: _shown(it) for column, it in enumerate(row[:_MOST_COLUMNS], 1)}
+        if any(cells.values()):
+            cells |= {column: text for column, (text, last) in carried.items() if number <= last}
+        carried |= {at: (text, last_rows[number, at]) for at, text in cells.items() if (number, at) in last_rows}
+        yield f"sheet {sheet.title}, row {number}", [cells.get(at, "") for at in range(1, max(cells, default=0) + 1)]
 
 
 def _shown(value: object) -> str:

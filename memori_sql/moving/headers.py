@@ -4,13 +4,15 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+from memori_sql.identity import FIELDS
+
 _NAMES = {
-    "term": "term terms businessterm glossaryterm key name 术语 名称 词条",
+    "term": "term terms businessterm glossaryterm name key 术语 名称 词条",
     "definition": "definition definitions meaning description 定义 含义 说明",
     "question": "question questions 问题",
     "sql": "sql sqlquery query sqlfragment sqlexpression",
     "text": "text",
-    **{name: name.replace("_", "") for name in ("kind", "importance", "locked", "user_id", "agent_id", "session_id")},
+    **{name: name.replace("_", "") for name in ("kind", "importance", "locked", "expires_at", *FIELDS[1:])},
 }
 _COLUMNS = {alias: (column, rank) for column, aliases in _NAMES.items() for rank, alias in enumerate(aliases.split())}
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -22,10 +22,12 @@ from memori_sql.text.cleaning import one_line
 
 T = TypeVar("T")
 
+SQLITE = b"SQLite format 3"  # how its files start
 LARGEST_TABLE = 50 * 2**20
 MOST_ENTRIES = 100_000
 _LONGEST_LINE = 64 * 2**20  # of an export
 _MOST_PROBLEMS = 20
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|NAME\?|VALUE!|DIV/0!)")
 _TRUTH = {
     "": False,
     "false": False,
@@ -52,6 +54,7 @@ class Imported:
     updated: int = 0
     unchanged: int
     guessed_encoding: str | None = None
+    ignored: Sequence[str] = ()  # columns, keys and sheets
 
 
 def run(
@@ -68,12 +71,12 @@ def run(
 
     def restored(what: str, records: Iterable[restoring.Record]) -> Imported:
         counts = restoring.restore(database, _told(records, progress), dry_run=dry_run)
-        return Imported(what=what, added=counts["added"], unchanged=counts["unchanged"])
+        return Imported(what=what, added=counts["added"], updated=counts["updated"], unchanged=counts["unchanged"])
 
     path = Path(source)
     try:
-        start = b"" if "://" in source else _start_of(path)
-        if "://" in source or start.startswith(b"SQLite format 3"):
+        start = b"" if "://" in source else start_of(path)
+        if "://" in source or start.startswith(SQLITE):
             url = source if "://" in source else f"sqlite:///{path}"
             records = memori2.read(url, into.namespace, into.user_id or "default")
             return restored("rows of Memori 2", records)
@@ -92,7 +95,7 @@ def run(
         raise InvalidInputError(f"it cannot be read: {error.strerror}") from None
     except UnicodeError as error:
         raise InvalidInputError(f"the export is damaged: {error}") from None
-    placed = _additions(entries, into)
+    placed, ignored = _additions(entries, into)
     counts = Counter({"added": 0, "unchanged": 0})
     with database.write(*{it.owner for _, it in placed}) as connection:
         plans = [edits.foreseen(connection, it) for _, it in placed]
@@ -101,13 +104,13 @@ def run(
             raise FileError([f"{where}: {problem}" for where in locked[:_MOST_PROBLEMS]])
         for (_, addition), plan in zip(placed, plans, strict=True):
             if plan != "unchanged" and not dry_run:
-                edits.put(connection, *addition, follows=None)
+                edits.revise(connection, addition)
             counts[plan] += 1
             progress(1, len(placed))
-    return Imported(what="memories", guessed_encoding=guess, **counts)
+    return Imported(what="memories", guessed_encoding=guess, ignored=ignored, **counts)
 
 
-def _start_of(path: Path) -> bytes:
+def start_of(path: Path) -> bytes:
     if path.exists() and not path.is_file():
         raise InvalidInputError("it is not a file")
     with path.open("rb") as file:
@@ -137,27 +140,29 @@ def _entries(data: bytes, suffix: str, encoding: str | None) -> tuple[Iterator[E
     return grids.of_text(text), guess
 
 
-def _additions(entries: Iterable[Entry], into: Scope) -> list[tuple[str, Addition]]:
+def _additions(entries: Iterable[Entry], into: Scope) -> tuple[list[tuple[str, Addition]], list[str]]:
     """Every entry is checked, so that one run shows all that has to be mended."""
     found: dict[tuple[Scope, str], tuple[str, Addition]] = {}
-    problems = []
+    problems: list[str] = []
+    ignored: dict[str, None] = {}
     for number, entry in enumerate(islice(entries, MOST_ENTRIES + 1)):
         if number == MOST_ENTRIES:
             raise InvalidInputError(f"it has more than {MOST_ENTRIES:,} entries; split it")
+        ignored |= dict.fromkeys(it[:60] for it in entry.ignored)
+        if not entry.where:
+            continue
         try:
             addition = _addition(entry, into)
             where, first = found.setdefault((addition.owner, addition.draft.slot), (entry.where, addition))
             if (first.draft.text.casefold(), first.draft.sql) != (addition.draft.text.casefold(), addition.draft.sql):
-                raise InvalidInputError(
-                    f"{where} gives another meaning to the same {'term' if first.draft.key else 'text'}"
-                )
+                raise InvalidInputError(f"{where} gives another meaning to the same words (case and plurals aside)")
         except InvalidInputError as error:
             problems.append(f"{entry.where}: {error}")
     if more := problems[_MOST_PROBLEMS:]:
         problems[_MOST_PROBLEMS:] = [f"and {len(more):,} more"]
     if problems or not found:
         raise FileError(problems or [f"it has no entries; it needs {headers.NEEDED}"])
-    return list(found.values())
+    return list(found.values()), list(ignored)[:_MOST_PROBLEMS]
 
 
 def _cell(text: str) -> str:
@@ -169,6 +174,10 @@ def _addition(entry: Entry, into: Scope) -> Addition:
     if entry.problem:
         raise InvalidInputError(entry.problem)
     cells = {name: text for name, it in entry.cells.items() if (text := _cell(it))}
+    if broken := next((name for name, it in cells.items() if _SPREADSHEET_ERROR.fullmatch(it)), None):
+        raise InvalidInputError(f"the {broken} is the spreadsheet error {cells[broken]}")
+    if into.user_id and cells.get("user_id", into.user_id) != into.user_id:
+        raise InvalidInputError("its user_id is not that of --user")
     kind, key, sql = cells.get("kind", "").lower() or None, cells.get("term"), cells.get("sql")
     if "text" in cells and "definition" not in cells:
         text = cells["text"]
@@ -184,7 +193,15 @@ def _addition(entry: Entry, into: Scope) -> Addition:
     level = next((it for it in ("session", "agent", "user") if getattr(caller, f"{it}_id")), "namespace")
     importance = cells.get("importance", "").lower() or None
     addition = arguments.addition(
-        caller, text, level=level, kind=kind, key=key, sql=sql, importance=importance, locked=locked
+        caller,
+        text,
+        level=level,
+        kind=kind,
+        key=key,
+        sql=sql,
+        importance=importance,
+        locked=locked,
+        expires_at=cells.get("expires_at"),
     )
     return addition._replace(draft=edits.completed(addition.draft))
 
@@ -192,6 +209,4 @@ def _addition(entry: Entry, into: Scope) -> Addition:
 def _needed(cells: dict[str, str], name: str) -> str:
     if name not in cells:
         raise InvalidInputError(f"the {name} is missing")
-    if re.fullmatch(r"#(?:N/A|REF!|NAME\?|VALUE!|DIV/0!)", cells[name]):
-        raise InvalidInputError(f"the {name} is the spreadsheet error {cells[name]}")
     return cells[name]

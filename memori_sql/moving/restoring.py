@@ -161,7 +161,8 @@ class _Restoring:
         if table == "short_term_memory" and row["memory_id"] in self._closed:
             return
         new_id = self._present(table, row)
-        self.counts["added" if new_id is None else "unchanged"] += 1
+        has_ended = new_id is not None and table == MEMORIES and row["valid_to"] and self._close(new_id, row)
+        self.counts["added" if new_id is None else "updated" if has_ended else "unchanged"] += 1
         if new_id is None:
             if table == MEMORIES:
                 self._make_room(row)
@@ -205,12 +206,15 @@ class _Restoring:
         return rows.find(self._connection, table, {name: row[name] for name in _SAME_BY[table]})
 
     def _make_room(self, row: Row) -> None:
-        """Of two active memories for one key, the later holds and the other becomes its history."""
+        """Of two active memories for one key, a locked one holds, or else the later. The other becomes history."""
         owner = Scope(*(row[name] for name in FIELDS))
         rival = versions.latest(self._connection, owner, row["slot"]) if row["status"] == "active" else None
         if rival and rival.status == "active":
-            if rival.valid_from > row["valid_from"]:
-                row |= {"status": "superseded", "valid_to": rival.valid_from}
+            if (rival.locked, rival.valid_from) > (row["locked"], row["valid_from"]):
+                row |= {"status": "superseded", "valid_to": max(rival.valid_from, row["valid_from"])}
             else:
                 row["first_id"] = row["first_id"] or rival.lineage
-                versions.close(self._connection, [rival.id], "superseded", row["valid_from"], Actor("", "", "api"))
+                self.counts["updated"] += self._close(rival.id, {"status": "superseded", "valid_to": row["valid_from"]})
+
+    def _close(self, memory_id: int, end: Row) -> int:
+        return versions.close(self._connection, [memory_id], end["status"], end["valid_to"], Actor("", "", "api"))

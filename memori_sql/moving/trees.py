@@ -11,7 +11,10 @@ from memori_sql.errors import InvalidInputError
 from memori_sql.moving import grids, headers
 from memori_sql.moving.grids import Entry
 
-_DEEPEST = 4
+_DEEPEST = 8
+_REMARK = re.compile(
+    r"(?i)name|title|version|description|owner|authors?|team|date|(?:last.?)?updated\w*|meta(?:data)?|\$\w+"
+)
 
 
 class _Object(list[tuple[str, Any]]):
@@ -56,7 +59,12 @@ def of_yaml(text: str) -> Iterator[Entry]:
             seen[id(node)] = found = _Object() if isinstance(node, yaml.MappingNode) else list[Any]()
             if isinstance(found, _Object):
                 found.line = node.start_mark.line + 1
-                found += [(str(key.value), value_of(it)) for key, it in node.value]
+                found += [(str(key.value), value_of(it)) for key, it in node.value if key.value != "<<"]
+                for merged in (value_of(it) for key, it in node.value if key.value == "<<"):
+                    for other in merged if type(merged) is list else [merged]:
+                        found += (
+                            [pair for pair in other if pair[0] not in dict(found)] if isinstance(other, _Object) else []
+                        )
             else:
                 found.extend(map(value_of, node.value))
         return seen[id(node)]
@@ -72,14 +80,30 @@ def of_yaml(text: str) -> Iterator[Entry]:
         raise InvalidInputError("it is nested too deeply") from None
 
 
-def _entry(pairs: list[tuple[str, Any]], line: int) -> Entry:
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, _Object) or (isinstance(value, list) and any(isinstance(it, _Object) for it in value))
+
+
+def _entry(pairs: list[tuple[str, Any]], line: int, depth: int) -> Iterator[Entry]:
+    """With any that it holds in a list, as its children."""
     names = [name for name, _ in pairs]
-    for column, (name, value) in zip(headers.columns(names), pairs, strict=True):
-        if column and isinstance(value, list):
-            return Entry(f"line {line}", {}, f"{name} must be text")
-    return grids.entry(
-        f"line {line}", names, ["" if it is None or isinstance(it, list) else str(it) for _, it in pairs]
-    )
+    known = zip(headers.columns(names), pairs, strict=True)
+    if odd := [name for column, (name, value) in known if column and isinstance(value, list)]:
+        yield Entry(f"line {line}", {}, f"{odd[0]} must be text")
+    else:
+        yield grids.entry(
+            f"line {line}", names, ["" if it is None or isinstance(it, list) else str(it) for _, it in pairs]
+        )
+    for child in (it for _, value in pairs if type(value) is list for it in value if isinstance(it, _Object)):
+        if headers.is_header([name for name, _ in child]):
+            yield from _entries([child], line, depth + 1)
+
+
+def _is_an_entry(item: _Object, *, in_a_list: bool) -> bool:
+    """Elsewhere than in a list, a name and a description may be those of the whole file."""
+    names = [name for name, it in item if not isinstance(it, list)]
+    is_plain = in_a_list and any(headers.columns(names)) and not any(_holds_objects(it) for _, it in item)
+    return is_plain or not {"term", "definition", "question"}.isdisjoint(it.strip().lower() for it in names)
 
 
 def _entries(value: Any, line: int, depth: int) -> Iterator[Entry]:
@@ -87,34 +111,35 @@ def _entries(value: Any, line: int, depth: int) -> Iterator[Entry]:
         return
     if not isinstance(value, list) or depth > _DEEPEST:
         yield Entry(f"line {line}", {}, f"each item must be an object with {headers.NEEDED}")
-    elif not isinstance(value, _Object):
-        for item in value:
-            is_an_entry = (
-                isinstance(item, _Object) and any(headers.columns([name for name, _ in item])) and _is_flat(item)
-            )
-            yield from [_entry(item, item.line)] if is_an_entry else _entries(item, line, depth + 1)
-    elif {"term", "definition", "question"} & {name.strip().lower() for name, it in value if not isinstance(it, list)}:
-        yield _entry(value, value.line)
+    elif isinstance(value, _Object):
+        yield from (
+            _entry(value, value.line, depth) if _is_an_entry(value, in_a_list=False) else _of_mapping(value, depth)
+        )
     else:
-        yield from _of_mapping(value, depth)
-
-
-def _is_flat(item: _Object) -> bool:
-    return not any(isinstance(it, list) and any(isinstance(inner, _Object) for inner in it) for _, it in item)
+        for item in value:
+            is_one = isinstance(item, _Object) and _is_an_entry(item, in_a_list=True)
+            yield from _entry(item, item.line, depth) if is_one else _entries(item, line, depth + 1)
 
 
 def _of_mapping(mapping: _Object, depth: int) -> Iterator[Entry]:
-    """Its keys are terms, unless it only wraps the entries, with perhaps a title and a version beside them."""
-    described = [(name, it) for name, it in mapping if isinstance(it, _Object)]
-    described = [(name, it) for name, it in described if "definition" in headers.columns([key for key, _ in it])]
-    nested = [it for _, it in mapping if isinstance(it, list)]
-    lists = [it for it in nested if not isinstance(it, _Object) and any(isinstance(item, _Object) for item in it)]
-    if lists or (nested and not described):
-        for inner in lists or nested:
-            yield from _entries(inner, mapping.line, depth + 1)
-        return
+    """Each key is a term, or a group of them, or beside a group a remark such as the file's title."""
+
+    def is_a_group(value: Any) -> bool:
+        names = [key for key, it in value if not isinstance(it, list)] if isinstance(value, _Object) else []
+        is_described = "definition" in headers.columns(names) and (
+            _is_an_entry(value, in_a_list=False) or not any(_holds_objects(it) for _, it in value)
+        )
+        return _holds_objects(value) and not is_described
+
+    has_groups = any(is_a_group(it) for _, it in mapping)
     for name, value in mapping:
-        pairs, line = (value, value.line) if isinstance(value, _Object) else ([("definition", value)], mapping.line)
-        named = any(key.strip().lower() == "term" for key, _ in pairs)
-        entry = _entry(pairs if named else [("term", name), *pairs], line)
-        yield entry if isinstance(value, _Object) else entry._replace(where=f"term {name[:40]!r}")
+        if has_groups and _REMARK.fullmatch(name) and not (type(value) is list and _holds_objects(value)):
+            yield Entry("", {}, ignored=[name])
+        elif is_a_group(value):
+            yield from _entries(value, mapping.line, depth + 1)
+        elif isinstance(value, _Object):
+            is_named = any(key.strip().lower() == "term" for key, _ in value)
+            yield from _entry(value if is_named else [("term", name), *value], value.line, depth)
+        else:
+            for entry in _entry([("term", name), ("definition", value)], mapping.line, depth):
+                yield entry._replace(where=f"term {name[:40]!r}")

@@ -86,5 +86,7 @@ def rests_on(text: str, source: str) -> bool:
 
 def signature(text: str) -> str:
     """Equal for texts that differ only in case, punctuation, word endings and filler; never for "650" and "750"."""
-    kept = [word for word in words(_BOILERPLATE.sub(" ", text)) if word.lower() not in _FILLER]
+    said = words(_BOILERPLATE.sub(" ", text))
+    kept = [word for word in said[:-1] if word.lower() not in _FILLER]
+    kept += [word for word in said[-1:] if word.isupper() or word.lower() not in _FILLER]  # as in "status = A"
     return " ".join("".join(terms(word.lower())) or word.lower() for word in kept)

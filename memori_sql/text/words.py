@@ -42,7 +42,8 @@ _NUMBER = (
     r"(?P<times>(?i: ?(?:thousand|million|billion)|bn|k|m)(?![A-Za-z])|[百千]?万|[亿千])?"
 )
 _PIECE = re.compile(
-    rf"{_NUMBER}|(?P<cjk>[{CJK}]+)|(?P<word>[^\W0-9_{CJK}]+)|(?P<sign>[<>=!]=?|[+#%*/]|(?<!\w)-(?=[0-9]))"
+    rf"{_NUMBER}|(?P<cjk>[{CJK}]+)|(?P<word>[^\W0-9_{CJK}]+)|(?P<sign>[<>=!]=?|[+#%*/]|(?<!\w)-(?=[0-9])"
+    r"|(?<=[A-Z])-(?![\w-]))"  # as in the rating AA-
 )
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"[\u0300-\u036f]")

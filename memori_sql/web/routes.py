@@ -42,7 +42,7 @@ def router(memori: Memori, assistant: Assistant | None) -> APIRouter:
 
     @routes.put("/memories/{id}")
     def edit(id: int, text: Annotated[str, Body()], sql: Annotated[str, Body()] = "", view: Oversight = seen) -> Any:
-        return plain(memori.update(id, text, sql=sql.strip() or None, **view.owner(id)))
+        return plain(memori.update(id, text, sql=sql.strip(), **view.owner(id)))
 
     @routes.delete("/memories/{id}")
     def forget(id: int, view: Oversight = seen) -> None:

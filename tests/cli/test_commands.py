@@ -23,11 +23,15 @@ def test_a_memory_is_added_found_edited_and_forgotten(run, make):
 
     run("edit", first["id"], "High-risk means a score below 750", "--sql", "score < 750")
     assert [it["status"] for it in run.json("history", first["id"])] == ["superseded", "active"]
+    assert run.json("edit", first["id"], "High-risk means a score below 750", "--sql", "")["sql"] is None
     assert "was not found" in run("forget", first["id"], "--user", "bob", "--yes", code=1).stderr
     assert "below 750" in run("forget", first["id"], input="n\n", code=1).stderr
     assert "750" in make().recall("High-risk loans?", user_id="ann").text
     run("forget", first["id"], input="y\n")
-    assert [it["status"] for it in run.json("list", "--kind", "term", "--status", "all")] == ["forgotten", "superseded"]
+    assert [it["status"] for it in run.json("list", "--kind", "term", "--status", "all")] == [
+        "forgotten",
+        *["superseded"] * 2,
+    ]
 
 
 def test_erasing_needs_a_subject_and_a_yes(run, make, db):

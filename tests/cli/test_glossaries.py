@@ -35,6 +35,10 @@ FILES = {
     "titled.csv": f'"Our" glossary, 2026\n,\n\n{CLEAN}\n,,\n'.replace("\nNO", "\n\nterm,definition\nNO"),
     "turned.csv": " Notes ; DEFINITION ;Term\nx; share of cafés, in “percent” ;Café rate\n;1.10;NO\n;1.10;NO",
     "book.xlsx": workbook([["Read me"]], [["Glossary"], [], *([None, *row] for row in ROWS)]),
+    "table.md": "| term | definition |\n|---|:--|\n" + "".join(f"| {a} | {b} |\n" for a, b in TERMS.items()),
+    "groups.json": '{"title": "Ours", "NO": "1.10", "Sales": {"Café rate": "share of cafés, in “percent”"}}',
+    "children.yaml": "- term: NO\n  definition: 1.10\n  children:\n"
+    "  - <<: {definition: 'share of cafés, in “percent”'}\n    term: Café rate\n",
     "list.json": json.dumps([{"Term": term, "definition": text, "tags": []} for term, text in TERMS.items()]),
     "wrapped.json": json.dumps({"name": "Ours", "terms": [{"term": a, "definition": b} for a, b in TERMS.items()]}),
     "mapping.json": '{"Café rate": "share of cafés, in “percent”", "NO": 1.10}',
@@ -121,6 +125,28 @@ def test_a_glossary_is_shared_updated_in_place_and_never_doubled(run, make, db):
     Path("terms.csv").write_text("term,definition\nMRR,monthly revenue\nARR,anything\n")
     assert "line 3: it would replace a locked memory" in run("import", "terms.csv", code=1).stderr
     assert run.texts("search", "MRR") == []
+
+
+def test_merged_cells_odd_terms_and_what_is_ignored(importing, sqlite_db):
+    book = openpyxl.Workbook()
+    for row in (["term", "definition", "user_id", "Owner"], ["AA", "status = A", "bob", "x"], ["AA-", "weaker"]):
+        book.active.append(row)
+    book.active.append(["Name", "Description"])
+    book.active.merge_cells("C2:C4")
+    book.create_sheet("Notes").append(["Read me"])
+    book.save(data := io.BytesIO())
+    assert "Ignored: Owner, the sheet Notes." in importing("a.xlsx", data.getvalue()).stderr
+    assert sqlite_db.column("SELECT user_id FROM memori_long_term_memory") == ["bob"] * 3
+    assert "1 updated" in importing("a.csv", "term,definition\nAA,status = a\n", "--user", "bob").stdout
+
+
+def test_a_dry_run_makes_no_database_and_no_tables(run_on, sqlite_db, tmp_path):
+    Path("terms.csv").write_text(CLEAN)
+    assert run_on(sqlite_db).json("import", "terms.csv", "--dry-run", "--create")["added"] == 2
+    assert [it.name for it in tmp_path.iterdir()] == ["terms.csv"]
+    sqlite_db.script("CREATE TABLE loans (id)")
+    run_on(sqlite_db)("import", "terms.csv", "--dry-run")
+    assert sqlite_db.column("SELECT name FROM sqlite_master") == ["loans"]
 
 
 def test_solved_questions_become_examples(importing, opened, sqlite_db):

@@ -115,13 +115,28 @@ def test_a_damaged_export_changes_nothing(run_on, opened, other, sqlite_db, spoi
     assert contents(run_on(sqlite_db)) == []
 
 
+def test_a_newer_export_brings_its_forgettings_and_replaces_no_locked_memory(run, run_on, opened, other, make):
+    locked, source = make().add("ARR means annual revenue", level="namespace", locked=True), opened(other.url)
+    source.add("ARR means junk", level="namespace")
+    rule = source.add("Only approved loans")
+    for updated in (0, 1):
+        run_on(other)("export", "all.jsonl", "--yes")
+        assert run.json("import", "all.jsonl")["updated"] == updated
+        if not updated:
+            source.forget(rule.id)
+    assert run.texts("list") == [locked.text]
+    Path("store").symlink_to("other.db")
+    assert "not overwritten" in run("export", "store", "--yes", code=1).stderr
+
+
 def test_a_csv_export_keeps_formulas_as_text_and_reads_back(run, run_on, other, make):
     texts = ["=SUM(A1)", "+1 for this", "@here", "-5 is the floor", "'=quoted", 'plain, "with" 中文\nlines']
     for text in texts:
-        make().add(text, user_id="ann")
+        make().add(text, user_id="ann", expires_at="2999-01-01")
     run("export", "memories.csv")
     with open("memories.csv", encoding="utf-8-sig", newline="") as file:
         assert [row["text"] for row in csv.DictReader(file)] == [f"'{it}" for it in texts[:-1]] + texts[-1:]
+    assert run.json("import", "memories.csv")["unchanged"] == len(texts)
     run_on(other)("import", "memories.csv")
     assert [(it["user_id"], it["text"]) for it in run_on(other).json("list")[::-1]] == [("ann", it) for it in texts]
 
