@@ -126,11 +126,9 @@ def memori_speed(folder: str, api_base: str, shape: str) -> None:
         def call(_: str, text: str) -> None:
             workload.complete(litellm, api_base, text)
 
-        def on() -> None:
-            memori.enable()
-            set_active_memori_context(memori)
-
-        workload.report_added(f"Memori, added to a call, {users} x {each:,}", call, questions, on)
+        memori.enable()
+        set_active_memori_context(memori)
+        workload.report_added(f"Memori, added to a call, {users} x {each:,}", call, questions, api_base)
         memori.disable()
 
 

@@ -89,7 +89,8 @@ def latency(engine: str, folder: Path, api_base: str, *, vectors: bool) -> None:
                 found = workload.timed(lambda user, text, memori=memori: memori.search(text, user_id=user), questions)
                 workload.report(f"{engine}, search, {shape}", found)
                 label = f"{engine}, added to a call, {shape}"
-                workload.report_added(label, call, questions, memori.enable)
+                memori.enable()
+                workload.report_added(label, call, questions, api_base)
             workload.report(f"{engine}, floor, {shape}", floor(url, questions))
             if vectors:
                 with Memori(url, embedding_model=f"onnx/{workload.EMBEDDER}", settings=SETTINGS) as memori:
@@ -123,14 +124,14 @@ def main() -> None:
     receiving, sending = multiprocessing.Pipe(duplex=False)
     multiprocessing.Process(target=serve_model, args=[sending], daemon=True).start()
     api_base = receiving.recv()
-    for engine in options.engine or stores.ENGINES:
-        latency(engine, options.folder, api_base, vectors=not options.no_vectors)
-        start_up(engine)
     for shape in range(len(workload.SHAPES)) if options.memori else ():
         command = [options.memori, "-m", "benchmarks.peers", "memori", options.folder, api_base, str(shape)]
         subprocess.run(command, check=True, stderr=subprocess.DEVNULL)  # it logs an error on every search
     if options.mem0:
         subprocess.run([options.mem0, "-m", "benchmarks.peers", "mem0", options.folder], check=True)
+    for engine in options.engine or stores.ENGINES:
+        latency(engine, options.folder, api_base, vectors=not options.no_vectors)
+        start_up(engine)
 
 
 if __name__ == "__main__":

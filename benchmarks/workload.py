@@ -1,6 +1,9 @@
 """The memories, questions and stopwatch that the speed benchmarks share. It needs only the standard library."""
 
+import json
 import random
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -13,6 +16,7 @@ EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 SHAPES = ((1, 10_000), (100, 100))  # users, and memories for each
 QUESTIONS = 300
 _WARM_UP = 10
+_BLOCK = 30
 _SCHEMA = "CREATE TABLE loans (id INTEGER, amount INTEGER, status TEXT, credit_score INTEGER, state TEXT);"
 
 Ask = Callable[[str, str], object]
@@ -60,18 +64,40 @@ def timed(ask: Ask, asked: Questions) -> dict[str, float]:
     return _percentiles(times) | ({"short": sum(short) / len(short)} if short else {})
 
 
-def report_added(label: str, call: Ask, asked: Questions, enable: Callable[[], object]) -> None:
-    """Each call's time, less the median of plain calls before `enable`.
+def report_added(label: str, call: Ask, asked: Questions, api_base: str) -> None:
+    """Each call's time, less the median of the same calls without memory.
 
+    Those are made by another process, a block at a time in between, since a shared machine's speed drifts.
     Back to back, a library's background work slows its next call. With pauses, most of that work is hidden.
     """
-    pauses = {"back to back": 0, "with pauses": 0.05}
-    plain = {pacing: median(took for took, _ in _clocked(call, asked[:100], pause)) for pacing, pause in pauses.items()}
-    enable()
-    for pacing, pause in pauses.items():
-        added = [took - plain[pacing] for took, _ in _clocked(call, asked, pause)]
-        report(f"{label}, {pacing}", _percentiles(added))
+    command = [sys.executable, "-m", __name__, api_base]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as other:
+
+        def plain(block: Questions, pause: float) -> float:
+            print(json.dumps([block, pause]), file=other.stdin, flush=True)
+            return float(other.stdout.readline())
+
+        plain(asked[:_WARM_UP], 0)
+        for pacing, pause in (("back to back", 0), ("with pauses", 0.05)):
+            added, usual = [], []
+            for start in range(0, len(asked), _BLOCK):
+                block = asked[start : start + _BLOCK]
+                usual.append(plain(block[:10], pause))
+                added += [took - usual[-1] for took, _ in _clocked(call, block, pause)]
+            report(f"{label}, {pacing}", _percentiles(added) | {"plain call": median(usual)})
 
 
 def report(label: str, results: dict[str, float]) -> None:
     sets.show(label, {name: round(value, 2) for name, value in results.items()})
+
+
+def _time_plain_calls(api_base: str) -> None:
+    import litellm
+
+    for block, pause in map(json.loads, sys.stdin):
+        times = _clocked(lambda _, text: complete(litellm, api_base, text), block, pause)
+        print(median(took for took, _ in times), flush=True)
+
+
+if __name__ == "__main__":
+    _time_plain_calls(sys.argv[1])

@@ -1,11 +1,11 @@
 """Copies a whole store in one transaction, which commits only once the copy is seen to be the same."""
 
 import hashlib
+import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from memori_sql.errors import InvalidInputError, StorageError
-from memori_sql.serialising import dumps
 from memori_sql.store import Connection, rows
 from memori_sql.store.database import Database
 from memori_sql.store.rows import Row
@@ -53,6 +53,9 @@ def _digest(pages: Iterable[list[Row]], done: Callable[[int], object] = int) -> 
     """A sum, since the two databases sort text differently."""
     total = 0
     for page in pages:
-        total += sum(int.from_bytes(hashlib.blake2b(dumps(row).encode(), digest_size=16).digest()) for row in page)
+        total += sum(
+            int.from_bytes(hashlib.blake2b(json.dumps(row, default=str).encode(), digest_size=16).digest())
+            for row in page
+        )
         done(len(page))
     return total

@@ -199,7 +199,7 @@ class _Restoring:
     def _present(self, table: str, row: Row) -> Any:
         if table == "audit":
             return 0 if tuple(map(row.get, _AUDITED)) in self._audited else None
-        if self.keeps_ids and table in ("steps", "choices", "entities", "relationships"):
+        if self.keeps_ids and table in (MEMORIES, "steps", "choices", "entities", "relationships"):
             return None
         if table == MEMORIES:
             return versions.same(self._connection, row, besides=self._owners.keys())

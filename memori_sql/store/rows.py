@@ -2,9 +2,22 @@
 
 import struct
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, text, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Table,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    text,
+    tuple_,
+)
 
 from memori_sql.store.memories import M
 from memori_sql.store.tables import EMBEDDINGS, OWNERS, TURNS, metadata
@@ -61,14 +74,28 @@ def put(connection: Connection, name: str, page: Sequence[Row]) -> None:
 
 def put_one(connection: Connection, name: str, row: Row) -> Any:
     """Gives the first column of its primary key."""
+    return connection.scalar(_insert(name), row)
+
+
+@cache
+def _insert(name: str) -> Executable:
+    return insert(TABLES[name]).returning(TABLES[name].primary_key.columns[0])
+
+
+@cache
+def _lookup(name: str, by: tuple[str, ...], nulls: tuple[str, ...]) -> Executable:
     table = TABLES[name]
-    return connection.scalar(insert(table).returning(table.primary_key.columns[0]), row)
+    return (
+        select(table.primary_key.columns[0])
+        .where(*(table.c[it] == bindparam(it) for it in by), *(table.c[it].is_(None) for it in nulls))
+        .limit(1)
+    )
 
 
 def find(connection: Connection, name: str, values: Row) -> Any:
     """The first column of the primary key of a row that has these values, if there is one."""
-    table = TABLES[name]
-    return connection.scalar(select(table.primary_key.columns[0]).filter_by(**values).limit(1))
+    given = {column: value for column, value in values.items() if value is not None}
+    return connection.scalar(_lookup(name, tuple(given), tuple(it for it in values if it not in given)), given)
 
 
 def clear(connection: Connection) -> None:
@@ -85,6 +112,7 @@ def skip_used_ids(connection: Connection) -> None:
             connection.execute(select(func.setval(sequence, last)).having(func.max(table.c.id).is_not(None)))
 
 
+@cache
 def columns(name: str) -> dict[str, tuple[type, bool]]:
     """For each column, the type of its values and whether it may be NULL."""
     plain = {it.name: (getattr(it.type, "impl_instance", it.type), it.nullable) for it in TABLES[name].c}

@@ -57,6 +57,7 @@ def serve(memori: Memori, assistant: Assistant | None, port: int, announce: Call
         listening = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise InvalidInputError(f"port {port} cannot be used: {error.strerror}") from None
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an acknowledgement
     config = uvicorn.Config(application(memori, assistant, token), log_level="warning", proxy_headers=False, ws="none")
     with listening, suppress(KeyboardInterrupt):
         announce(f"http://127.0.0.1:{listening.getsockname()[1]}/#token={token}")
