@@ -37,6 +37,7 @@ DAYS = {
         ("alex", "How many loans do we have?"),
     ],
 }
+TAUGHT = ("preference", "rule", "term", "metric", "fact", "skill", "context")
 
 
 def configured_model() -> dict[str, object] | None:
@@ -142,7 +143,7 @@ def show_checks(memori: memori_sql.Memori) -> None:
 def show_memories(memori: memori_sql.Memori) -> None:
     for user in ("sandra", "alex"):
         print(f"\nWhat is remembered for {user.title()}:")
-        for memory in reversed(memori.search(limit=100, user_id=user)):
+        for memory in reversed(memori.search(limit=100, kind=TAUGHT, user_id=user)):
             show("now", describe(memory))
             for earlier in memori.history(memory.id, user_id=user)[:-1]:
                 show("before", earlier.text)

@@ -11,10 +11,12 @@ from memori_sql import arguments, identity
 from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.facade import Memori, Who, caller_of
 from memori_sql.intercept.parts import field
-from memori_sql.model import Memory, slot_for
+from memori_sql.model import Kind, Memory, slot_for
 from memori_sql.serialising import dumps
 
 _LONGEST_ARGUMENTS = 200_000
+# Examples and fixes are left out, since only recall vets them.
+_TAUGHT: tuple[Kind, ...] = ("preference", "rule", "term", "metric", "fact", "skill", "context", "summary")
 
 
 class Tool(BaseModel):
@@ -29,14 +31,14 @@ class Tool(BaseModel):
 
 
 class Search(Tool):
-    """Search what this user has taught: preferences, rules, definitions, facts and solved questions."""
+    """Search what this user has taught: preferences, rules, definitions and facts."""
 
     name, writes = "memory_search", False
     query: str = Field("", description="Key words. Leave it empty for the newest memories.")
     limit: int = Field(5, ge=1, le=50)
 
     def run(self, memori: Memori) -> object:
-        return {"memories": [_shown(it) for it in memori.search(self.query, limit=self.limit)]}
+        return {"memories": [_shown(it) for it in memori.search(self.query, limit=self.limit, kind=_TAUGHT)]}
 
 
 class Remember(Tool):

@@ -22,7 +22,7 @@ def play(folder):
 def assert_the_story_was_learned(folder, parts):
     remembered = Database(f"sqlite:///{folder}/memori.db").rows(
         "SELECT user_id, text FROM memori_long_term_memory "
-        "WHERE status <> 'review' AND source NOT IN ('api', 'sql') ORDER BY id"
+        "WHERE status <> 'review' AND source IN ('llm', 'rules') ORDER BY id"
     )
     assert [(user, re.search(r"approved|\d50|California|300", text)[0]) for user, text in remembered] == [
         ("sandra", "approved"),

@@ -49,6 +49,12 @@ def test_a_verified_pair_is_shared_and_one_users_failure_hides_it_only_from_them
     assert (offered(memori, user_id="bob"), offered(memori, user_id="ann")) == ([], [SQL])
 
 
+def test_sql_that_runs_but_ignores_the_named_definitions_table_is_no_example(memori):
+    memori.add("luxury means a price over 300000", sql="properties.price > 300000")
+    solve(memori, "How many luxury properties are there?", "SELECT count(*) FROM loans")
+    assert memori.search(kind="example") == []
+
+
 def test_sql_that_violates_a_rule_does_not_become_an_example(memori):
     memori.add("Only approved loans", sql="loans.status = 'approved'")
     solve(memori)

@@ -51,6 +51,12 @@ def _has(step: Step, *outcomes: str) -> bool:
     return any(it.outcome in outcomes for it in step.verdicts or ())
 
 
+def _misses_the_point(step: Step) -> bool:
+    """Whether the question named a definition, and the query does not even read its table."""
+    named = {it.id for it in step.trace or () if it.reason == "named"}
+    return any(it.id in named and it.outcome == "not applicable" for it in step.verdicts or ())
+
+
 def _parses(sql: str) -> bool:
     """A person may write on after a query, with nothing to mark its end."""
     with importing:
@@ -74,7 +80,7 @@ def lessons(question: str, steps: Sequence[Step], known: str) -> Iterator[Lesson
     """What does not hold comes first, since what replaces it takes its place. `known` is what memory gave the model."""
     known = f"{question} {known}"
     tried = attempts(steps)
-    if not tried:
+    if not tried or (_misses_the_point(tried[-1]) and not any(it.correction for it in tried)):
         return
     last = tried[-1]
     supplied = next((it.correction for it in reversed(tried) if it.correction and _parses(it.correction)), None)
