@@ -14,6 +14,7 @@ from memori_sql.sql import fragments
 from memori_sql.sql.checking import Query
 from memori_sql.store import Connection, catalogs, memories, steps, versions
 from memori_sql.store.audit import Actor
+from memori_sql.store.database import Database
 from memori_sql.store.steps import Judged, Step
 
 _MOST_TABLES = 10  # of one query
@@ -24,14 +25,15 @@ _LONGEST_NAME = 128
 class Observation:
     """Worked out with no lock held, and then stored."""
 
-    def __init__(self, connection: Connection, step: Step, turn: Turn, settings: Settings) -> None:
+    def __init__(self, database: Database, connection: Connection, step: Step, turn: Turn, settings: Settings) -> None:
         self._step, self._turn = step, turn
         self.user = Scope.of(turn).owner("user")
         self._verdicts: Sequence[Judged] = ()
         self._columns: Mapping[str, set[str]] = {}
         self._fragments: Mapping[Stored, str] = {}
         try:
-            self._examine(connection, step.sql or "", settings)
+            with database.explaining():  # so that an outage is not taken for a fault of ours, and the step waits
+                self._examine(connection, step.sql or "", settings)
         except StorageError:
             raise
         except Exception as error:  # noqa: BLE001 - SQL that breaks our own code must not block the steps behind it

@@ -117,7 +117,9 @@ class Observer:
         with importing:
             from memori_sql.learn.observations import Observation  # brings in sqlglot
         with self._database.read() as connection:
-            observations = [Observation(connection, step, turn, self._settings) for step, turn in waiting]
+            observations = [
+                Observation(self._database, connection, step, turn, self._settings) for step, turn in waiting
+            ]
         with self._database.write(*(it.user for it in observations)) as connection:
             for observation in observations:
                 observation.store(connection)
