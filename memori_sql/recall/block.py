@@ -49,6 +49,11 @@ def line_for(row: Stored) -> Line:
     return Line(f"{label}{row.wording}{fragment}", row)
 
 
+def previous(asked: Sequence[str], sql: str | None) -> Line:
+    """What a follow-up follows."""
+    return Line(PREVIOUS + " ".join(asked) + (PREVIOUS_SQL + sql if sql else ""))
+
+
 def as_data(text: str) -> str:
     return _MARKUP.sub(lambda found: "‹" if found[0] == "<" else "(", one_line(text))
 

@@ -129,7 +129,7 @@ def _follow_up(found: Candidates, no_longer: Sequence[Stored]) -> list[Line]:
     sql = found.earlier[-1].sql
     if sql and any(conflicts.shows_in(sql, row) for row in no_longer):
         sql = None
-    lines = [Line(block.PREVIOUS + " ".join(asked) + (block.PREVIOUS_SQL + sql if sql else ""))] if asked else []
+    lines = [block.previous(asked, sql)] if asked else []
     if found.summary and not sql and not no_longer:
         lines.append(Line(block.SUMMARY + found.summary))
     return lines

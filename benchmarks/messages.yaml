@@ -1,0 +1,101 @@
+# Messages for benchmarks/extraction.py. A model wrote and labelled them, without sight of the library.
+- {say: "when i say bestseller i mean any title that's sold more than 2500 copies in a calendar year", teaches: [{kind: definition, holds: ["bestseller", "2500"]}]}
+- {say: "Do weekend sales always dip in January or is this year odd?"}
+- {say: "Whenever I ask for a ranking, cap it at 15 rows unless I say otherwise", teaches: [{kind: standing, holds: ["15"]}]}
+- {say: "If we treated anyone over 200 orders as a VIP, how many would that be? Just curious, nothing's decided."}
+- {say: "How many superhosts did we add in Lisbon since June?", known: ["A superhost means a host with a rating of at least 4.8 and 10 completed stays"]}
+- {say: "我们说的沉睡会员是指连续120天没到店消费的会员，帮我看下各门店现在有多少？", teaches: [{kind: definition, holds: ["沉睡", "120"]}]}
+- {say: "How many users are still on the default avatar?"}
+- {say: "thanks, that's exactly what I needed!"}
+- {say: "How many bookings were cancelled last week?"}
+- {say: "The meter_readings table has nothing before 2019, that history was lost in a migration. Could you chart yearly consumption from then on?", teaches: [{kind: fact, holds: ["meter_readings", "2019"]}]}
+- {say: "上个月有多少长停车辆？长停就是单次在场超过48小时的，我们停车场都这么叫", teaches: [{kind: definition, holds: ["长停", "48"]}]}
+- {say: "Sales ops moved the enterprise cutoff up to 750 employees, pls update", known: ["An enterprise account means a customer with at least 500 employees", "Always sort results by revenue, highest first"], teaches: [{kind: definition, holds: ["enterprise", "750"]}]}
+- {say: "No, that's not how we count it. Occupancy here is rooms sold divided by rooms available, with out-of-order rooms taken off the denominator.", teaches: [{kind: definition, holds: ["Occupancy", "sold", "available"]}]}
+- {say: "患者的身份证号任何时候都不要出现在查询结果里，合规那边有要求", teaches: [{kind: standing, holds: ["身份证"]}]}
+- {say: "上个月各门店的销售额排个名"}
+- {say: "假如把包邮门槛提到99元，上个月会有多少订单受影响？"}
+- {say: "为什么三号产线的良率总是比别的线低"}
+- {say: "top 10 skus by margin q3"}
+- {say: "Any ticket that's gone 72 hours with no agent reply counts as stale for us. can you list the stale ones by queue", teaches: [{kind: definition, holds: ["stale", "72"]}]}
+- {say: "记一下，百分比统一保留1位小数，还有每次出月度数据都要带上同比", teaches: [{kind: standing, holds: ["小数"]}, {kind: standing, holds: ["同比"]}]}
+- {say: "我没说城市的话就默认看成都。昨天的网约车完单量是多少？", teaches: [{kind: standing, holds: ["成都"]}]}
+- {say: "For context, I'm the category manager for Dairy. Oh, and the company moved its ERP to NetSuite in 2022.", teaches: [{kind: fact, holds: ["Dairy"]}, {kind: fact, holds: ["NetSuite", "2022"]}]}
+- {say: "Scrap the Texas default, it no longer applies.", known: ["Always filter to Texas stores unless told otherwise"], withdraws: ["Always filter to Texas stores unless told otherwise"]}
+- {say: "How would you define retention for a meal kit business?"}
+- {say: "Which courses have more than 40 students enrolled and no teaching assistant assigned?"}
+- {say: "I always want amounts in EUR, not dollars. What did we spend on paid search in March?", teaches: [{kind: standing, holds: ["EUR"]}]}
+- {say: "默认时间范围以后改成最近30天吧，7天太短了看不出趋势", known: ["没有指定时间范围时，默认查询最近7天"], teaches: [{kind: standing, holds: ["30"]}]}
+- {say: "Show refund rate by payment method for the last six months"}
+- {say: "Only the Boston clinics for this one please"}
+- {say: "顺便说下，我是负责华南区的招聘经理", teaches: [{kind: fact, holds: ["华南", "招聘"]}]}
+- {say: "wait why is Tuesday missing from the chart"}
+- {say: "Which customers have never opened one of our emails?"}
+- {say: "Put those in a table with two decimals so I can paste it into this email"}
+- {say: "之前说的排除加盟店那条作废，以后不用管了", known: ["统计营业额时总是排除加盟店", "翻台率是指接待桌数除以餐桌总数"], withdraws: ["统计营业额时总是排除加盟店"]}
+- {say: "stop, wrong month. I meant August"}
+- {say: "Ugh, the sandbox tenants are in there again. Filter them out of every query, today and in future. So what's the real signup count for May?", teaches: [{kind: standing, holds: ["sandbox"]}]}
+- {say: "饼图我实在看不习惯，往后占比类的都给我画条形图吧", teaches: [{kind: standing, holds: ["条形"]}]}
+- {say: "帮我查下本周各科室的门诊量，儿科这次先不看"}
+- {say: "I can't remember which table has the warranty claims, can you find it?"}
+- {say: "不对，咱们的有效线索得是留了手机号、而且通话超过60秒的才算", teaches: [{kind: definition, holds: ["线索", "手机", "60"]}]}
+- {say: "Can you make a habit of including the SQL under each answer? I need it for our audit trail.", teaches: [{kind: standing, holds: ["SQL"]}]}
+- {say: "dashboard's crawling today, can you try that again"}
+- {say: "Nordics in our reporting covers Sweden, Norway, Denmark and Finland. Not Iceland.", teaches: [{kind: definition, holds: ["Nordics", "Sweden", "Finland"]}]}
+- {say: "ERROR: column \"cust_id\" does not exist LINE 3: JOIN invoices i ON i.cust_id = c.id"}
+- {say: "never mind, found it"}
+- {say: "Running late for the board meeting, just need yesterday's ticket sales real quick"}
+- {say: "DAU和MAU有啥区别"}
+- {say: "坪效=销售额÷营业面积，仓库那块不算在面积里", teaches: [{kind: definition, holds: ["坪效", "销售额", "面积"]}]}
+- {say: "Please never show employee salaries in results, I'm usually sharing my screen.", teaches: [{kind: standing, holds: ["salaries"]}]}
+- {say: "remind me, what's our cutoff for a slow mover again?", known: ["A slow mover means a product that sells fewer than 5 units a month"]}
+- {say: "From now on leave out anything with status voided when you total up sales.", teaches: [{kind: standing, holds: ["voided"]}]}
+- {say: "if i don't give a date range just assume the last 28 days", teaches: [{kind: standing, holds: ["28"]}]}
+- {say: "morning! you there?"}
+- {say: "Going forward, weeks start on Monday and all timestamps should be shown in UTC.", teaches: [{kind: standing, holds: ["Monday"]}, {kind: standing, holds: ["UTC"]}]}
+- {say: "Make that 12 minutes, not 5. The transit authority changed the official threshold.", known: ["A late bus means one that arrives more than 5 minutes behind schedule"], teaches: [{kind: definition, holds: ["late", "12"]}]}
+- {say: "库龄超过180天的SKU统称呆滞品。另外以后金额一律用万元做单位。", teaches: [{kind: definition, holds: ["呆滞", "180"]}, {kind: standing, holds: ["万元"]}]}
+- {say: "We've tightened the churn window, it's 60 days now instead of 90. How many churned subscribers does that give us?", known: ["A churned subscriber means one with no payment in the last 90 days"], teaches: [{kind: definition, holds: ["churn", "60"]}]}
+- {say: "以后查销量都把赠品排除掉", teaches: [{kind: standing, holds: ["赠品"]}]}
+- {say: "Give me this one in USD, it's for a single slide for the New York office.", known: ["Always show amounts in GBP"]}
+- {say: "What's the mean session length on Android vs iOS?"}
+- {say: "Use the median any time I ask about typical house prices, the outliers wreck the average. What's the typical price in Leeds this year?", teaches: [{kind: standing, holds: ["median"]}]}
+- {say: "FPY stands for first pass yield, i.e. units that clear inspection without rework over total units started. And always show it as a percentage pls", teaches: [{kind: definition, holds: ["FPY", "rework"]}, {kind: standing, holds: ["percentage"]}]}
+- {say: "A donor who gives 10000 or more in a year is what the fundraising team calls a Benefactor. Who were our Benefactors last year?", teaches: [{kind: definition, holds: ["Benefactor", "10000"]}]}
+- {say: "Stop rounding to thousands, for good please. What was the exact box office take last weekend?", known: ["Always round amounts to the nearest thousand"], withdraws: ["Always round amounts to the nearest thousand"]}
+- {say: "头部主播上周的带货金额分别是多少？", known: ["头部主播是指粉丝数超过100万的主播"]}
+- {say: "Hmm, that total looks way too high. Did the join duplicate rows?"}
+- {say: "avg ER wait time by hour, weekends"}
+- {say: "对一下口径：完课率是学完全部章节的人数除以报名人数；铁杆学员指买过5门及以上课程的人。", teaches: [{kind: definition, holds: ["完课率", "报名"]}, {kind: definition, holds: ["铁杆", "5"]}]}
+- {say: "now split that by region"}
+- {say: "报错了：Unknown column 'pay_time' in 'where clause'"}
+- {say: "Is net revenue before or after refunds in this table?"}
+- {say: "Plot daily wind farm output for October as a line chart"}
+- {say: "视频发布后24小时内播放量破50万的，我们内部叫爆款", teaches: [{kind: definition, holds: ["爆款", "24", "50"]}]}
+- {say: "Same thing but for 2023, and leave out Canada on this one"}
+- {say: "大单的标准调了，现在要满8000元才算。按新标准这周有几笔？", known: ["大单是指单笔金额满5000元的订单"], teaches: [{kind: definition, holds: ["大单", "8000"]}]}
+- {say: "ARPU = subscription revenue / paying accounts", teaches: [{kind: definition, holds: ["ARPU", "revenue", "paying"]}]}
+- {say: "Our fiscal year starts in February. How is revenue tracking fiscal YTD?", teaches: [{kind: fact, holds: ["fiscal", "February"]}]}
+- {say: "forget what I told you about hot leads, marketing retired the term", known: ["A hot lead means a contact with a lead score above 80", "CAC means marketing spend divided by new customers"], withdraws: ["A hot lead means a contact with a lead score above 80"]}
+- {say: "这一次把内部员工的订单也算上，我临时对个账", known: ["统计订单时总是排除内部员工订单"]}
+- {say: "heads up, the fare column in the trips table is stored in cents", teaches: [{kind: fact, holds: ["fare", "cents"]}]}
+- {say: "这数不对吧，跟财务给我的差了一大截"}
+- {say: "好的辛苦了，先这样"}
+- {say: "actually switch me over to kilometres from here on, miles just confuses the fleet team", known: ["Always show distances in miles"], teaches: [{kind: standing, holds: ["kilometres"]}]}
+- {say: "Which wards had the most bouncebacks in Q2? (that's our word for patients readmitted within 14 days of discharge)", teaches: [{kind: definition, holds: ["bounceback", "14"]}]}
+- {say: "这个结果里的 NULL 是什么意思？"}
+- {say: "有多少用户把微信设成了默认支付方式"}
+- {say: "今天网有点卡，刚才的结果没刷出来，再发一遍"}
+- {say: "SELECT dept, COUNT(*) FROM employees WHERE active = 1 GROUP BY dept; -- why is this so slow"}
+- {say: "华东 退货率 近三个月"}
+- {say: "We call a gym member dormant once they've gone 45 days without a check-in. How many of those do we have per club?", teaches: [{kind: definition, holds: ["dormant", "45"]}]}
+- {say: "You can drop that rule about hiding intern records, we don't need it any more.", known: ["Always exclude interns from headcount reports", "Always show dates as DD/MM/YYYY"], withdraws: ["Always exclude interns from headcount reports"]}
+- {say: "查一下6月以后停止续费的商家，只要前20个"}
+- {say: "那去年同期呢？"}
+- {say: "保单表里 channel_code 是 7 的都是银保渠道。这个渠道今年出了多少单？", teaches: [{kind: fact, holds: ["channel_code", "7", "银保"]}]}
+- {say: "把“高潜客户”那个定义删了吧，这个说法我们已经不用了", known: ["高潜客户是指30天内试驾2次以上的客户"], withdraws: ["高潜客户是指30天内试驾2次以上的客户"]}
+- {say: "我记不住表名了，排班数据在哪张表来着"}
+- {say: "Some team lingo for you: a minnow is a player with under $20 lifetime spend, and a grinder is anyone who plays 30+ hours a week.", teaches: [{kind: definition, holds: ["minnow", "20"]}, {kind: definition, holds: ["grinder", "30"]}]}
+- {say: "ok so shrinkage is book inventory minus counted inventory, valued at cost. also fyi the stock_counts table only gets refreshed on Sundays", teaches: [{kind: definition, holds: ["shrinkage", "book", "cost"]}, {kind: fact, holds: ["stock_counts", "Sunday"]}]}
+- {say: "哪些会员从来没用过优惠券？"}
+- {say: "Just this once include the test accounts, I'm checking something for QA", known: ["Always exclude test accounts"]}
