@@ -54,15 +54,16 @@ def is_of(memory: Memory, label: dict) -> bool:
 
 
 def score(case: dict, found: Change) -> Counter:
-    """A change is a memory added or withdrawn. Each label answers for one change."""
-    labels, withdrawals, right = list(case.get("teaches", ())), case.get("withdraws", ()), 0
+    """A change is a memory added or withdrawn. It is right if it meets a label that no other change has met."""
+    unmet, withdrawals = list(case.get("teaches", ())), case.get("withdraws", ())
+    labelled, withdrawn = len(unmet) + len(withdrawals), sum(it.text in withdrawals for it in found.closed)
+    right = withdrawn
     for memory in found.added:
-        if label := next((it for it in labels if is_of(memory, it)), None):
-            labels.remove(label)
-            right += 1
-    right += sum(it.text in withdrawals for it in found.closed)
-    labelled = len(case.get("teaches", ())) + len(withdrawals)
-    return Counter(labelled=labelled, made=len(found.added) + len(found.closed), right=right, review=found.in_review)
+        before, unmet = unmet, [label for label in unmet if not is_of(memory, label)]
+        right += unmet != before
+    met = len(case.get("teaches", ())) - len(unmet) + withdrawn
+    made = len(found.added) + len(found.closed)
+    return Counter(labelled=labelled, met=met, made=made, right=right, review=found.in_review)
 
 
 def messages(memori: Memori, path: Path) -> None:
@@ -70,7 +71,7 @@ def messages(memori: Memori, path: Path) -> None:
     for number, case in enumerate(yaml.safe_load(path.read_text(encoding="utf-8"))):
         found = change(memori, f"user {number}", case["say"], case.get("known", ()))
         counts = score(case, found)
-        if not counts["labelled"] == counts["made"] == counts["right"]:
+        if counts["met"] < counts["labelled"] or counts["right"] < counts["made"]:
             made = [f"{it.kind} by {it.source}: {it.text}" for it in found.added]
             made += [f"withdrew {it.text}" for it in found.closed]
             print(f"  {'FALSE' if counts['made'] > counts['right'] else 'missed'}: {case['say']} => {made}", flush=True)
@@ -79,7 +80,7 @@ def messages(memori: Memori, path: Path) -> None:
     for group, counts in totals.items():
         shares = {
             "precision": counts["right"] / (counts["made"] or 1),
-            "recall": counts["right"] / (counts["labelled"] or 1),
+            "recall": counts["met"] / (counts["labelled"] or 1),
         }
         sets.show(group, dict(counts) | shares)
 

@@ -1,4 +1,4 @@
-"""A real model whose answers are saved, so that a run which is started again pays only for the requests that are new."""
+"""A real model whose answers are saved, so that a run that is started again pays only for new requests."""
 
 import argparse
 import hashlib

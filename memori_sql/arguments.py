@@ -12,7 +12,7 @@ from memori_sql.identity import FIELDS, Scope
 from memori_sql.learn.edits import Addition
 from memori_sql.learn.journal import LONGEST_MESSAGE
 from memori_sql.model import Draft, Filter, Importance, Kind, Level, Relation, Report, Status
-from memori_sql.sql.finding import find_sql
+from memori_sql.sql.finding import as_query
 from memori_sql.text import failures
 from memori_sql.text.cleaning import one_line, storable
 from memori_sql.text.secrets import redact
@@ -180,7 +180,7 @@ def report(ok: object, error: object, sql: object, score: Any) -> Report:
         raise InvalidInputError("an error means that the query failed; pass ok=False, or leave the error out")
     if score is not None and (isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 1):
         raise InvalidInputError("score must be a number from 0 to 1")
-    correction = None if sql is None else find_sql(f"```sql\n{wording('sql', sql)}\n```")
+    correction = None if sql is None else as_query(wording("sql", sql))
     if sql is not None and correction is None:
         raise InvalidInputError("sql must be the right query, a SELECT statement")
     return Report("ok" if ok else "corrected", None, _error(error), correction, score)
@@ -189,7 +189,7 @@ def report(ok: object, error: object, sql: object, score: Any) -> Report:
 def failure(error: object, sql: object) -> list[Report]:
     if error is None and sql is not None:
         raise InvalidInputError("sql is the query that failed; pass its error too")
-    sql = None if sql is None else find_sql(f"```sql\n{string('sql', sql)}\n```")
+    sql = None if sql is None else as_query(string("sql", sql))
     return [Report("failed", sql, it)] if (it := _error(error)) and not failures.is_passing(it) else []
 
 

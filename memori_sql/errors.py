@@ -38,9 +38,11 @@ def report(doing: str, error: Exception) -> None:
 
 
 @contextmanager
-def guard(doing: str) -> Iterator[None]:
-    """Log whatever goes wrong inside, and carry on."""
+def guard(doing: str, *, raises_outages: bool = False) -> Iterator[None]:
+    """Log whatever goes wrong inside, and carry on. Queued work lets an outage through, so as to be tried again."""
     try:
         yield
-    except Exception as error:  # noqa: BLE001
+    except Exception as error:
+        if raises_outages and isinstance(error, StorageError) and not isinstance(error, RejectedError):
+            raise
         report(doing, error)

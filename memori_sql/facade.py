@@ -5,24 +5,20 @@ import dataclasses
 import functools
 import os
 import sys
-import time
 import warnings
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack
 
-from memori_sql import arguments, health, identity, stats, telemetry
+from memori_sql import arguments, explicit, health, identity, stats
 from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.identity import Id, Scope
 from memori_sql.intercept import adapters, switch
 from memori_sql.learn import edits, journal, schemas
-from memori_sql.learn.experience import judging, reporting, training
-from memori_sql.llm.routes import configured
+from memori_sql.learn.experience import reporting, training
 from memori_sql.model import Filter, Horizon, Importance, Kind, Level, Memory
 from memori_sql.provider import ProviderConfig
-from memori_sql.recall import gathering, graph, search, tables
-from memori_sql.recall.experience.offering import Moment
-from memori_sql.recall.query import Query
+from memori_sql.recall import graph, search, tables
 from memori_sql.results import Check, Edge, Explanation, Health, Policy, Recall, Schema, Stats, Upkeep
 from memori_sql.runtime import Runtime
 from memori_sql.settings import Settings, load
@@ -247,8 +243,7 @@ class Memori:
         wanted = arguments.search_filter(kind, as_of, filters)
         text = "" if query is None else arguments.string("query", query)
         ready = runtime.prepare(text)
-        found = search.search(runtime.database, caller, text, ready, wanted, min(limit, 2**31), runtime.settings)
-        return tables.tied(runtime.database, caller, [row.public(score) for row, score in found])
+        return search.search(runtime.database, caller, text, ready, wanted, min(limit, 2**31), runtime.settings)
 
     def neighbours(
         self, entity: str, *, hops: int = 1, as_of: date | str | None = None, **who: Unpack[Who]
@@ -264,22 +259,7 @@ class Memori:
     ) -> Recall:
         """The block that an intercepted call would get for this question; with `error`, for a retry of `sql`."""
         runtime, caller = self._for(who)
-        question = arguments.string("question", question)
-        reports = arguments.failure(error, sql)
-        began = time.perf_counter()
-        query, unwritten = runtime.prepare(question)(), runtime.journal.unwritten(caller)
-        request = gathering.Request(caller, query, [question], unwritten, moment=Moment.of(reports, is_step=False))
-        with runtime.database.read() as connection:
-            recalled = gathering.recall(connection, request, runtime.settings)
-        runtime.journal.count_uses(journal.uses_of(recalled.matched))
-        milliseconds = round(1000 * (time.perf_counter() - began), 2)
-        runtime.journal.offered(caller, question, reports, recalled.given._replace(milliseconds=milliseconds))
-        telemetry.recalled(milliseconds, recalled.block.tokens)
-        return dataclasses.replace(
-            recalled.block,
-            memories=tuple(map(recalled.tied, recalled.block.memories)),
-            omitted=tuple(map(recalled.tied, recalled.block.omitted)),
-        )
+        return explicit.recall(runtime, caller, arguments.string("question", question), arguments.failure(error, sql))
 
     def record(self, question: str, answer: str, **who: Unpack[Who]) -> int:
         """Store a turn that could not be intercepted, to be learned from like any other. Gives the turn's id."""
@@ -295,7 +275,7 @@ class Memori:
         Updating a memory that waits for review accepts it.
         """
         runtime, caller = self._for(who)
-        text, sql = arguments.wording("text", text), None if sql is None else sql and arguments.wording("sql", sql)
+        text, sql = arguments.wording("text", text), sql if sql in (None, "") else arguments.wording("sql", sql)
         row = edits.update(runtime.database, caller, arguments.memory_id(id), text, sql)
         runtime.wrote([row.id])
         return tables.tied(runtime.database, caller, [row.public()])[0]
@@ -323,7 +303,7 @@ class Memori:
             erased = edits.erase_memory(runtime.database, caller, arguments.memory_id(memory_id))
         else:
             arguments.whole_user(who)
-            runtime.journal.flush(runtime.settings.database.deadline_seconds)
+            runtime.journal.catch_up()
             erased = edits.erase_user(runtime.database, caller, by=identity.resolve(runtime.default, {}))
         runtime.queries.clear()
         return erased
@@ -345,16 +325,10 @@ class Memori:
 
         The question is by default that of `scope()`, or of the caller's recent turn that was answered with this SQL.
         """
-        from memori_sql.recall import verifying  # brings in sqlglot
-
         runtime, caller = self._for(who)
         sql, dialect = arguments.string("sql", sql, sys.maxsize), arguments.dialect(dialect)
         asked = identity.ambient_question() if question is None else arguments.string("question", question)
-        with runtime.database.read() as connection:
-            asked = verifying.question_of(connection, caller, sql) if asked is None else asked
-            unwritten = runtime.journal.unwritten(caller)
-            request = gathering.Request(caller, Query(asked), [asked], unwritten, identity.declined.get())
-            return verifying.check(connection, request, sql, runtime.settings, dialect=dialect)
+        return explicit.check(runtime, caller, sql, asked, dialect)
 
     def explain(self, turn: int | None = None, **who: Unpack[Who]) -> Explanation:
         """What memory did in one of the caller's turns; by default, their last."""
@@ -362,7 +336,7 @@ class Memori:
 
         runtime, caller = self._for(who)
         turn = arguments.turn_id(turn)
-        runtime.journal.flush(runtime.settings.database.deadline_seconds)
+        runtime.journal.catch_up()
         with runtime.database.read() as connection:
             return explaining.explain(connection, arguments.with_user(caller), turn, runtime.settings)
 
@@ -382,7 +356,7 @@ class Memori:
         """
         runtime, caller = self._for(who, writes=True)
         turn, report = arguments.turn_id(turn), arguments.report(ok, error, sql, score)
-        runtime.journal.flush(runtime.settings.database.deadline_seconds)
+        runtime.journal.catch_up()
         question = journal.kept(identity.ambient_question() or "")
         reporting.feedback(runtime.database, arguments.with_user(caller), turn, question, report)
         runtime.observer.wake()
@@ -401,23 +375,14 @@ class Memori:
         are by default the SQL of the caller's examples. Each pair costs a model call.
         """
         runtime, caller = self._for({"namespace": namespace}, writes=True)
-        seeds = arguments.seeds(source, seeds, pairs)
-        if source is not None:
-            from memori_sql.learn.experience import synthesis  # brings in sqlglot
-
-            route = runtime.routes.find(None) or configured(runtime.settings)
-            synthesis.synthesise(runtime.database, caller, source, seeds, pairs, route, runtime.settings)
-        for part in (runtime.journal, runtime.observer):
-            part.flush(runtime.settings.database.timeout_seconds)
-        judging.judge(runtime.database, caller.namespace, runtime.routes, runtime.settings)
-        return training.train(runtime.database, caller.namespace, asked=True)
+        return explicit.train(runtime, caller, source, arguments.seeds(source, seeds, pairs), pairs)
 
     def policies(self, *, namespace: Id | None = None) -> list[Policy]:
         """The last trainings of each selector, latest first."""
         runtime, caller = self._for({"namespace": namespace})
         return training.history(runtime.database, caller.namespace)
 
-    def roll_back(self, horizon: Horizon | None = None, *, namespace: Id | None = None) -> list[Policy]:
+    def rollback_policy(self, horizon: Horizon | None = None, *, namespace: Id | None = None) -> list[Policy]:
         """Undo the live policy of one selector, or of both. Upkeep then leaves it alone until `train` is called."""
         runtime, caller = self._for({"namespace": namespace})
         if horizon is not None:
@@ -428,7 +393,7 @@ class Memori:
         """Figures on the namespace's last days, from every process; with `user_id`, on that user alone."""
         runtime, caller = self._for({"namespace": namespace, "user_id": user_id})
         days = arguments.days(days)
-        runtime.journal.flush(runtime.settings.database.deadline_seconds)
+        runtime.journal.catch_up()
         return stats.gather(runtime.database, caller.namespace, None if user_id is None else caller.user_id, days)
 
     def health(self) -> Health:
@@ -438,12 +403,7 @@ class Memori:
 
     def upkeep(self) -> Upkeep:
         """Promote, expire, merge, condense, purge and train now, in each namespace that this instance wrote to."""
-        runtime, _ = self._for({}, writes=True)
-        for part in (runtime.journal, runtime.observer):
-            part.flush(runtime.settings.database.timeout_seconds)
-        if runtime.indexer:
-            runtime.indexer.flush(runtime.settings.embedding.timeout_seconds)
-        return Upkeep(**runtime.schedule.run_now())
+        return explicit.upkeep(self._for({}, writes=True)[0])
 
     aclose = _awaitable(close)
     aflush = _awaitable(flush)
@@ -463,7 +423,7 @@ class Memori:
     afeedback = _awaitable(feedback)
     atrain = _awaitable(train)
     apolicies = _awaitable(policies)
-    aroll_back = _awaitable(roll_back)
+    arollback_policy = _awaitable(rollback_policy)
     astats = _awaitable(stats)
     ahealth = _awaitable(health)
     aupkeep = _awaitable(upkeep)

@@ -138,6 +138,10 @@ class Stored(NamedTuple):
         keyed = self.key and not self.standing and self.key.casefold() not in self.text.casefold()
         return f"{self.key}: {self.text}" if keyed else self.text
 
+    def has_lapsed(self, now: datetime) -> bool:
+        """Whether it is past its time, which upkeep may not have seen yet."""
+        return bool(self.expires_at and self.expires_at <= now)
+
     def public(self, score: float | None = None) -> Memory:
         return Memory(
             **{name: getattr(self, name) for name in _SHARED_FIELDS},

@@ -14,6 +14,7 @@ from memori_sql.serialising import plain
 from memori_sql.store import browsing, catalogs, memories, steps, upkeep
 from memori_sql.store.browsing import Wanted
 from memori_sql.text import words
+from memori_sql.text.conflicts import STANDING_KINDS
 
 Tier = Literal["standing", "short-term", "long-term"]
 _MOST_EDGES = 150
@@ -85,6 +86,9 @@ class Oversight:
             row = browsing.memory(connection, self.namespace, self.user_id, arguments.memory_id(memory_id))
         if row is None:
             raise NotFoundError(f"memory {memory_id} was not found in namespace {self.namespace!r}")
+        return self._reaching(row)
+
+    def _reaching(self, row: Stored | Memory) -> Who:
         return self.who | _who(row) if row.user_id else self.who
 
     def waiting(self, memory_id: int) -> Memory:
@@ -95,7 +99,8 @@ class Oversight:
 
     def settle(self, memory_id: int, *, accept: bool) -> Memory:
         """Accept or reject a memory that waits for review."""
-        memory, who = self.waiting(memory_id), self.owner(memory_id)
+        memory = self.waiting(memory_id)
+        who = self._reaching(memory)
         if accept:
             return self.memori.update(memory.id, memory.text, **who)
         self.memori.forget(memory.id, **who)
@@ -112,7 +117,8 @@ class Oversight:
 
     def turn(self, turn_id: int) -> dict[str, Any]:
         """The block is not stored, so this one is worded again from the memories that it held."""
-        turn, explanation = self._turn(turn_id), self.explain(turn_id)
+        turn = self._turn(turn_id)
+        explanation = self.memori.explain(turn.id, **_who(turn))
         ids = [it.memory.id for it in explanation.memories if it.injected]
         with self._database.read() as connection:
             rows = sorted(memories.by_ids(connection, Scope.of(turn), ids), key=lambda row: ids.index(row.id))
@@ -135,16 +141,14 @@ class Oversight:
         return turn
 
 
-def _who(row: Stored | Turn) -> Who:
+def _who(row: Stored | Memory | Turn) -> Who:
     return Who(
         namespace=row.namespace, user_id=row.user_id, agent_id=row.agent_id or None, session_id=row.session_id or None
     )
 
 
 def _tier(memory: Memory, promoted: set[int]) -> Tier:
-    return (
-        "standing" if memory.kind in ("preference", "rule") else "short-term" if memory.id in promoted else "long-term"
-    )
+    return "standing" if memory.kind in STANDING_KINDS else "short-term" if memory.id in promoted else "long-term"
 
 
 def _summary(turn: Turn, its_steps: Sequence[steps.Step]) -> dict[str, Any]:

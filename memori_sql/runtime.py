@@ -54,8 +54,10 @@ class Runtime:
             self.meanings = meaning.Meanings(settings.embedding_model, database, settings)
             self.indexer = indexer.Indexer(database, settings, self.meanings, self.namespaces)
         self.queries = Queries(settings, self.routes, self.meanings)
-        self.worker = Worker(database, settings, self.routes, self.namespaces, lambda: self.wrote(()))
         self.observer = Observer(database, settings, self.namespaces)
+        self.worker = Worker(
+            database, settings, self.routes, self.namespaces, self.observer.read_prompts, lambda: self.wrote(())
+        )
         self.journal = Journal(database, settings, self.worker.wake, self.observer.wake)
         self.schedule = Schedule(Tools(database, settings, self.routes, self.meanings), self.namespaces)
         self._lock = threading.Lock()
@@ -149,7 +151,7 @@ class Runtime:
 
     def settle(self) -> None:
         """Give the work under way a moment to finish. What is left is in the database, for the next process."""
-        self.journal.flush(self.settings.database.deadline_seconds)
+        self.journal.catch_up()
         deadline = time.monotonic() + self.settings.learning.exit_seconds
         self.worker.settle(deadline - time.monotonic())
         self.observer.settle(deadline - time.monotonic())

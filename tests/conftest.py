@@ -110,12 +110,22 @@ def pgvector_url(request):
         yield url
 
 
+def _new_database(url):
+    name, server = f"test_{uuid.uuid4().hex}", Database(url)
+    server.script(f"CREATE DATABASE {name}")
+    yield Database(make_url(url).set(database=name).render_as_string(hide_password=False))
+    server.script(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 @pytest.fixture
 def pgvector_db(pgvector_url):
-    name, server = f"test_{uuid.uuid4().hex}", Database(pgvector_url)
-    server.script(f"CREATE DATABASE {name}")
-    yield Database(make_url(pgvector_url).set(database=name).render_as_string(hide_password=False))
-    server.script(f"DROP DATABASE {name} WITH (FORCE)")
+    yield from _new_database(pgvector_url)
+
+
+@pytest.fixture
+def whole_postgres_db(postgres_url):
+    """A database of its own, where `postgres_db` is a schema."""
+    yield from _new_database(postgres_url)
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def train(
         model = named_model(model).model if source else model
     with opened(database, namespace, writing(create=create) if source else "existing", model=model) as memori:
         with showing.progress("Training"):
-            changed = memori.roll_back() if rollback else memori.train(source=source, seeds=seed, pairs=pairs)
+            changed = memori.rollback_policy() if rollback else memori.train(source=source, seeds=seed, pairs=pairs)
         policies = memori.policies()
     if json:
         return showing.as_json(policies)

@@ -155,8 +155,7 @@ class Exchange:
         wait = self._runtime.journal.write(self._entry, self.reply.text, final=self._ended and self.reply.is_final)
         if self._ended:
             sql = find_sql(self.reply.text) if self._shown else None
-            used = [row for row in self._shown if row.sql and reflects(sql, row.sql)]
-            self._runtime.journal.count_uses(journal.uses_of(used))
+            self._runtime.journal.count_uses([row for row in self._shown if row.sql and reflects(sql, row.sql)])
         return wait
 
     def _recall(self, query: Query) -> gathering.Recalled:
@@ -175,7 +174,7 @@ class Exchange:
         runtime.recovered()
         self._shown = [row for row in recalled.shown if row.sql and not row.standing]
         if not self._entry.is_step:
-            runtime.journal.count_uses(journal.uses_of(recalled.matched))
+            runtime.journal.count_uses(recalled.matched)
         return recalled
 
 

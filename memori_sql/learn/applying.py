@@ -11,6 +11,7 @@ from memori_sql.model import DEFINITION_KINDS, IMPORTANCE, Stored
 from memori_sql.recall.search import Search
 from memori_sql.settings import Settings
 from memori_sql.sql import fragments
+from memori_sql.sql.catalog import Catalog
 from memori_sql.store import Connection, memories, survey, versions
 from memori_sql.store.audit import Actor
 from memori_sql.text.conflicts import STANDING_KINDS
@@ -27,12 +28,12 @@ def similar(connection: Connection, caller: Scope, text: str, settings: Settings
     return sorted(memories.in_slots(connection, caller, place), key=lambda row: (place[row.slot], row.id))
 
 
-def with_fragment(lesson: Lesson) -> Lesson:
+def with_fragment(lesson: Lesson, catalog: Catalog) -> Lesson:
     """Take the memory's SQL from the answer to its turn, if the answer spelled it out."""
     draft, query = lesson.draft, lesson.evidence.turn.sql
     if draft.sql or not query or draft.kind not in (*STANDING_KINDS, *DEFINITION_KINDS):
         return lesson
-    return replace(lesson, draft=replace(draft, sql=fragments.from_query(query, draft.text)))
+    return replace(lesson, draft=replace(draft, sql=fragments.from_query(query, draft.text, catalog)))
 
 
 def apply(connection: Connection, lessons: Sequence[Lesson], settings: Settings) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from memori_sql import clock
 from memori_sql.errors import InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
-from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, slot_for
+from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Status, Stored, slot_for
 from memori_sql.store import Connection, erasure, graph, memories, queue, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
@@ -72,19 +72,11 @@ def _add_batch(database: Database, batch: Sequence[Addition]) -> list[int]:
 def update(database: Database, caller: Scope, memory_id: int, text: str, sql: str | None) -> Stored:
     with database.write(caller, caller.owner("namespace")) as connection:
         old = _current(connection, caller, memory_id)
-        unchanged = claims.signature(text) == claims.signature(old.text)
-        key = old.key and (
-            teaching.classify(text)[1]
-            if old.kind in DEFINITION_KINDS and old.key.casefold() not in text.casefold()
-            else None
-        )
         draft = Draft(
             text=text,
             kind=old.kind,
-            key=key or old.key,
-            sql=(sql or None)
-            if sql is not None or not (unchanged or old.shelf)
-            else old.sql,  # a fragment says what the old text said
+            key=_key_after(old, text),
+            sql=_fragment_after(old, text) if sql is None else sql or None,
             source="api",
             importance=old.importance,
             locked=old.locked,
@@ -94,9 +86,19 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
             relations=_still_stated(graph.stated_by(connection, old.id), old.text, text),
             shadows=old.slot if old.slot != slot_for(old.key, old.text) and not old.shelf else None,
         )
-        versions.close(connection, [old.id], "superseded", clock.now(), Actor.of(caller))
-        queue.set_summary(connection, caller, None)
+        _close(connection, caller, old, "superseded")
         return put(connection, caller, Scope.of(old), completed(draft), follows=old)
+
+
+def _key_after(old: Stored, text: str) -> str | None:
+    """A definition that no longer names its key may define another."""
+    is_renamed = old.key and old.kind in DEFINITION_KINDS and old.key.casefold() not in text.casefold()
+    return (teaching.classify(text)[1] if is_renamed else None) or old.key
+
+
+def _fragment_after(old: Stored, text: str) -> str | None:
+    """A fragment says what the old text said. The query of an example or a fix stands by itself."""
+    return old.sql if old.shelf or claims.signature(text) == claims.signature(old.text) else None
 
 
 def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Relation, ...]:
@@ -112,10 +114,7 @@ def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Re
 
 def forget(database: Database, caller: Scope, memory_id: int) -> None:
     with database.write(caller, caller.owner("namespace")) as connection:
-        versions.close(
-            connection, [_current(connection, caller, memory_id).id], "forgotten", clock.now(), Actor.of(caller)
-        )
-        queue.set_summary(connection, caller, None)
+        _close(connection, caller, _current(connection, caller, memory_id), "forgotten")
 
 
 def erase_user(database: Database, whom: Scope, by: Scope) -> int:
@@ -141,7 +140,7 @@ def history(connection: Connection, caller: Scope, memory_id: int) -> list[Store
 def _current(connection: Connection, caller: Scope, memory_id: int) -> Stored:
     """The id of any version stands for the latest."""
     last = history(connection, caller, memory_id)[-1]
-    if last.valid_to or (last.expires_at and last.expires_at <= clock.now()):
+    if last.valid_to or last.has_lapsed(clock.now()):
         fate = last.status if last.valid_to else "expired"
         raise NotFoundError(f"memory {memory_id} was not found among the current ones: it is {fate}")
     return last
@@ -150,7 +149,7 @@ def _current(connection: Connection, caller: Scope, memory_id: int) -> Stored:
 def foreseen(connection: Connection, addition: Addition) -> Literal["added", "updated", "unchanged", "locked"]:
     """What `revise` would do."""
     last = versions.latest(connection, addition.owner, addition.draft.slot)
-    if not last or last.status != "active" or (last.expires_at and last.expires_at <= clock.now()):
+    if not last or last.status != "active" or last.has_lapsed(clock.now()):
         return "added"
     if addition.draft.text == last.text and _repeats(connection, _inheriting(addition.draft, last), last):
         return "unchanged"
@@ -162,10 +161,16 @@ def revise(connection: Connection, addition: Addition) -> None:
     caller, owner, draft = addition
     last = versions.latest(connection, owner, draft.slot)
     if last and last.status == "active":
-        draft = _inheriting(draft, last)
-        versions.close(connection, [last.id], "superseded", clock.now(), Actor.of(caller))
-        queue.set_summary(connection, owner, None)
-    put(connection, caller, owner, draft, follows=last if last and last.status == "active" else None)
+        _close(connection, caller, last, "superseded")
+        put(connection, caller, owner, _inheriting(draft, last), follows=last)
+    else:
+        put(connection, caller, owner, draft, follows=None)
+
+
+def _close(connection: Connection, caller: Scope, row: Stored, status: Status) -> None:
+    """A rolling summary goes too, since it could bring back what the row said."""
+    versions.close(connection, [row.id], status, clock.now(), Actor.of(caller))
+    queue.set_summary(connection, caller, None)
 
 
 def _inheriting(draft: Draft, last: Stored) -> Draft:
@@ -182,7 +187,7 @@ def put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follo
         )
     last = versions.latest(connection, owner, draft.slot)
     if last and last.status == "active":
-        lapsed = bool(last.expires_at and last.expires_at <= now)
+        lapsed = last.has_lapsed(now)
         if not lapsed and not follows and _repeats(connection, draft, last):
             versions.restate(connection, last, now, Actor.of(caller))
             return last

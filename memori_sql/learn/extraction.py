@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import cycle
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, create_model, field_validator
 
 from memori_sql.llm import calls
 from memori_sql.llm.routes import Route
 from memori_sql.model import Stored, Turn
+from memori_sql.sql.catalog import Table
 from memori_sql.text.cleaning import clip, storable
 from memori_sql.text.teaching import READ_LIMIT
 
@@ -60,20 +61,23 @@ class Extraction(_Answer):
     summary: str = ""
 
 
+class Background(NamedTuple):
+    before: Sequence[Turn]
+    known: Sequence[Stored]  # an operation's target counts these from 1
+    summary: str | None
+    tables: Sequence[Table]
+
+
 def ask(
-    route: Route,
-    turns: Sequence[Turn],
-    before: Sequence[Turn],
-    known: Sequence[Stored],
-    summary: str | None,
-    timeout: float,
-    spent: Callable[[int], object],
+    route: Route, turns: Sequence[Turn], background: Background, timeout: float, spent: Callable[[int], object]
 ) -> Extraction:
-    """One call for all of `turns`. An operation's target counts `known` from 1."""
+    """One call for all of `turns`."""
+    before, known, summary, tables = background
     # The new messages come first: a small model copies out whatever does.
     lines = _labelled(("NEW message", clip(turn.question, READ_LIMIT)) for turn in turns)
-    if background := _labelled(
+    if handled := _labelled(
         [
+            *(("Table", clip(f"{it.name}({', '.join(it.columns)})", 1_000)) for it in tables),
             ("Summary", summary),
             *((f"Known memory {number}", clip(row.text, 500)) for number, row in enumerate(known, 1)),
             *(("Earlier message", clip(turn.question, 300)) for turn in before),
@@ -81,7 +85,7 @@ def ask(
             *(("Assistant's answer to NEW", clip(turn.sql or turn.answer or "", 600)) for turn in turns),
         ]
     ):
-        lines += f"\n\nBackground, already handled:\n{background}"
+        lines += f"\n\nBackground, already handled:\n{handled}"
     clauses = sum(len(_CLAUSE.findall(turn.question)) for turn in turns)
     spoken = zip(cycle(("user", "assistant")), (*_EXAMPLES, lines))
     messages = [{"role": role, "content": text} for role, text in (("system", PROMPT), *spoken)]

@@ -13,12 +13,14 @@ from memori_sql.llm.calls import ModelAwayError, ModelError
 from memori_sql.llm.routes import Route
 from memori_sql.model import in_force
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, queue, turns
+from memori_sql.sql.catalog import NOTHING_KNOWN
+from memori_sql.store import Connection, catalogs, queue, turns
 from memori_sql.store.database import Database
 from memori_sql.store.queue import Lease
 
 _RECENT_TURNS = 3
 _KNOWN_SHOWN = 12
+_TABLES_SHOWN = 3
 _LONGEST_PAUSE = 600.0
 _MOST_OUTAGES = 150  # about a day of the longest pauses
 
@@ -28,6 +30,7 @@ class Job:
         self._database = database
         self._settings = settings
         self._route = route
+        self._catalog = NOTHING_KNOWN
         self._call: tuple[int, bool] | None = None  # its tokens, and whether it succeeded
         self.lease = lease
         self.abandoned = False
@@ -52,6 +55,7 @@ class Job:
         with self._database.read() as connection:
             before = turns.before(connection, lease.user, first.created_at, _RECENT_TURNS)
             evidence = evidence_in(lease.turns, before)
+            self._catalog = catalogs.in_force(connection, lease.user)
             said = " ".join(item.sentence.text for item in evidence)
             context = f"{said} {before[-1].question if before else ''}"
             similar = (
@@ -64,9 +68,12 @@ class Job:
                 rules.extract(evidence), lease.summary, error="its process ended before the model answered"
             )
         known = list(in_force(similar).values())[:_KNOWN_SHOWN]
+        background = extraction.Background(
+            before, known, lease.summary, self._catalog.likeliest(context, _TABLES_SHOWN)
+        )
         began, timeout, spent = time.perf_counter(), self._settings.learning.timeout_seconds, list[int]()
         try:
-            answer = extraction.ask(self._route, lease.turns, before, known, lease.summary, timeout, spent.append)
+            answer = extraction.ask(self._route, lease.turns, background, timeout, spent.append)
         except ModelError as error:
             self._note_call(began, sum(spent), ok=False)
             if not self._retry(str(error), away=isinstance(error, ModelAwayError)):
@@ -74,7 +81,7 @@ class Job:
             return None
         self._note_call(began, sum(spent), ok=True)
         summary = validation.summary(answer, [*before, *lease.turns], lease.summary)
-        return self._finish(validation.lessons(answer, evidence, known), summary)
+        return self._finish(validation.lessons(answer, evidence, known, self._catalog), summary)
 
     def _note_call(self, began: float, tokens: int, *, ok: bool) -> None:
         self._call = tokens, ok
@@ -104,7 +111,7 @@ class Job:
 
     def _finish(self, lessons: Sequence[Lesson], summary: str | None, error: str | None = None) -> None:
         lease = self.lease
-        lessons = [applying.with_fragment(lesson) for lesson in lessons]
+        lessons = [applying.with_fragment(lesson, self._catalog) for lesson in lessons]
         if self.abandoned:
             return
         with self._database.write(lease.user) as connection:

@@ -143,11 +143,11 @@ class Journal:
         with self._changed:
             return [write.turn for write in self._writes if Scope.of(write.turn)[:2] == user[:2]]
 
-    def count_uses(self, used: Iterable[tuple[Scope, int]]) -> None:
+    def count_uses(self, used: Iterable[Stored]) -> None:
         """Counts are gathered and written now and then, so that recall itself writes nothing."""
         with self._changed:
             first = not self._uses
-            self._uses.update(used)
+            self._uses.update((Scope(row.namespace, row.user_id), row.id) for row in used)
             if first and self._uses:
                 self._uses_due = time.monotonic() + _COUNT_USES_EVERY
                 self._loop.wake()
@@ -158,6 +158,10 @@ class Journal:
             if self._writes or self._uses:
                 self._loop.wake()
             return self._changed.wait_for(lambda: not self._writes and not self._uses, timeout)
+
+    def catch_up(self) -> None:
+        """Before a read that should see the calls so far. It waits no longer than one of them would."""
+        self.flush(self._settings.deadline_seconds)
 
     def close(self) -> None:
         self._loop.close()
@@ -256,7 +260,3 @@ def _add_step(
         steps.put(connection, turn_id, call, given, follows)
         if is_new and given and given.choices:
             choices.add(connection, turn_id, call, given.choices)
-
-
-def uses_of(rows: Iterable[Stored]) -> list[tuple[Scope, int]]:
-    return [(Scope(row.namespace, row.user_id), row.id) for row in rows]

@@ -7,8 +7,7 @@ from datetime import timedelta
 from memori_sql.identity import Scope
 from memori_sql.model import Draft, Turn
 from memori_sql.text import sentences, teaching
-from memori_sql.text.sentences import Mood
-from memori_sql.text.teaching import Act, Sentence
+from memori_sql.text.teaching import Sentence
 
 _OFFER_STANDS = timedelta(hours=12)
 
@@ -30,7 +29,7 @@ class Lesson:
 
 
 def evidence_in(turns: Sequence[Turn], before: Sequence[Turn]) -> list[Evidence]:
-    """Everything in these turns that could teach, in order. Questions and one-off requests cannot."""
+    """Everything in these turns that could teach, in order. Questions, remarks and one-off requests cannot."""
     found = []
     for turn in turns:
         earlier = [it for it in (*before, *turns) if it.created_at < turn.created_at and Scope.of(it) == Scope.of(turn)]
@@ -39,9 +38,5 @@ def evidence_in(turns: Sequence[Turn], before: Sequence[Turn]) -> list[Evidence]
         if previous and sentences.agrees(turn.question) and turn.created_at - previous.created_at < _OFFER_STANDS:
             # "Only approved loans?" "Yes" settles one question; an offer has to say that it will last.
             said = (*(offer for offer in teaching.proposals(previous.answer or "")[-1:] if offer.act), *said)
-        found += [
-            Evidence(turn, sentence, previous)
-            for sentence in said
-            if sentence.act is not Act.WAIVE and sentence.mood in (Mood.STATEMENT, Mood.UNCLEAR)
-        ]
+        found += [Evidence(turn, sentence, previous) for sentence in said if sentence.may_tell]
     return found

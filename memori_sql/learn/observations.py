@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from memori_sql import telemetry
-from memori_sql.errors import StorageError, report
+from memori_sql.errors import guard
 from memori_sql.identity import Scope
 from memori_sql.model import DEFINITION_KINDS, OBSERVED, Draft, Stored, Turn
 from memori_sql.recall import tables, verifying
@@ -31,13 +31,8 @@ class Observation:
         self._verdicts: Sequence[Judged] = ()
         self._columns: Mapping[str, set[str]] = {}
         self._fragments: Mapping[Stored, str] = {}
-        try:
-            with database.explaining():  # so that an outage is not taken for a fault of ours, and the step waits
-                self._examine(connection, step.sql or "", settings)
-        except StorageError:
-            raise
-        except Exception as error:  # noqa: BLE001 - SQL that breaks our own code must not block the steps behind it
-            report("checking a reply's SQL", error)
+        with guard("checking a reply's SQL", raises_outages=True), database.explaining():
+            self._examine(connection, step.sql or "", settings)
 
     def _examine(self, connection: Connection, sql: str, settings: Settings) -> None:
         caller, trace = Scope.of(self._turn), self._step.trace
@@ -56,7 +51,7 @@ class Observation:
             for row in memories.by_ids(connection, caller, injected)
             # One user's conversation does not change what the team shares.
             if row.user_id and not row.sql and not row.valid_to and (row.standing or row.kind in DEFINITION_KINDS)
-            if (fragment := fragments.from_query(sql, row.text)) and not catalog.lacks("", fragment)
+            if (fragment := fragments.from_query(sql, row.text, catalog)) and not catalog.lacks("", fragment)
         }
 
     def store(self, connection: Connection) -> None:

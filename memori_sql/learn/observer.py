@@ -1,13 +1,12 @@
 """Looks at the SQL in replies, what came of it, and the DDL in prompts, a moment after the call and away from it."""
 
-import re
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 
 from memori_sql import clock
-from memori_sql.errors import RejectedError, StorageError, guard, log, report
+from memori_sql.errors import StorageError, guard, log
 from memori_sql.identity import Scope
 from memori_sql.learn import schemas
 from memori_sql.learn.experience import distilling
@@ -20,8 +19,6 @@ _GATHER_SECONDS = 1.0  # so that a busy process does this in batches
 _POLL_SECONDS = 5.0
 _BATCH = 10  # in one transaction, which a call may have to wait for
 _MOST_PROMPTS = 200  # that wait; a user's later prompts will show the same DDL again
-_LONGEST_PROMPT = 2_000_000
-_DECLARES = re.compile(r"(?i)create\s+(?:\w+\s+){0,2}table\s")
 
 
 class Observer:
@@ -32,6 +29,7 @@ class Observer:
         self._settings = settings
         self._namespaces = namespaces
         self._changed = threading.Condition()
+        self._reading = threading.Lock()
         self._prompts: dict[Scope, tuple[Sequence[str], datetime]] = {}
         self._wakes = self._wakes_done = self._flushes = 0
         self._due = 0.0
@@ -78,9 +76,9 @@ class Observer:
         with self._changed:
             if (early := self._due - time.monotonic()) > 0 and not self._flushes:
                 return early
-            wakes, prompts, self._prompts = self._wakes, self._prompts, {}
+            wakes = self._wakes
         try:
-            self._read(prompts)
+            self.read_prompts()
             while (self._settings.learning.background or self._flushes) and not self._closed:
                 if not self._check_some() and not self._distil_some():
                     break
@@ -99,14 +97,14 @@ class Observer:
                 return 0
         return _POLL_SECONDS if self.resident and self._settings.learning.background else None
 
-    def _read(self, prompts: dict[Scope, tuple[Sequence[str], datetime]]) -> None:
-        for user, (texts, when) in prompts.items():
-            if declaring := [text[:_LONGEST_PROMPT] for text in texts if _DECLARES.search(text, 0, _LONGEST_PROMPT)]:
-                with importing:
-                    from memori_sql.sql import ddl  # brings in sqlglot
+    def read_prompts(self) -> None:
+        """Learn the DDL in the prompts so far. Extraction does so first, since it is shown the tables."""
+        with self._reading:
+            with self._changed:
+                prompts, self._prompts = self._prompts, {}
+            for user, (texts, when) in prompts.items():
                 with guard("reading the DDL in a prompt"):
-                    tables = [table for text in declaring for table in ddl.tables_in(text)]
-                    schemas.learn(self._database, user, tables, when)
+                    schemas.learn_from_prompts(self._database, user, texts, when)
 
     def _check_some(self) -> bool:
         """Whether there may be more."""
@@ -129,13 +127,10 @@ class Observer:
         with self._database.read() as connection:
             due = fates.due(connection, self._namespaces(), clock.now(), _BATCH)
         for turn in due:
-            try:
+            with guard("learning from a query's outcome", raises_outages=True):
                 with self._database.write(Scope.of(turn)) as connection:
                     distilling.distil(connection, turn, self._settings)
-            except Exception as error:  # a turn that breaks our own code must not block those behind it
-                if isinstance(error, StorageError) and not isinstance(error, RejectedError):
-                    raise
-                report("learning from a query's outcome", error)
-                with self._database.write() as connection:
-                    fates.take(connection, turn.id)
+                continue
+            with self._database.write() as connection:  # a turn that breaks our own code must not block the others
+                fates.take(connection, turn.id)
         return len(due) == _BATCH

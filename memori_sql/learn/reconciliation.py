@@ -43,7 +43,7 @@ def reconcile(lesson: Lesson, known: Sequence[Stored]) -> Plan:
 
     overruled = conflicts.overruled(sentence, known)
     if (old := next((row for row in overruled if winners[row.slot] is row), None)) and (
-        text := conflicts.merged(sentence, old.text)
+        text := conflicts.merged(sentence, old)
     ):
         draft = replace(draft, text=text, kind=old.kind, key=old.key, sql=None)
     elif sentence.act is Act.AMEND and draft.source == "rules":

@@ -1,5 +1,6 @@
 """Keeps the catalog up to date, from the database itself or from the DDL in a user's prompts."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -7,11 +8,13 @@ from memori_sql.identity import Scope
 from memori_sql.model import ReadOnly
 from memori_sql.results import Schema
 from memori_sql.sql import sources
-from memori_sql.sql.catalog import Table
 from memori_sql.store import audit, catalogs
 from memori_sql.store.database import Database
+from memori_sql.threads import importing
 
 _MOST_TABLES = 2_000  # that prompts can teach
+_LONGEST_PROMPT = 2_000_000
+_DECLARES = re.compile(r"(?i)create\s+(?:\w+\s+){0,2}table\s")
 
 
 def sync(database: Database, owner: Scope, source: object) -> Schema:
@@ -32,13 +35,17 @@ def sync(database: Database, owner: Scope, source: object) -> Schema:
     )
 
 
-def learn(database: Database, user: Scope, declared: Sequence[Table], when: datetime) -> None:
+def learn_from_prompts(database: Database, user: Scope, prompts: Sequence[str], when: datetime) -> None:
     """For this user alone, since anybody can paste DDL into a message. The first declaration of a table counts."""
+    if not (declaring := [text[:_LONGEST_PROMPT] for text in prompts if _DECLARES.search(text, 0, _LONGEST_PROMPT)]):
+        return
+    with importing:
+        from memori_sql.sql import ddl  # brings in sqlglot
     with database.read() as connection:
         if catalogs.is_synced(connection, user):
             return
         known = catalogs.in_force(connection, user)
-    tables = declared[::-1]
+    tables = [table for text in declaring for table in ddl.tables_in(text)][::-1]
     if known.updated(tables, is_everything=False, dialect=None).tables == known.tables:
         return
     with database.write(user) as connection:

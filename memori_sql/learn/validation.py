@@ -9,6 +9,7 @@ from memori_sql.learn.extraction import MOST_LINKS, MOST_OPERATIONS, Extraction,
 from memori_sql.learn.lesson import Evidence, Lesson
 from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, Turn
 from memori_sql.sql import fragments
+from memori_sql.sql.catalog import Catalog
 from memori_sql.text import claims, conflicts
 from memori_sql.text.cleaning import one_line
 from memori_sql.text.conflicts import STANDING_KINDS
@@ -28,20 +29,38 @@ _CHANGES = pattern(
 _CANCELS = pattern(r"\b(?:forget|drop|remove|cancel|scrap|wrong|obsolete|outdated|done with|over)\b|取消|忘|错")
 
 
-def lessons(extraction: Extraction, evidence: Sequence[Evidence], known: Sequence[Stored]) -> list[Lesson]:
-    """The operations that the evidence bears out, and the explicit teaching that the model missed or garbled."""
-    checked = (_check(operation, evidence, known) for operation in extraction.operations[:MOST_OPERATIONS])
-    kept = [lesson for lesson in checked if lesson]
+def lessons(
+    extraction: Extraction, evidence: Sequence[Evidence], known: Sequence[Stored], catalog: Catalog
+) -> list[Lesson]:
+    """The operations that the evidence bears out, and the teaching that the model missed or garbled."""
+    operations = extraction.operations[:MOST_OPERATIONS]
+    kept = [lesson for operation in operations if (lesson := _check(operation, evidence, known))]
     ordered: list[Lesson] = []
     for item in evidence:
-        own = [
-            lesson
-            for lesson in kept
-            if lesson.evidence.turn == item.turn and lesson.evidence.sentence.text == item.sentence.text
-        ]
-        # A sentence that defines or prefers one thing yields one memory, however often the model rewords it.
-        ordered += (own[:1] if item.sentence.act in (Act.DEFINE, Act.PREFER) else own) or rules.extract([item])
-    return _with_few_links(ordered)
+        own = [it for it in kept if (it.evidence.turn, it.evidence.sentence.text) == (item.turn, item.sentence.text)]
+        ordered += _distinct(item, own) or rules.extract([item])
+    proposed = [it.sql for it in operations if it.sql]
+    return _with_few_links([_with_fragment(lesson, proposed, known, catalog) for lesson in ordered])
+
+
+def _distinct(item: Evidence, own: Sequence[Lesson]) -> list[Lesson]:
+    """A sentence yields one memory for each thing that it says, however often the model rewords that."""
+    found: list[Lesson] = []
+    for lesson in own[:1] if item.sentence.act in (Act.DEFINE, Act.PREFER) else own:
+        texts = [(lesson.draft.text, it.draft.text) for it in found if it.replaces == lesson.replaces]
+        if not any(max(claims.support(one, other), claims.support(other, one)) > 0.5 for one, other in texts):
+            found.append(lesson)
+    return found
+
+
+def _with_fragment(lesson: Lesson, proposed: Sequence[str], known: Sequence[Stored], catalog: Catalog) -> Lesson:
+    """Whichever operation it came with, since a model that garbles the wording may still get the SQL right."""
+    draft, item = lesson.draft, lesson.evidence
+    replaced = [f"{row.text} {row.sql or ''}" for row in known if row.id in lesson.replaces]
+    source = " ".join([item.sentence.text, item.turn.sql or "", *replaced])
+    candidates = [draft.sql] if draft.sql else proposed if draft.source == "rules" else ()
+    fitting = (fragments.vetted(sql, draft.text, source, catalog) for sql in candidates)
+    return replace(lesson, draft=replace(draft, sql=next(filter(None, fitting), None)))
 
 
 def _with_few_links(lessons: Sequence[Lesson]) -> list[Lesson]:
@@ -100,12 +119,9 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
     doubtful = support < claims.BELIEVED or (item.sentence.mood is Mood.UNCLEAR and not target)
     if item.sentence.act and (doubtful or not _complete(text, said)):
         return None  # the user's own wording is at hand, and better
-    sql = operation.sql and fragments.vetted(
-        operation.sql, text, f"{source} {item.turn.sql or ''} {target.sql if target else ''}"
-    )
     adds_nothing = item.sentence.act and claims.support(text, said) == 1
     draft = replace(
-        draft, text=said if adds_nothing else text, status="review" if doubtful else "active", sql=sql or None
+        draft, text=said if adds_nothing else text, status="review" if doubtful else "active", sql=operation.sql
     )
     return Lesson(item, draft, frozenset([target.id] if target else []))
 
@@ -115,7 +131,8 @@ def _draft(operation: Operation, text: str, item: Evidence) -> Draft:
     kind: str = operation.kind
     families = (DEFINITION_KINDS, STANDING_KINDS)
     if sentence.act and any((kind in family) != (sentence.kind in family) for family in families):
-        kind = kind if sentence.act in (Act.REMEMBER, Act.AMEND) else sentence.kind
+        is_open = sentence.act in (Act.REMEMBER, Act.AMEND) and kind not in STANDING_KINDS
+        kind = kind if is_open else sentence.kind
     key = (sentence.key or one_line(operation.key or "")[:_LONGEST_NAME] or None) if kind in DEFINITION_KINDS else None
     if kind in DEFINITION_KINDS and not key:
         kind = "fact"

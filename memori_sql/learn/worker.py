@@ -34,12 +34,14 @@ class Worker:
         settings: Settings,
         routes: Routes,
         namespaces: Callable[[], Collection[str] | None],
+        before_learning: Callable[[], None],
         on_learned: Callable[[], None],
     ) -> None:
         self._database = database
         self._settings = settings
         self._routes = routes
         self._namespaces = namespaces
+        self._before_learning = before_learning
         self._on_learned = on_learned
         self._born = clock.now()
         self._changed = threading.Condition()
@@ -180,6 +182,7 @@ class Worker:
 
     def _run(self, job: "Job") -> None:
         with guard("learning from a turn"):
+            self._before_learning()
             job.run()
             self._on_learned()
         with self._changed:

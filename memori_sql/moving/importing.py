@@ -16,7 +16,7 @@ from memori_sql.learn.edits import Addition
 from memori_sql.moving import decoding, exporting, grids, headers, memori2, restoring, trees
 from memori_sql.moving.copying import Progress
 from memori_sql.moving.grids import Entry
-from memori_sql.sql.finding import find_sql
+from memori_sql.sql.finding import as_query
 from memori_sql.store.database import Database
 from memori_sql.text.cleaning import one_line
 
@@ -183,7 +183,7 @@ def _addition(entry: Entry, into: Scope) -> Addition:
         text = cells["text"]
     elif "question" in cells or ("question" in entry.cells and not key):
         text, kind, key = _needed(cells, "question"), "example", None
-        if (sql := find_sql(f"```sql\n{_needed(cells, 'sql')}\n```")) is None:
+        if (sql := as_query(_needed(cells, "sql"))) is None:
             raise InvalidInputError("sql must be a SELECT statement")
     else:
         text, kind = f"{one_line(_needed(cells, 'term'))}: {_needed(cells, 'definition')}", kind or "term"

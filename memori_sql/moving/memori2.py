@@ -13,6 +13,7 @@ from memori_sql.model import IMPORTANCE, Draft
 from memori_sql.moving.restoring import MEMORIES, TURNS, Record
 from memori_sql.sql import sources
 from memori_sql.sql.finding import find_sql
+from memori_sql.store.turns import NOTHING_SPENT
 from memori_sql.text.cleaning import clip
 
 Row = Mapping[str, Any]
@@ -81,7 +82,9 @@ def _turn(row: Row) -> dict[str, Any]:
         "sql": find_sql(answer),
         "status": "done",
         "steps": 1,
-        **dict.fromkeys(("attempts", "outages", "extractions", "extraction_failures", "extraction_tokens"), 0),
+        "attempts": 0,
+        "outages": 0,
+        **NOTHING_SPENT,
         **dict.fromkeys(("created_at", "ready_at"), when),
     }
 

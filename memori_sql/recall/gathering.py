@@ -54,8 +54,8 @@ class Recalled:
     given: Given = _NOTHING
     catalog: Catalog = NOTHING_KNOWN
 
-    def tied(self, memory: Memory) -> Memory:
-        return tables.tie(self.catalog, memory)
+    def tied(self, memories: Sequence[Memory]) -> tuple[Memory, ...]:
+        return tuple(tables.tie(self.catalog, memory) for memory in memories)
 
 
 def recall(connection: Connection, request: Request, settings: Settings) -> Recalled:

@@ -5,8 +5,8 @@ from itertools import islice
 
 from memori_sql import clock
 from memori_sql.identity import Scope
-from memori_sql.model import Filter, Stored
-from memori_sql.recall import graph, keys, scoring
+from memori_sql.model import Filter, Memory, Stored
+from memori_sql.recall import graph, keys, scoring, tables
 from memori_sql.recall.fulltext import Matches
 from memori_sql.recall.query import Query
 from memori_sql.recall.scoring import Hit
@@ -103,20 +103,24 @@ def search(
     wanted: Filter,
     limit: int,
     settings: Settings,
-) -> list[tuple[Stored, float | None]]:
+) -> list[Memory]:
     """The best matches with their scores, or without a text the newest memories.
 
     `ready` waits for the optional models. They work while the other sources are read, with no connection held for them.
     """
     with database.read() as connection:
-        view = survey.of(connection, caller) if wanted.is_of_the_present else survey.of_the_past(caller)
-        catalog = catalogs.load(connection, caller, view.catalog)
+        if wanted.is_of_the_present:
+            view = survey.of(connection, caller)
+            catalog = catalogs.load(connection, caller, view.catalog)
+        else:
+            view, catalog = survey.of_the_past(caller), catalogs.in_force(connection, caller)
 
         def admits(row: Stored) -> bool:
-            return catalog.lacks(row.text, row.sql) == wanted.withheld
+            return (wanted.is_of_the_present and catalog.lacks(row.text, row.sql)) == wanted.withheld
 
         if not text.strip():
-            return [(row, None) for row in islice(filter(admits, memories.listing(connection, caller, wanted)), limit)]
+            newest = islice(filter(admits, memories.listing(connection, caller, wanted)), limit)
+            return [tables.tie(catalog, row.public()) for row in newest]
         found = Search(connection, view, text, limit, wanted, admits)
     query = ready()
     certain = {row.id for row, depth in found.named if not depth}
@@ -127,7 +131,7 @@ def search(
         while page := list(islice(waiting, limit - len(chosen))):
             winners = memories.winners(connection, view, [hit.row for hit in page]) if wanted.is_of_the_present else {}
             chosen += [hit for hit in page if winners.get(hit.row.slot, hit.row).id == hit.row.id]
-    return [(hit.row, hit.score) for hit in sorted(chosen, key=_rank)]
+    return [tables.tie(catalog, hit.row.public(hit.score)) for hit in sorted(chosen, key=_rank)]
 
 
 def _rank(hit: Hit) -> tuple[float, int]:

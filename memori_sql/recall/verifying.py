@@ -16,7 +16,6 @@ from memori_sql.sql.finding import find_sql, reflects
 from memori_sql.sql.parsing import LONGEST_SQL
 from memori_sql.store import Connection, catalogs, memories, turns
 
-_RECENT_TURNS = 10
 _EARLIER_VERSIONS = 10
 
 
@@ -28,9 +27,8 @@ class _Case(NamedTuple):
 
 def question_of(connection: Connection, caller: Scope, sql: str) -> str:
     """That of the caller's last turn, if this is the SQL that answered it."""
-    recent = turns.before(connection, caller, clock.now(), _RECENT_TURNS)
-    own = [turn for turn in recent if Scope.of(turn) == caller]
-    return own[-1].question if own and own[-1].sql and own[-1].sql == find_sql(sql) else ""
+    last = next(iter(turns.recent(connection, caller, clock.now())), None)
+    return last.question if last and last.sql and last.sql == find_sql(sql) else ""
 
 
 def trace_of(connection: Connection, request: Request, settings: Settings) -> Sequence[Traced]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -132,8 +132,8 @@ class Catalog:
         """How likely a question is to need each table: by its name, by its columns, and by being joined to such."""
         said = set(terms(question))
         found: dict[str, float] = {}
-        for column in {column for term in said for column in self._columns_by_term.get(term, ())}:
-            for table in self._holders[column] if said >= self._column_terms[column] else ():
+        for column in self.columns_named(said):
+            for table in self._holders[column]:
                 found[table] = min(0.8, found.get(table, 0) + 0.6 / len(self._holders[column]))
         for table in {table for term in said for table in self._tables_by_term.get(term, ())}:
             needed = terms_of(self.tables[table].name)
@@ -143,6 +143,19 @@ class Catalog:
                 other = target.rpartition(".")[0].lower()
                 found[other] = max(found.get(other, 0), likelihood / 4)
         return found
+
+    def columns_named(self, said: Set[str]) -> set[str]:
+        """Those whose every word is among these terms."""
+        near = {column for term in said for column in self._columns_by_term.get(term, ())}
+        return {column for column in near if said >= self._column_terms[column]}
+
+    def likeliest(self, text: str, most: int) -> list[Table]:
+        """All of them, if there are no more than that. Otherwise those that the text points to, likeliest first."""
+        there = [name for name, table in self.tables.items() if table.columns]
+        if len(there) > most:
+            likely = self.likelihoods(text)
+            there = sorted((name for name in there if likely.get(name)), key=lambda name: -likely[name])[:most]
+        return [self.tables[name] for name in there]
 
     def _named_by(self, said: set[str]) -> list[str]:
         near = {table for term in said for table in self._tables_by_term.get(term, ())}

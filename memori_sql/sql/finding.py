@@ -39,6 +39,11 @@ def find_sql(reply: str | None) -> str | None:
     return _in_text(reply)
 
 
+def as_query(sql: str) -> str | None:
+    """A query that is handed over as such, in the form that `find_sql` gives. None if it is no query."""
+    return find_sql(f"```sql\n{sql}\n```")
+
+
 def _in_text(text: str) -> str | None:
     if fenced := _FENCED.findall(text):
         return "".join(" " if token["gap"] else token[0] for token in _TOKEN.finditer(fenced[-1])).strip("; ")

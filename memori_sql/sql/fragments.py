@@ -5,15 +5,18 @@ from functools import lru_cache
 
 from sqlglot import exp
 
+from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog, terms_of
 from memori_sql.sql.parsing import bare, conjuncts, parse
 from memori_sql.text import claims
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.words import numbers, terms
 
 _HARMLESS_NUMBERS = {"0", "1", "100"}  # as in NULLIF(x, 0) and 100.0 * share
+_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_SPELLED = {word: number for number, word in enumerate(_WORDS.split())} | {"once": 1, "twice": 2}
 
 
-def from_query(query: str, text: str) -> str | None:
+def from_query(query: str, text: str, catalog: Catalog = NOTHING_KNOWN) -> str | None:
     """The conditions in a query that spell out `text`, if together they cover every number in it."""
     tree = _shared_tree(query)
     found = {
@@ -21,11 +24,10 @@ def from_query(query: str, text: str) -> str | None:
         for clause in (tree.find_all(exp.Where, exp.Having) if tree else ())
         for condition in conjuncts(clause.this)
         if tree and condition.find(exp.Literal) and not condition.find(exp.Select) and _agrees(condition, text)
+        if _has_likely_columns(condition, text, catalog)
     }
     fragment = " AND ".join(f"({part})" if " OR " in part and len(found) > 1 else part for part in found)
-    values = len(re.findall(r"'[^']*'", fragment))
-    is_whole = set(numbers(text)) <= set(numbers(fragment)) and values >= _listed_values(text)
-    return fragment if fragment and is_whole else None
+    return fragment if fragment and _covers(fragment, text) else None
 
 
 def carried_over(old_text: str, old_fragment: str, text: str) -> str | None:
@@ -54,7 +56,12 @@ def renumbered(text: str, fragment: str, other: str) -> str | None:
 
 
 def _lists(text: str) -> int:
-    return len(re.findall(r"(?i),|\b(?:and|or)\b|、|和|或", re.sub(r"\d,\d", "", text)))
+    """How often it goes on to a further item. A comma before a new clause is no such place."""
+    return len(
+        re.findall(
+            r"(?i),(?! (?:so|but|that's|they|it's|always|unless)\b)|\b(?:and|or)\b|、|和|或", re.sub(r"\d,\d", "", text)
+        )
+    )
 
 
 def _listed_values(text: str) -> int:
@@ -70,23 +77,41 @@ def _tree(sql: str) -> exp.Expr | None:
 _shared_tree = lru_cache(maxsize=1)(_tree)  # one query is held against many memories in a row, and only read
 
 
-def vetted(fragment: str, text: str, evidence: str) -> str | None:
-    """A model's fragment, if it agrees with `text` and every column in it is named in `evidence`."""
+def vetted(fragment: str, text: str, evidence: str, catalog: Catalog = NOTHING_KNOWN) -> str | None:
+    """A model's fragment, if it agrees with `text`. Its columns must be the catalog's, or without one in `evidence`."""
     tree = _tree(bare(fragment))
     if not isinstance(tree, exp.Condition) or isinstance(tree, exp.Column) or tree.find(exp.Select):
         return None
     columns = [column.name for column in tree.find_all(exp.Column)]
-    if not columns or not set(terms(" ".join(columns))) <= set(terms(evidence)):
+    if not columns or not (catalog.tables or set(terms(" ".join(columns))) <= set(terms(evidence))):
         return None
-    if not set(numbers(text)) <= set(numbers(fragment)):
+    strings = [it.name for it in tree.find_all(exp.Literal) if it.is_string]
+    is_spelled_so = all(it in with_region_codes(f"{text} {evidence}") for it in strings)
+    if not is_spelled_so or not _covers(fragment, text) or not _has_likely_columns(tree, text, catalog):
         return None
     if not tree.find(exp.Predicate) or tree.find(exp.AggFunc):
-        return tree.sql() if _values_are_said(tree, text, _HARMLESS_NUMBERS) else None
+        is_named = not text.isascii() or all(terms_of(it) & set(terms(f"{text} {evidence}")) for it in columns)
+        return tree.sql() if is_named and _values_are_said(tree, text, _HARMLESS_NUMBERS) else None
     return tree.sql() if all(_agrees(part, text) for part in conjuncts(tree)) else None
 
 
+def _covers(fragment: str, text: str) -> bool:
+    values = len(re.findall(r"'[^']*'", fragment))
+    return set(numbers(text)) <= set(numbers(fragment)) and (not values or values >= _listed_values(text))
+
+
+def _has_likely_columns(tree: exp.Expr, text: str, catalog: Catalog) -> bool:
+    """They exist; and if the text names columns, the fragment does not test others in their place."""
+    used = {column.name.lower() for column in tree.find_all(exp.Column)}
+    said = set(terms(text))
+    named = catalog.columns_named(said)
+    exist = all(catalog.holders("", column, ()) for column in used)
+    return not catalog.tables or (exist and (not named or any(terms_of(column) & said for column in used)))
+
+
 def _values_are_said(tree: exp.Expr, text: str, allowed: set[str] | frozenset[str] = frozenset()) -> bool:
-    said = {*terms(with_region_codes(text)), *allowed}
+    spelled = (str(_SPELLED[word]) for word in re.findall(r"[a-z]+", text.lower()) if word in _SPELLED)
+    said = {*terms(with_region_codes(text)), *spelled, *allowed}
     values = [set(terms(literal.name)) for literal in tree.find_all(exp.Literal)]
     return all(value and value <= said for value in values)
 
@@ -96,15 +121,23 @@ def _agrees(condition: exp.Expr, text: str) -> bool:
         return False
     if not condition.find(exp.Literal):  # a flag or a NULL test, whose sense cannot be read off the words
         return bool(set(terms(condition.sql())) & set(claims.subject(text)))
-    sides = {
-        "<" if isinstance(test, exp.LT | exp.LTE) else ">"
-        for test in condition.find_all(exp.LT, exp.LTE, exp.GT, exp.GTE)
-    }
-    if sides:
-        return not claims.is_negative(text) and sides <= claims.directions(text)
+    if tests := list(condition.find_all(exp.LT, exp.LTE, exp.GT, exp.GTE)):
+        return all(_compares_as_said(test, text) for test in tests)
     if claims.directions(text) and numbers(condition.sql()) and not condition.find(exp.Between):
         return False
     return bool(condition.find(exp.Not, exp.NEQ)) == claims.is_negative(text)
+
+
+def _compares_as_said(test: exp.Expr, text: str) -> bool:
+    """To leave out what is "under 500" is to keep what is at least that."""
+    is_turned = claims.excludes(text)
+    side = "<" if isinstance(test, exp.LT | exp.LTE) != is_turned else ">"
+    bound = "inclusive" if isinstance(test, exp.LTE | exp.GTE) != is_turned else "strict"
+    return (
+        is_turned == claims.is_negative(text)
+        and side in claims.directions(text)
+        and bound in (claims.bounds(text) or {bound})
+    )
 
 
 def _unaliased(condition: exp.Expr, query: exp.Expr) -> exp.Expr:

@@ -14,8 +14,6 @@ from memori_sql.store.steps import S
 from memori_sql.store.tables import STEPS, TURNS
 from memori_sql.store.turns import T
 
-_RECENT_TURNS = 10
-
 _FATE = (
     select(S.fate)
     .where(S.fingerprint == bindparam("fingerprint"), S.reported_at >= bindparam("moment"))
@@ -32,11 +30,6 @@ def _fingerprint(user: Scope, sql: str) -> str:
 def went_wrong_since(connection: Connection, user: Scope, sql: str, moment: datetime) -> bool:
     """Whether this user has found this SQL wrong, which no later run undoes, or it failed when they last ran it."""
     return connection.scalar(_FATE, {"fingerprint": _fingerprint(user, sql), "moment": moment}) not in (None, "ok")
-
-
-def recent_turns(connection: Connection, caller: Scope, moment: datetime) -> list[Turn]:
-    """Those of this very caller, latest first."""
-    return [it for it in reversed(turns.before(connection, caller, moment, _RECENT_TURNS)) if Scope.of(it) == caller]
 
 
 def put(connection: Connection, user: Scope, step_id: int, sql: str | None, report: Report, when: datetime) -> None:

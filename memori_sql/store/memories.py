@@ -135,7 +135,7 @@ def passes(row: Stored, wanted: Filter, now: datetime) -> bool:
         ended = min(filter(None, (row.valid_to, row.expires_at)), default=None)
         held = row.status != "review" and row.valid_from <= wanted.as_of and (ended is None or wanted.as_of < ended)
     else:
-        held = row.status == wanted.status and not (row.status == "active" and row.expires_at and row.expires_at <= now)
+        held = row.status == wanted.status and not (row.status == "active" and row.has_lapsed(now))
     if not held or (row.kind not in wanted.kinds if wanted.kinds else row.source == OBSERVED):
         return False
     if (wanted.since and row.valid_from < wanted.since) or (wanted.until and row.valid_from >= wanted.until):

@@ -12,9 +12,10 @@ from memori_sql.store import dialect
 from memori_sql.store.tables import TURNS
 
 _MOST_PENDING = 20
+_RECENT = 20
 LONGEST_TURN = timedelta(hours=1)
 
-_NOTHING_SPENT = {"extractions": 0, "extraction_failures": 0, "extraction_tokens": 0}
+NOTHING_SPENT = {"extractions": 0, "extraction_failures": 0, "extraction_tokens": 0}
 
 T = TURNS.c
 COLUMNS = [T[name] for name in Turn._fields]
@@ -57,6 +58,11 @@ def before(connection: Connection, user: Scope, moment: datetime, limit: int) ->
     return _of_user(connection, _READ_BEFORE, user, before=moment, limit=limit)
 
 
+def recent(connection: Connection, caller: Scope, moment: datetime) -> list[Turn]:
+    """Those of this very caller, agent and session, among the user's last turns. Latest first."""
+    return [turn for turn in reversed(before(connection, caller, moment, _RECENT)) if Scope.of(turn) == caller]
+
+
 def one(connection: Connection, user: Scope, turn_id: int | None) -> Turn | None:
     """The user's turn with this id, or without an id their last."""
     found = _of_user(connection, _OF_USER if turn_id is None else _OF_USER.where(T.id == turn_id), user, limit=1)
@@ -65,8 +71,8 @@ def one(connection: Connection, user: Scope, turn_id: int | None) -> Turn | None
 
 def under_way(connection: Connection, caller: Scope, question: str | None, moment: datetime) -> Turn | None:
     """The turn that a further step belongs to: this caller's last, with this question if it is known."""
-    for turn in reversed(before(connection, caller, moment, _MOST_PENDING)):
-        if Scope.of(turn) == caller and question in (None, turn.question) and moment - turn.created_at < LONGEST_TURN:
+    for turn in recent(connection, caller, moment):
+        if question in (None, turn.question) and moment - turn.created_at < LONGEST_TURN:
             return turn
     return None
 
@@ -78,7 +84,7 @@ def _insert(dialect_name: str) -> Any:
 
 def add(connection: Connection, turn: Turn, ready_at: datetime) -> int | None:
     """Store a turn and give its id, unless it is there already."""
-    values = turn._asdict() | {"steps": 1, "ready_at": ready_at} | _NOTHING_SPENT
+    values = turn._asdict() | {"steps": 1, "ready_at": ready_at} | NOTHING_SPENT
     del values["id"]
     turn_id: int | None = connection.scalar(_insert(connection.dialect.name), values)
     return turn_id

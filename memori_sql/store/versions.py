@@ -18,7 +18,7 @@ from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
 from memori_sql.store.tables import EMBEDDINGS, MEMORIES, SHORT_TERM
-from memori_sql.text import teaching, words
+from memori_sql.text import definitions, words
 from memori_sql.text.conflicts import STANDING_KINDS
 
 _AS_DRAFTED = ("kind", "key", "text", "sql", "locked", "source", "slot", "status", "expires_at", "metadata")
@@ -81,9 +81,9 @@ class Opening(NamedTuple):
 
 def indexed(text: str, sql: str | None, key: str | None) -> dict[str, str]:
     """The columns that search reads."""
-    terms = words.terms(text) + words.terms(sql or "")
+    terms, defined = words.terms(text) + words.terms(sql or ""), definitions.stated(text)
     return {
-        "head": " ".join(words.terms(teaching.defined_in(text) or key or "")),
+        "head": " ".join(words.terms(defined.key if defined else key or "")),
         "terms": " ".join([*(term for term in words.terms(key or "") if term not in terms), *terms]),
     }
 

@@ -8,18 +8,29 @@ from memori_sql.text.words import STOP_WORDS, numbers, terms, words
 
 BELIEVED = 0.7  # the support at which a paraphrase is taken for what was said
 
+_EXCLUDES = r"""\b(?:exclud\w+|omit\w*|ignor\w+|skip\w*|hid(?:e|ing)|avoid\w*
+    |(?:leav\w*|left|filter\w*|keep\w*|kept)(?: \w+){0,3}? out)\b|排除|剔除|忽略|[滤去]掉"""
+_EXCLUSION = pattern(_EXCLUDES)
 _NEGATIVE = pattern(
-    r"""\b(?:not|no(?! (?:more|less) than)|never|without|except|exclud\w+|omit\w*|ignor\w+|skip\w*|hid(?:e|ing)|stop|non
-    |(?:leav|filter)\w* out|other than|avoid\w*)\b|n['’]t\b|!=|<>|不(?![到足超低高少])|别|排除|剔除|忽略|除了|非|未"""
+    rf"""{_EXCLUDES}|\b(?:not|no(?! (?:more|less) than)|never|without|except|stop|non|other than)\b
+    |n['’]t\b|!=|<>|不(?![到足超低高少])|别|除了|非|未"""
+)
+_INCLUSIVE = pattern(
+    r"""\b(?:at (?:least|most)|no (?:more|less) than|up to|(?:or|and) (?:more|less|fewer|above|below|over|under|up
+    |\w+er))\b
+    |\d\+|[<>]=|[≤≥]|[及或]以[上下]|至少|不(?:低于|少于|超过|高于)|满\s?\d"""
+)
+_STRICT = pattern(
+    r"\b(?:below|under|above|over|than|exceed\w*)\b|[<>](?![=>])|低于|小于|少于|高于|大于|多于|超过|不[到足]"
 )
 _BELOW = pattern(
-    r"""\b(?:below|under|(?<!no )(?:less|lower|fewer|smaller) than|at most|no more than|up to
+    r"""\b(?:below|under|(?<!no )(?:less|lower|fewer|smaller|younger|shorter|cheaper) than|at most|no more than|up to
     |or (?:less|lower|fewer)|before)\b
     |<(?!>)|≤|(?<!不)(?:低于|小于|少于)|以下|不到|不足|不超过|不高于"""
 )
 _ABOVE = pattern(
-    r"""\b(?:above|over|(?<!no )(?:more|greater|higher|larger) than|at least|no less than|or (?:more|higher)
-    |exceed\w*|after)\b
+    r"""\b(?:above|over|(?<!no )(?:more|greater|higher|larger|bigger|older|longer) than|at least|no less than
+    |or (?:more|higher|above|older|longer)    |exceed\w*|after)\b
     |(?<!<)>|≥|(?<!不)(?:高于|大于|多于|超过)|以上|不低于|不少于|至少"""
 )
 # Words that frame a memory, and say nothing of what it is about.
@@ -30,11 +41,12 @@ _FRAME = pattern(
     |interested|cares?|works?|focus\w*|means?|refers?|stands|(?:re)?defin\w+|calls?|called|consider\w*|terms?|ones?|must
     |us(?:e|es|ing)|includ\w+|exclud\w+|filter\w*|restrict\w*|appl(?:y|ies|ying)|show\w*|display\w*|see|look\w*
     |out|not|no
-    |do(?:es)?n['’]t|forget|drop|remove|ignor\w+|rules?|quer(?:y|ies)|results?|instead|well|actually|again|said)\b
+    |do(?:es)?n['’]t|forget|drop|remove|ignor\w+|rules?|quer(?:y|ies)|results?|instead|well|actually|again|said
+    |told|scrap|delete|disregard|things?|instructions?|earlier|definitions?)\b
     |从现在起|从现在开始|以后|今后|总是|始终|一律|默认|永远|不要再?|不再|别再|不用再?|停止|取消|忘掉|这一?次
     |用户(?=只|喜欢|希望)
     |只?(?:关心|关注|显示|统计|查询|筛选|过滤)|只[看要查]?|包[括含]|排除|指的是|是指|意思是|定义为|规则|我们?|请
-    |也|都"""
+    |也|都|之前说的|那[条个]|作废|删[除掉了]|定义|要求"""
 )
 _QUOTED = re.compile(r"""(?<!\w)'([^']{1,80})'(?!\w)|["“]([^"”]{1,80})["”]""")
 _FILLER = frozenset({"a", "an", "the", "please", "i", "we", "my", "our", "is", "are", "am", "that", "的", "了", "请"})
@@ -43,6 +55,17 @@ _BOILERPLATE = pattern(r"\b(?:from now on|going forward|always)\b|从现在起|�
 
 def is_negative(text: str) -> bool:
     return bool(_NEGATIVE.search(text))
+
+
+def excludes(text: str) -> bool:
+    """Whether it says what to leave out, which is one way to be negative."""
+    return bool(_EXCLUSION.search(text))
+
+
+def bounds(text: str) -> frozenset[str]:
+    """Which of "inclusive" ("7 or more") and "strict" ("over 7") its comparisons are, where it says."""
+    rest, inclusive = _INCLUSIVE.subn(" ", text)
+    return frozenset(name for name, is_said in (("inclusive", inclusive), ("strict", _STRICT.search(rest))) if is_said)
 
 
 def directions(text: str) -> frozenset[str]:

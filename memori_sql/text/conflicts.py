@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
-from memori_sql.text import claims
+from memori_sql.text import claims, cues
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.sentences import pattern
 from memori_sql.text.teaching import Act, Sentence
@@ -26,13 +26,15 @@ _ALTERNATIVES = [
         "paid unpaid overdue",
         "ascending descending",
         "daily weekly monthly quarterly yearly",
+        "USD EUR GBP CHF JPY CNY CAD AUD dollars euros",
+        "人民币 美元 欧元 港币 日元",
         "批准 通过 获批 拒绝 被拒 驳回 待审",
         "完成 取消 失败 退款 成功",
         "升序 降序",
     )
 ]
 _VALUES = frozenset().union(*_ALTERNATIVES)
-_NARROWS = pattern(r"\b(?:only|just|work\w* with|focus\w*)\b|只|仅")
+_NARROWS = pattern(r"\b(?:only|just|work\w* with|focus\w*|(?:stick|limit\w*|restrict\w*|filter\w*|default) to)\b|只|仅")
 _WIDENS = pattern(r"\b(?:includ\w+|too|as well|also|all|every|regardless|even)\b|包[括含]|也|所有|全部")
 _EVERYTHING = pattern(
     r"""\b(?:ignore|without|skip|drop|no|forget|disregard|remove|clear)(?: all| any| of| my| the
@@ -43,10 +45,17 @@ _ADDS = pattern(r"\b(?:includ\w+|show\w*|display\w*|add\w*|join\w*|count\w*)\b|�
 _ACCUMULATES = pattern(r"\b(?:includ\w+|add|join|also|too|as well)\b|包[括含]|也")
 _ALLOWS = pattern(r"^you (?:can|may) ")
 _STOPPING = pattern(r"\b(?:stop|quit|no longer|no more|no need to|don't|do not)\b|不再|不要再|别再|不用再?|停止")
-_SETTING = pattern(r"^(.+?)((?<= )(?:in|to|by|as|is)(?= )|用|按)(.+)$")
+_SETTING = pattern(r"^(.+?)((?<= )(?:in|to|by|as|is|on)(?= )|用|按)(.+)$")
 _ANY_STATUS = pattern(r"\b(?:(?:of )?(?:every|all|any)|regardless of) status(?:es)?\b|(?:所有|任何|全部)状态")
 _A_NUMBER = re.compile(r"[$€£¥]?\d(?:[\d,.]*\d)?(?:[kKmM%万亿](?![A-Za-z]))?")
-_ABOUT_A_DEFINITION = pattern(r"\b(?:forget|definition|mean\w*|term|call\w*|never mind)\b|忘掉|忘记|定义")
+_UNIT = re.compile(r" ?([^\W\d]+)")
+_DELETES = pattern(
+    r"""\b(?:forget|definition|formula|mean\w*|term|call\w*|never mind|delete|wipe|unlearn|retired?|true|notes)\b
+    |忘|定义|口径|说法|作废|删|不用记"""
+)
+_FILTERS = pattern(r"\b(?:filter|limit|restrict)\w*|过滤|筛选|限制")
+_REPLACES = pattern(r"\b(?:instead|rather than|switch\w*|chang\w+|make it|too \w+)\b|[改换]|不按|别用")
+_CLAUSES = re.compile(r"[,;.]\s|\s(?:so|because|since|[-–—])\s|[，；。]")
 
 
 class Claim(Protocol):
@@ -70,11 +79,15 @@ def overruled(sentence: Sentence, known: Iterable[C]) -> list[C]:
 
 
 def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
-    if sentence.act is Act.AMEND:
-        return [claim for claim in others if _one_key(sentence, claim) and numbers(claim.text)]
-    if sentence.act is Act.DEFINE:
-        return [claim for claim in others if _redefines(sentence, claim)]
     standing = [claim for claim in others if claim.kind in STANDING_KINDS]
+    looked_up = [claim for claim in others if claim.kind not in STANDING_KINDS]
+    if sentence.act is Act.AMEND:
+        return _amended(sentence, looked_up)
+    if sentence.act is Act.DEFINE:
+        redefined = [claim for claim in looked_up if _redefines(sentence, claim)]
+        key = set(terms(sentence.key or ""))
+        longer = [it for it in _named(sentence.key or "", looked_up) if key <= set(terms(it.key or it.text))]
+        return redefined or [it for it in longer if _gives_only_a_level(sentence, it.text)]
     if sentence.act in (Act.WITHDRAW, Act.WAIVE) and _EVERYTHING.search(sentence.lesson):
         return standing
     if sentence.act is Act.WITHDRAW:
@@ -82,10 +95,62 @@ def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
             claim for claim in standing if _ALLOWS.match(sentence.lesson) and _lifts(sentence, claim)
         ]
     if sentence.act in (Act.WAIVE, Act.PREFER):
-        return [claim for claim in standing if _contradicts(sentence.lesson, claim.text) or _lifts(sentence, claim)]
+        found = [claim for claim in standing if _contradicts(sentence.lesson, claim.text) or _lifts(sentence, claim)]
+        if found or sentence.act is Act.WAIVE:
+            return found
+        amended = _amended(sentence, looked_up) if cues.AMENDMENT.search(sentence.lesson) else []
+        return amended or [claim for claim in standing if _replaces(sentence, claim.text)]
     if sentence.act is Act.REMEMBER:
         return [claim for claim in others if claim.kind == sentence.kind and _new_value(sentence.lesson, claim.text)]
     return []
+
+
+def _named(text: str, known: list[C]) -> list[C]:
+    """The one definition or fact whose topic the text names: its whole key, or failing that its first word."""
+    said = set(terms(text))
+
+    def naming(claim: Claim) -> tuple[bool, int]:
+        topic = claims.subject(claim.key or claim.text)
+        if not topic or topic[0] not in said:
+            return False, 0
+        return bool(claim.key) and said >= set(topic), len(said.intersection(topic))
+
+    best = max(map(naming, known), default=(False, 0))
+    found = [claim for claim in known if best[1] and naming(claim) == best]
+    return found if len({name(claim.key or claim.text) for claim in found}) == 1 else []
+
+
+def _amended(sentence: Sentence, known: list[C]) -> list[C]:
+    """A figure that is only reported ("whales are now at 1,200") has neither the definition's unit nor its sense."""
+    said = sentence.lesson
+
+    def fits(old: str) -> bool:
+        if not set(numbers(said)) - set(numbers(old)):
+            return not numbers(said)
+        is_a_level = cues.NAMES_A_LEVEL.search(said) or claims.directions(said) or _units(said) & _units(old)
+        return bool(numbers(old) and is_a_level)
+
+    return [claim for claim in _named(said, known) if fits(claim.text)]
+
+
+def _units(text: str) -> set[str]:
+    after = (_UNIT.match(text, number.end()) for number in _A_NUMBER.finditer(text))
+    return {unit for it in after if it for unit in terms(it[1])[:1]}
+
+
+def _gives_only_a_level(sentence: Sentence, old: str) -> bool:
+    """As in "geriatric now means over 9", which leaves it to the old wording to say 9 of what."""
+    return len(numbers(sentence.body)) == 1 and bool(numbers(old)) and _frame(sentence.body) <= _units(old)
+
+
+def _replaces(sentence: Sentence, old: str) -> bool:
+    """Whether a preference says that it takes another's place, and names that one's value or most of its subject."""
+    said, about = set(terms(sentence.lesson)), set(claims.subject(old))
+    is_named = (
+        said & claims.literals(old) or 2 * len(said & about) > len(about) or _units(sentence.lesson) & _units(old)
+    )
+    is_other_value = _with_alternatives(said - about) & about
+    return bool(_REPLACES.search(sentence.text) and (is_named or is_other_value)) and not claims.is_negative(old)
 
 
 def concerns(message: str, claim: Claim) -> bool:
@@ -120,18 +185,31 @@ def _stops_excluding(text: str) -> bool:
     return bool(stops) and (claims.is_negative(rest) or bool(re.search(r"(?i)\bfilter|过滤", rest)))
 
 
-def merged(sentence: Sentence, old: str) -> str | None:
+def merged(sentence: Sentence, claim: Claim) -> str | None:
     """The text of a memory that the sentence changes only in part."""
-    if sentence.act is Act.AMEND:
-        values, old_values = _A_NUMBER.findall(sentence.body), _A_NUMBER.findall(old)
-        same_test = claims.directions(sentence.body) <= claims.directions(old) and _frame(sentence.body) <= _frame(old)
-        if len(values) == len(old_values) == 1 and same_test:
-            return old.replace(old_values[0], values[0])
-        return f"{sentence.key}{' means ' if sentence.body.isascii() else '是指'}{sentence.body}"
+    old = claim.text
+    amends = sentence.act is Act.AMEND or (sentence.act is Act.PREFER and claim.kind not in STANDING_KINDS)
+    if amends or (sentence.act is Act.DEFINE and _gives_only_a_level(sentence, old)):
+        if text := _renumbered(sentence.body or sentence.lesson, old):
+            return text
+        return f"{old}{'. Then: ' if old.isascii() else '。后来：'}{sentence.lesson}" if amends else None
     adds_a_value = _ACCUMULATES.search(sentence.lesson) and not narrows(sentence.lesson)
     if sentence.act is Act.PREFER and narrows(old) and adds_a_value and set(claims.subject(sentence.lesson)) & _VALUES:
         return f"{old}{', but ' if old.isascii() else '，但'}{sentence.lesson}"
     return None
+
+
+def _renumbered(said: str, old: str) -> str | None:
+    values = [it[0] for it in _A_NUMBER.finditer(said) if not set(numbers(it[0])) <= set(numbers(old))]
+    old_values = list(_A_NUMBER.finditer(old))
+    if len(old_values) > 1:
+        old_values = [
+            it for it in old_values if (unit := _UNIT.match(old, it.end())) and _units(said) & set(terms(unit[1]))
+        ]
+    flips = claims.directions(said) and claims.directions(old) and not claims.directions(said) & claims.directions(old)
+    if len(values) != 1 or len(old_values) != 1 or flips:
+        return None
+    return old[: old_values[0].start()] + values[0] + old[old_values[0].end() :]
 
 
 def _one_key(sentence: Sentence, claim: Claim) -> bool:
@@ -164,30 +242,40 @@ def _redefines(sentence: Sentence, claim: Claim) -> bool:
 
 
 def _withdrawn(lesson: str, known: list[C]) -> list[C]:
-    """The memories that match a withdrawal best: "stop filtering to approved loans" spares other rules on loans."""
-    said = set(claims.subject(lesson))
-    stopped = _STOPPING.sub(" ", lesson)
-    stops_adding = (
-        stopped != lesson
-        and bool(_ADDS.search(stopped))
-        and not claims.is_negative(stopped)
-        and not _NARROWS.search(stopped)
-    )
+    """By the clause that withdraws; or if that only points at a memory ("scrap that rule"), by the whole sentence."""
+    clause = " ".join(it for it in _CLAUSES.split(lesson) if cues.WITHDRAWAL.search(it)) or lesson
+    points = cues.NAMES_A_MEMORY.search(lesson) or len(claims.subject(clause)) <= 1
+    return _best_matches(clause, lesson, known) or (_best_matches(lesson, lesson, known) if points else [])
 
-    def match(claim: Claim) -> float:
-        about = set(claims.subject(claim.text))
-        if claim.kind in STANDING_KINDS:
-            if (stops_adding and claims.is_negative(claim.text)) or not (
-                said & _qualifiers(claim.text) or said <= about
-            ):
-                return 0
-        elif not _ABOUT_A_DEFINITION.search(lesson) or not (concerns(lesson, claim) if claim.key else said <= about):
+
+def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
+    """ "Stop filtering to approved loans" spares other rules on loans."""
+    said = set(claims.subject(clause))
+    stopped = _STOPPING.sub(" ", clause)
+    stops_a_filter = stopped != clause and bool(
+        claims.is_negative(stopped) or narrows(stopped) or _FILTERS.search(stopped)
+    )
+    stops_adding = stopped != clause and not stops_a_filter and bool(_ADDS.search(stopped))
+    looked_up = [claim for claim in known if claim.kind not in STANDING_KINDS] if _DELETES.search(lesson) else []
+    named = _named(clause, looked_up)
+
+    def match(claim: Claim) -> int:
+        about = claims.subject(claim.text)
+        shared = said.intersection(about)
+        if claim.kind not in STANDING_KINDS:
+            is_named = claim in named or (claim in looked_up and not claim.key and 3 * len(shared) >= len(about))
+            return len(shared) + bool(claim.key) if is_named else 0
+        is_a_filter = claims.is_negative(claim.text) or narrows(claim.text)
+        if (stops_adding and claims.is_negative(claim.text)) or (stops_a_filter and not is_a_filter and said > shared):
             return 0
-        return len(said & about) / len(said) if said else 0
+        is_of_another = (claims.literals(clause) | (said & _VALUES)) - set(about)
+        # A filter's last word is usually what it filters, which other filters share.
+        telling = shared if cues.NAMES_A_MEMORY.search(lesson) and not is_a_filter else shared - {*about[-1:]}
+        is_meant = shared & _qualifiers(claim.text) or said == shared or (telling and not is_of_another)
+        return len(shared) if is_meant else 0
 
     scores = [match(claim) for claim in known]
-    best = max(scores, default=0)
-    return [claim for claim, score in zip(known, scores, strict=True) if score == best >= 0.5]
+    return [claim for claim, score in zip(known, scores, strict=True) if score == max(scores) > 0]
 
 
 def _contradicts(new: str, old: str) -> bool:

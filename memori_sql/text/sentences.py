@@ -12,25 +12,31 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 _ASKS = (
-    r"how|what|what's|which|who|whose|why|where|when|is|are|was|were|do(?! not)|does|did|can|could|would|will|has|have"
+    r"how|what|what'?s|which|who|whose|why|where|when|is|are|was|were|do(?! not)|does|did|can|could|would|will|has|have"
 )
 # The second group are nouns as often as verbs: "order the rows", but "order totals include tax".
 _REQUESTS = r"""show|give|find|get|tell|fetch|calculate|compute|compare|provide|identify|indicate|select|write|generate
-    |plot|describe|explain|mention|specify|pull|(?:list|count|display|return|name|state|rank|sort|order|group
+    |plot|describe|explain|mention|specify|pull|determine|lists|export|check|verify|(?:list|count|display|return|name
+    |state|rank|sort|order|group
     |break|sum|run)
     (?!(?: (?!(?:the|all|that|which|who|whose|if|where)\b)[\w-]+){0,2}
     [ ](?:is|are|should|must|means?|refers?|includes?|excludes?)\b(?! [^.]*\?))"""
 _BOUNDARY = re.compile(
-    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[A-Z]\.[A-Z]\.)(?:(?<=[.!?;])|(?<=[.!?][\"”']))\s+"
+    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bNo\.(?= \d))(?<!\b[A-Z]\.[A-Z]\.)(?:(?<=[.!?;])|(?<=[.!?][\"”']))\s+"
     r"|(?<=[。！？；])|(?<![:：,\s])[ \t\r]*\n\s*"
 )
 # Where one sentence goes on to a second thing: "X means Y, so how many ...", "... and Z means W".
 _NEXT_CLAUSE = pattern(
-    rf"""(?:,| -| —) (?:so |and |then |now )*(?=(?:how (?:many|much)|what|which(?! is| are| means| refers))\b[^?]*\?$)
-    |, (?:so|now) (?=(?:please )?(?:{_REQUESTS})\b)
+    rf"""(?:[,:]| [-–—]) (?:so |and |then |now )*
+    (?=(?:what|which(?! is| are| means| refers)|can (?:you|u))\b[^?]*\?$|how (?:many|much)\b)
+    |(?:, (?:so|now|and then)| [-–—]) (?=(?:please )?(?:{_REQUESTS})\b)| [-–—] and |(?<=please), and[ ]
     |(?:,? and|,) (?=(?:(?!and |or |which |that |this |it )[\w"'“”-]+ ){{1,3}}(?:means|refers to|stands for) )
-    |,? and (?=(?:i|we) (?:call|define|consider|only|always|never|prefer) |call |define |always |never |from now on)
-    |，(?=[^，]*(?:多少|哪些|几个)[^，]*$)|，(?=[^，]{{1,12}}(?:是指|指的是))"""
+    |,? and (?=(?:i|we) (?:call|define|consider|only|always|never|prefer) |call |define |always |never |from now on
+    |in future|around here )|, and (?=[\w-]+(?: [\w-]+)? is [^,]*(?:divided by|minus|plus))
+    |，(?=[^，]*(?:多少|哪[些个家]|几个)(?!.*都)[^，]*$)|，(?=[^，]{{1,12}}(?:是指|指的是|就是[^，]*(?:除以|减去
+    |扣掉)))|，(?=另外|对了)
+    |，(?=(?:先|再|请|帮我|重新|按[^，]{{1,6}})*(?:看[下看]|查一?下|[拉算排]一?下|统计一?下)[^，]*$)
+    |(?<=算[^，]{{2}})，(?=[^，]*\d[^，]*算)"""
 )
 _CONTINUES = pattern(
     r"^(?:from now on|going forward|for now|actually|also|by the way|remember|ok|okay|so|从现在起|以后|今后)$"
@@ -39,10 +45,17 @@ _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 
 _QUESTION = pattern(
     rf"""[?？]\W*$|^(?:(?:ok|okay|now|and|so|also|then|please|just|only|hi|hey|thanks)\W+)*(?:{_ASKS}|{_REQUESTS})\b
-    |^(?:among|of|for|in|from|between)\b.*, (?:please )?(?:{_ASKS}|{_REQUESTS})\b
+    |^(?:among|of|for|in|from|between)\b.*, (?:please )?(?:{_ASKS}|{_REQUESTS})\b|^(?:among|out of|of)\b
     |^(?:i|we)(?: want| need| would like|'d like) (?:to (?:see|know|find|get)|a list|the )
-    |多少|哪|什么|怎么|是否|几[个位条家次]|[吗呢]\W*$
-    |^(?:请|帮我|给我|再)*(?:列出|显示|查询|查找|查一下|找出|统计|计算|返回|给出|告诉|看看)"""
+    |多少|哪|什么|怎么|是否|是不是|有没有|啥|来着|几[个位条家次]|[吗呢]\W*$
+    |^(?:请|帮我|帮忙|给我|再|先|重新)*(?:列出|显示|查询|查找|查一?下|找出|统计|计算|返回|给出|告诉|看[看下]|导出
+    |[拉算排]一?下|对比)"""
+)
+# A request in key words, with no verb: "signups by channel".
+_TERSE = pattern(
+    r"""^(?!the |an? |our ).*\b(?:by|per|vs|for each|please|pls)\b|^(?:total|avg|average|mean|number of|top|need|same
+    |now|only)\b
+    |^(?:各|按|再|只看)|一下|看看|给我|占比|趋势|试试"""
 )
 _AGREEMENT = (
     r"yes|yep|yeah|sure|ok|okay|correct|right|exactly|agreed|sounds good|that's right|do that|go ahead"
@@ -56,8 +69,8 @@ _SMALL_TALK = pattern(
 )
 _AGREES = pattern(rf"^(?:{_AGREEMENT})(?![a-z{CJK}])(?!.*(?:\b(?:but|not|no|instead)\b|不|但))")
 _ASSERTS = pattern(
-    r"""\b(?:i|we|my|our|is|are|has|should|must|means?|uses?|starts?|ends?|stores?|holds?|contains?|joins?|don't
-    |do not)\b
+    r"""\b(?:i|we|my|our|is|are|has|should|must|means|uses?|starts?|ends?|stores?|holds?|contains?|joins?
+    |(?:is|are|do|does)n't|do not)\b
     |我|是|应该|必须|不要|表示"""
 )
 _REFERS_BACK = pattern(
@@ -75,7 +88,8 @@ class Mood(Enum):
     QUESTION = auto()  # or a request for data
     STATEMENT = auto()
     SMALL_TALK = auto()
-    UNCLEAR = auto()  # "loans by state", or a language that these patterns do not know
+    REMARK = auto()  # on the last answer or the day, or something only supposed
+    UNCLEAR = auto()  # "bed occupancy october", or a language that these patterns do not know
 
 
 def split(text: str) -> list[str]:
@@ -95,9 +109,16 @@ def mood(sentence: str) -> Mood:
     sentence = sentence.replace("’", "'")
     if _SMALL_TALK.match(sentence):
         return Mood.SMALL_TALK
-    if _QUESTION.search(sentence):
+    if asks(sentence):
         return Mood.QUESTION
-    return Mood.STATEMENT if _ASSERTS.search(sentence) else Mood.UNCLEAR
+    if _ASSERTS.search(sentence):
+        return Mood.STATEMENT
+    return Mood.QUESTION if _TERSE.search(sentence) else Mood.UNCLEAR
+
+
+def asks(sentence: str) -> bool:
+    """Whether it has the form of a question or a request."""
+    return bool(_QUESTION.search(sentence))
 
 
 def agrees(message: str) -> bool:

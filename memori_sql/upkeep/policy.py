@@ -41,7 +41,7 @@ def promotion(row: Stored, now: datetime, settings: Settings) -> Promotion | Non
 
 
 def has_expired(row: Stored, now: datetime, settings: Settings) -> bool:
-    if row.expires_at and row.expires_at <= now:
+    if row.has_lapsed(now):
         return True
     unimportant = IMPORTANCE[row.importance] <= IMPORTANCE["low"] and not row.standing and not row.locked
     return unimportant and clock.days_between(row.last_used_at, now) >= settings.upkeep.unused_days

@@ -94,13 +94,13 @@ def test_a_policy_goes_live_once_it_wins_and_can_be_rolled_back(team, make, db):
     assert (policy.status, policy.user_id, policy.users, offered(plain, "cy")) == ("live", "", 2, SHORT)
     assert team.policies(namespace="other") == []
 
-    assert [it.id for it in team.roll_back("episode")] == [policy.id]
+    assert [it.id for it in team.rollback_policy("episode")] == [policy.id]
     team.upkeep()
     assert offered(plain, "cy") == LONG
     with pytest.raises(MemoriError, match="no learned policy is live"):
-        team.roll_back()
+        team.rollback_policy()
     first, second = team.train(), team.train()
-    team.roll_back()
+    team.rollback_policy()
     assert [(it.id, it.status) for it in team.policies()[:2]] == [(second[0].id, "rolled back"), (first[0].id, "live")]
 
 

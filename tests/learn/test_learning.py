@@ -157,8 +157,8 @@ def test_with_the_extractor_off_turns_are_only_recorded(make, chat, db):
     [
         ("Amounts should be shown in euros", "preference", "Show amounts in euros", None),
         ("Salaries must not be shown", "rule", "Do not show salaries", None),
-        ("To me a whale is anyone above 10k", "term", "Whale: anyone above 10,000", "whale"),
-        ("To us the take rate is fees over volume", "metric", "Take rate is fees over volume", "take rate"),
+        ("Whales are above 10k", "term", "Whale: above 10,000", "whale"),
+        ("The take rate is our cut of volume", "metric", "Take rate is the cut of volume", "take rate"),
         ("The ledger table is rebuilt nightly", "fact", "The ledger table is rebuilt nightly", None),
         ("To get owners we join deeds on parcel", "skill", "Join deeds on parcel to get owners", None),
         ("I am preparing the audit report", "context", "The user is preparing the audit report", None),

@@ -48,4 +48,4 @@ def test_plain_questions_are_not_worth_a_model_call(message, worth_a_call):
 def test_any_text_can_be_read(pieces):
     for sentence in teaching.read(" ".join(pieces)):
         assert sentence.text
-        assert bool(sentence.key) == (sentence.act in (teaching.Act.DEFINE, teaching.Act.AMEND))
+        assert bool(sentence.key) == (sentence.act is teaching.Act.DEFINE)

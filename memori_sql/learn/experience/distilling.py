@@ -10,7 +10,7 @@ from memori_sql.learn.experience.episodes import Lesson
 from memori_sql.model import EXPERIENCE, Stored, Turn
 from memori_sql.settings import Settings
 from memori_sql.sql.outline import are_same
-from memori_sql.store import Connection, choices, fates, memories, steps, versions
+from memori_sql.store import Connection, choices, fates, memories, steps, turns, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.steps import Step
 
@@ -40,7 +40,7 @@ def distil(connection: Connection, turn: Turn, settings: Settings) -> None:
 def episode_of(connection: Connection, turn: Turn) -> Episode:
     """The turn, after those that it retries: by asking the same again, or by finding fault and mending the query."""
     episode = [(turn, steps.of_turn(connection, turn.id))]
-    for earlier in fates.recent_turns(connection, Scope.of(turn), turn.created_at):
+    for earlier in turns.recent(connection, Scope.of(turn), turn.created_at):
         later, its_steps = episode[0]
         is_repeated = earlier.question == later.question
         if not is_repeated and not any(it.follows == earlier.id for it in its_steps):

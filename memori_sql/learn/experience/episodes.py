@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -77,24 +78,32 @@ def _copies_rows(sql: str | None, steps: Sequence[Step], known: str) -> bool:
 
 
 def lessons(question: str, steps: Sequence[Step], known: str) -> Iterator[Lesson]:
-    """What does not hold comes first, since what replaces it takes its place. `known` is what memory gave the model."""
-    known = f"{question} {known}"
+    """`known` is what memory gave the model."""
     tried = attempts(steps)
-    if not tried or (_misses_the_point(tried[-1]) and not any(it.correction for it in tried)):
-        return
+    if tried and (not _misses_the_point(tried[-1]) or any(it.correction for it in tried)):
+        is_short = len(question) <= _LONGEST_QUESTION and question.count("\n") < 3  # or it may hold pasted rows
+        if is_short and teaching.stands_alone(question) and not steps[0].follows:
+            yield from _examples(question, tried, steps, f"{question} {known}")
+        yield from _fixes(tried, steps, f"{question} {known}")
+
+
+def _examples(question: str, tried: Sequence[Step], steps: Sequence[Step], known: str) -> Iterator[Lesson]:
+    """At most one holds: the query that a person supplied, else the last one if it is sound."""
     last = tried[-1]
     supplied = next((it.correction for it in reversed(tried) if it.correction and _parses(it.correction)), None)
     if any(it.fate not in (None, "ok") and outline.are_same(it.sql, supplied) for it in tried):
         supplied = None
     is_sound = not _has(last, "violated", "waived") and last.fate == "ok" and not _copies_rows(last.sql, steps, known)
-    is_short = len(question) <= _LONGEST_QUESTION and question.count("\n") < 3  # or it may hold pasted rows
-    if is_short and teaching.stands_alone(question) and not steps[0].follows:
-        for step in tried:
-            yield from _example(question, step.sql, "low", holds=is_sound and step is last and not supplied)
-            yield from _example(question, step.correction, "medium", holds=False) if not supplied else ()
-        yield from _example(question, supplied, "medium", holds=True)
+    for step in tried:
+        yield from _example(question, step.sql, "low", holds=is_sound and step is last and not supplied)
+        if not supplied:
+            yield from _example(question, step.correction, "medium", holds=False)
+    yield from _example(question, supplied, "medium", holds=True)
+
+
+def _fixes(tried: Sequence[Step], steps: Sequence[Step], known: str) -> Iterator[Lesson]:
     # An application that sends back only errors says that the last retry worked by saying nothing.
-    ends_well = last.fate in (None, "ok") or bool(last.correction)
+    ends_well = tried[-1].fate in (None, "ok") or bool(tried[-1].correction)
     for step, then in zip(tried, (*tried[1:], None), strict=True):
         mended = step.correction or (then and then.sql)
         if step.error and step.sql and mended:
@@ -115,8 +124,8 @@ def _fix(error: str, failed: str, mended: str, *, holds: bool) -> Iterator[Lesso
     if changes := outline.changes(failed, mended):
         slot = shelved("fix", slot_for(None, f"{error} {changes}"))
         metadata = json.dumps({"failed_sql": failed}, ensure_ascii=False)
-        fields = {"text": error, "sql": mended, "metadata": metadata, "shadows": slot}
-        yield Lesson(Draft(kind="fix", source=EXPERIENCE, importance="low", **fields), holds)  # type: ignore[arg-type]
+        draft = Draft(text=error, kind="fix", sql=mended, source=EXPERIENCE, importance="low", metadata=metadata)
+        yield Lesson(replace(draft, shadows=slot), holds)
 
 
 def final_reward(steps: Sequence[Step]) -> float | None:

@@ -18,7 +18,7 @@ from memori_sql.text.secrets import redact
 
 def overheard(connection: Connection, call: Turn, reports: Sequence[Report]) -> int | None:
     """Note what a call's request says of earlier steps. Gives the turn that it finds fault with, if any."""
-    recent = fates.recent_turns(connection, Scope.of(call), call.created_at) if reports else []
+    recent = turns.recent(connection, Scope.of(call), call.created_at) if reports else []
     faulted = None
     for report in reports:
         shown = report.sql and _kept(report.sql)
@@ -38,7 +38,7 @@ def feedback(database: Database, caller: Scope, turn_id: int | None, question: s
     """By default on the caller's last turn: with this question, and of this agent and session, if there is one."""
     with database.write(caller) as connection:
         now = clock.now()
-        own = fates.recent_turns(connection, caller, now) if turn_id is None else []
+        own = turns.recent(connection, caller, now) if turn_id is None else []
         own.sort(key=lambda it: it.question != question)
         if (turn := own[0] if own else turns.one(connection, caller, turn_id)) is None:
             raise NotFoundError("this user has no turn yet" if turn_id is None else f"turn {turn_id} was not found")

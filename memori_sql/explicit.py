@@ -1,0 +1,64 @@
+"""The explicit calls that draw on several parts of a runtime. The facade has checked their arguments."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memori_sql import identity, telemetry
+from memori_sql.identity import Scope
+from memori_sql.learn.experience import judging, training
+from memori_sql.llm.routes import configured
+from memori_sql.model import Report
+from memori_sql.recall import gathering
+from memori_sql.recall.experience.offering import Moment
+from memori_sql.recall.query import Query
+from memori_sql.results import Check, Policy, Recall, Upkeep
+from memori_sql.runtime import Runtime
+
+
+def recall(runtime: Runtime, caller: Scope, question: str, reports: Sequence[Report]) -> Recall:
+    began = time.perf_counter()
+    query, unwritten = runtime.prepare(question)(), runtime.journal.unwritten(caller)
+    request = gathering.Request(caller, query, [question], unwritten, moment=Moment.of(reports, is_step=False))
+    with runtime.database.read() as connection:
+        recalled = gathering.recall(connection, request, runtime.settings)
+    runtime.journal.count_uses(recalled.matched)
+    milliseconds = round(1000 * (time.perf_counter() - began), 2)
+    runtime.journal.offered(caller, question, reports, recalled.given._replace(milliseconds=milliseconds))
+    block = recalled.block
+    telemetry.recalled(milliseconds, block.tokens)
+    return replace(block, memories=recalled.tied(block.memories), omitted=recalled.tied(block.omitted))
+
+
+def check(runtime: Runtime, caller: Scope, sql: str, question: str | None, dialect: str | None) -> Check:
+    from memori_sql.recall import verifying  # brings in sqlglot
+
+    with runtime.database.read() as connection:
+        asked = verifying.question_of(connection, caller, sql) if question is None else question
+        unwritten = runtime.journal.unwritten(caller)
+        request = gathering.Request(caller, Query(asked), [asked], unwritten, identity.declined.get())
+        return verifying.check(connection, request, sql, runtime.settings, dialect=dialect)
+
+
+def train(runtime: Runtime, caller: Scope, source: object, seeds: Sequence[str], pairs: int) -> list[Policy]:
+    if source is not None:
+        from memori_sql.learn.experience import synthesis  # brings in sqlglot
+
+        route = runtime.routes.find(None) or configured(runtime.settings)
+        synthesis.synthesise(runtime.database, caller, source, seeds, pairs, route, runtime.settings)
+    _catch_up(runtime)
+    judging.judge(runtime.database, caller.namespace, runtime.routes, runtime.settings)
+    return training.train(runtime.database, caller.namespace, asked=True)
+
+
+def upkeep(runtime: Runtime) -> Upkeep:
+    _catch_up(runtime)
+    if runtime.indexer:
+        runtime.indexer.flush(runtime.settings.embedding.timeout_seconds)
+    return Upkeep(**runtime.schedule.run_now())
+
+
+def _catch_up(runtime: Runtime) -> None:
+    """With all that needs no model."""
+    for part in (runtime.journal, runtime.observer):
+        part.flush(runtime.settings.database.timeout_seconds)

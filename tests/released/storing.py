@@ -1,0 +1,56 @@
+"""Writes the stores that later versions must open. Run `python -m tests.released.storing` once for each revision."""
+
+import os
+import re
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from memori_sql import Memori, Policy, clock
+from memori_sql.moving import exporting
+from memori_sql.store import policies, schema
+from tests.support import postgres, scenes
+from tests.support.provider import Provider
+
+
+def embedding(provider):
+    return {"embedding_model": "openai/scripted", "settings": {"embedding": {"api_base": provider.route["api_base"]}}}
+
+
+def _fill(url, export, source):
+    provider = Provider()
+    options = embedding(provider)
+    options["settings"] |= {"upkeep": {"scheduled": False}, "learning": {"background": False}}
+    with Memori(url, extractor="rules", **options) as memori, export.open("w", encoding="utf-8") as file:
+        memori.sync_schema(source)
+        scenes.lived_in(memori)
+        trial = {"id": 0, "horizon": "episode", "status": "trial", "user_id": "", "weights": {"same words": 0.5}}
+        with memori._database.write() as connection:
+            policy = Policy(**trial, turns=40, users=2, gain=0.1, margin=-0.1, trained_at=clock.now())
+            policies.add(connection, "default", policy)
+        memori.record("Jumbo means an amount over 700000", "Noted.", user_id="ann")  # left for a later version to learn
+        exporting.as_json_lines(memori._database, file, None, None, lambda *_: None)
+    provider.close()
+
+
+def main():
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    folder = Path(__file__).with_name(schema.REVISIONS[-1])
+    folder.mkdir()  # what a release has stored is never written again
+    server = postgres.Server(postgres.find_binaries())
+    with tempfile.TemporaryDirectory() as scratch:
+        with closing(sqlite3.connect(f"{scratch}/bank.db")) as bank:
+            bank.execute("CREATE TABLE loans (amount, status, score)")
+        _fill(f"sqlite:///{scratch}/memori.db", folder / "sqlite.jsonl", f"sqlite:///{scratch}/bank.db")
+        with closing(sqlite3.connect(f"{scratch}/memori.db")) as stored:
+            stored.executescript(f"PRAGMA page_size = 1024; VACUUM INTO '{folder / 'sqlite.sqlite3'}'")
+        _fill(server.url, folder / "postgres.jsonl", f"sqlite:///{scratch}/bank.db")
+    dump = subprocess.check_output([server.binaries / "pg_dump", "--inserts", "--no-owner", server.url], text=True)
+    server.remove()
+    (folder / "postgres.sql").write_text(re.sub(r"(?m)^(?:--.*|\\.*)?\n", "", dump), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

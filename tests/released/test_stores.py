@@ -1,0 +1,81 @@
+"""What a release stored opens, whole, in this version. Each folder here is from one schema revision."""
+
+import json
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from memori_sql import clock
+from memori_sql.cli import app
+from memori_sql.store import schema, tables
+from tests.released.storing import embedding
+from tests.support.database import texts
+
+
+def rows_in(export):
+    return [row for row in map(json.loads, export.splitlines()) if "table" in row]
+
+
+def succeeds(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.fixture(params=schema.REVISIONS)
+def folder(request):
+    return Path(__file__).with_name(request.param)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def export(request, folder):
+    """The store's contents as that release exported them. The clock is set to then, so that nothing has expired."""
+    path = folder / f"{request.param}.jsonl"
+    last = max(row["created_at"] for row in rows_in(path.read_text("utf-8")) if row["table"] == "chat_history")
+    clock.offset = datetime.fromisoformat(last) - datetime.now(UTC)
+    return path
+
+
+@pytest.fixture
+def stored(request, folder, export):
+    if export.stem == "sqlite":
+        db = request.getfixturevalue("sqlite_db")
+        shutil.copy(folder / "sqlite.sqlite3", db.engine.url.database)
+    else:
+        db = request.getfixturevalue("whole_postgres_db")
+        db.script((folder / "postgres.sql").read_text("utf-8").replace("%", "%%"))
+    return db
+
+
+def test_every_row_is_there_as_it_was(stored, export):
+    then, now = rows_in(export.read_text("utf-8")), rows_in(succeeds("export", "--database", stored.url))
+    assert [row for row in then if not any(row.items() <= other.items() for other in now)] == []
+    assert [name for name in tables.metadata.tables if not stored.rows(f"SELECT 1 FROM {name}")] == []
+    succeeds("doctor", "--database", stored.url)
+
+
+def test_what_was_derived_from_the_rows_still_serves(stored, opened, provider):
+    memori = opened(stored.url, user_id="ann", **embedding(provider))
+    recalled = memori.recall("Total of high-risk loans?")
+    assert texts(recalled.memories)[:2] == ["Only approved loans", "High-risk means a score below 750"]
+    assert "«amt» became «amount»" in memori.recall("Total?", error="no such column: amt").text
+    assert [edge.neighbour for edge in memori.neighbours("Acme")] == ["Bolt"]
+    assert [it.outcome for it in memori.check("SELECT * FROM loans").verdicts] == ["violated"]
+    assert memori.policies()[0].weights == {"same words": 0.5}
+    assert len(memori.search("高风险", user_id="bob", agent_id="bot", filters={"team": "risk"})) == 1
+    assert "Acme" not in "".join(texts(memori.search("Acme", user_id="bob")))
+
+    assert memori.flush()
+    assert texts(memori.search("jumbo", limit=1)) == ["Jumbo means an amount over 700000"]
+    assert memori.recall("Total of high-risk loans?").memories[-1].kind == "example"
+    assert "Acme owns Bolt" not in [text for request in provider.embeddings for text in request.body["input"]]
+    redefined = memori.add("high risk means a score below 700")
+    assert [it.text[-3:] for it in memori.history(redefined.id)] == ["650", "750", "700"]
+
+
+def test_its_export_is_imported(export, db, opened):
+    succeeds("import", export, "--database", db.url, "--create")
+    assert "below 750" in opened(db.url).recall("How many high-risk loans?", user_id="ann").text
