@@ -123,7 +123,9 @@ class Oversight:
         with self._database.read() as connection:
             rows = sorted(memories.by_ids(connection, Scope.of(turn), ids), key=lambda row: ids.index(row.id))
             summary = _summary(turn, steps.of_turn(connection, turn.id))
-        lines, offers = [block.line_for(row) for row in rows if not row.shelf], [row for row in rows if row.shelf]
+            catalog = catalogs.in_force(connection, Scope.of(turn))
+        lines = [block.line_for(row, catalog) for row in rows if not row.shelf]
+        offers = [row for row in rows if row.shelf]
         return {**summary, **plain(explanation), "answer": turn.answer, "block": block.fit(lines, 10**9, offers).text}
 
     def edges(self) -> list[dict[str, Any]]:

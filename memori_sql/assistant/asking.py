@@ -154,5 +154,6 @@ class Assistant:
         except running.QueryError as error:
             self._memori.feedback(ok=False, error=error)
             return replace(answer, error=str(error))
-        self._memori.feedback(ok=True, sql=check.sql if answer.repaired and check.ok else None)
+        if any(map(any, found.rows)):  # finding nothing is what a query with a made-up value does
+            self._memori.feedback(ok=True, sql=check.sql if answer.repaired and check.ok else None)
         return replace(answer, columns=found.columns, rows=found.rows, truncated=found.truncated)

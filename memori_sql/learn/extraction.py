@@ -15,7 +15,7 @@ from memori_sql.llm.routes import Route
 from memori_sql.model import Stored, Turn
 from memori_sql.sql.catalog import Table
 from memori_sql.text.cleaning import clip, storable
-from memori_sql.text.teaching import READ_LIMIT
+from memori_sql.text.teaching import READ_LIMIT, Act, read
 
 # The instructions, then worked examples as alternating messages. Validation discards anything copied from those.
 PROMPT, *_EXAMPLES = files(__package__).joinpath("extraction_prompt.txt").read_text("utf-8").strip().split("\n===\n")
@@ -86,14 +86,15 @@ def ask(
         ]
     ):
         lines += f"\n\nBackground, already handled:\n{handled}"
-    clauses = sum(len(_CLAUSE.findall(turn.question)) for turn in turns)
+    telling = [it for turn in turns for it in read(turn.question) if it.may_tell]
+    things = sum(1 if it.act in (Act.DEFINE, Act.PREFER) else len(_CLAUSE.findall(it.text)) for it in telling)
     spoken = zip(cycle(("user", "assistant")), (*_EXAMPLES, lines))
     messages = [{"role": role, "content": text} for role, text in (("system", PROMPT), *spoken)]
     # The second attempt leaves the schema to the prompt, in case it was the schema that the provider could not take.
     return calls.ask(
         route,
         messages,
-        _at_most(min(clauses + 1, MOST_OPERATIONS)),
+        _at_most(min(max(things, 1) + bool(known), MOST_OPERATIONS)),
         timeout=timeout,
         constrained=turns[0].attempts != 2,
         spent=spent,

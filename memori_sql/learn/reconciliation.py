@@ -46,7 +46,7 @@ def reconcile(lesson: Lesson, known: Sequence[Stored]) -> Plan:
         text := conflicts.merged(sentence, old)
     ):
         draft = replace(draft, text=text, kind=old.kind, key=old.key, sql=None)
-    elif sentence.act is Act.AMEND and draft.source == "rules":
+    elif sentence.act is Act.AMEND and draft.source == "rules" and not standing:
         return Plan(level=level)
     concerned = {row.id for row in overruled} | lesson.replaces
     slots = {draft.slot, *(row.slot for row in twins)}

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from memori_sql.model import Stored
+from memori_sql.model import DEFINITION_KINDS, Stored
 from memori_sql.results import Recall
-from memori_sql.sql import outline
+from memori_sql.sql import guessing, outline
+from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog
 from memori_sql.text.cleaning import one_line
 from memori_sql.text.question import BLOCK_CLOSE, BLOCK_OPEN
 from memori_sql.text.tokens import count_tokens
@@ -41,11 +42,13 @@ class Line(NamedTuple):
     row: Stored | None = None
 
 
-def line_for(row: Stored) -> Line:
-    label = LOCKED if row.locked else ""
-    if row.standing and row.sql and _CONDITION.match(row.sql):
-        return Line(f"{label}{row.text.rstrip('.')}, so also filter on {row.sql}", row)
-    fragment = f" (SQL: {row.sql})" if row.sql and row.sql not in row.text else ""
+def line_for(row: Stored, catalog: Catalog = NOTHING_KNOWN) -> Line:
+    label, sql, doubt = LOCKED if row.locked else "", row.sql, ""
+    if not sql and catalog.tables and (row.standing or (row.key and row.kind in DEFINITION_KINDS)):
+        sql, doubt = guessing.guess(row.text, None if row.standing else row.key, catalog), "likely "
+    if row.standing and sql and _CONDITION.match(sql):
+        return Line(f"{label}{row.text.rstrip('.')}, so {doubt}also filter on {sql}", row)
+    fragment = f" ({doubt}SQL: {sql})" if sql and sql not in row.text else ""
     return Line(f"{label}{row.wording}{fragment}", row)
 
 

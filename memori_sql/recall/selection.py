@@ -71,9 +71,9 @@ def select(found: Candidates, settings: Settings) -> tuple[list[Line], list[Trac
     left_out.update(dict.fromkeys((row.id for row in overruled), "overruled"))
     rows = {row: reason for row, reason in considered.items() if row.id not in left_out}
     lines = [
-        *(block.line_for(row) for row, reason in rows.items() if reason == "locked"),
+        *(block.line_for(row, found.catalog) for row, reason in rows.items() if reason == "locked"),
         *(Line(block.NEWER + said.sentence.text) for said in reversed(statements) if not said.in_request),
-        *(block.line_for(row) for row, reason in rows.items() if reason != "locked"),
+        *(block.line_for(row, found.catalog) for row, reason in rows.items() if reason != "locked"),
         *_follow_up(found, [*found.closed, *overruled, *withheld]),
     ]
     return lines, [Traced(row.id, reason, left_out.get(row.id)) for row, reason in considered.items()]

@@ -7,13 +7,11 @@ from sqlglot import exp
 
 from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog, terms_of
 from memori_sql.sql.parsing import bare, conjuncts, parse
-from memori_sql.text import claims
+from memori_sql.text import claims, definitions
 from memori_sql.text.regions import with_region_codes
-from memori_sql.text.words import numbers, terms
+from memori_sql.text.words import numbers, terms, with_digits
 
 _HARMLESS_NUMBERS = {"0", "1", "100"}  # as in NULLIF(x, 0) and 100.0 * share
-_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
-_SPELLED = {word: number for number, word in enumerate(_WORDS.split())} | {"once": 1, "twice": 2}
 
 
 def from_query(query: str, text: str, catalog: Catalog = NOTHING_KNOWN) -> str | None:
@@ -110,14 +108,15 @@ def _has_likely_columns(tree: exp.Expr, text: str, catalog: Catalog) -> bool:
 
 
 def _values_are_said(tree: exp.Expr, text: str, allowed: set[str] | frozenset[str] = frozenset()) -> bool:
-    spelled = (str(_SPELLED[word]) for word in re.findall(r"[a-z]+", text.lower()) if word in _SPELLED)
-    said = {*terms(with_region_codes(text)), *spelled, *allowed}
+    said = {*terms(with_region_codes(with_digits(text))), *allowed}
     values = [set(terms(literal.name)) for literal in tree.find_all(exp.Literal)]
     return all(value and value <= said for value in values)
 
 
 def _agrees(condition: exp.Expr, text: str) -> bool:
-    if not _values_are_said(condition, text):
+    """The name that a text defines is no value: "geriatric means over 11" does not say `reason = 'geriatric'`."""
+    defined = definitions.stated(text) or definitions.shaped(text)
+    if not _values_are_said(condition, defined.body if defined and definitions.is_criterion(defined.body) else text):
         return False
     if not condition.find(exp.Literal):  # a flag or a NULL test, whose sense cannot be read off the words
         return bool(set(terms(condition.sql())) & set(claims.subject(text)))

@@ -30,7 +30,7 @@ _BELOW = pattern(
 )
 _ABOVE = pattern(
     r"""\b(?:above|over|(?<!no )(?:more|greater|higher|larger|bigger|older|longer) than|at least|no less than
-    |or (?:more|higher|above|older|longer)    |exceed\w*|after)\b
+    |or (?:more|higher|above|older|longer)|exceed\w*|after)\b
     |(?<!<)>|≥|(?<!不)(?:高于|大于|多于|超过)|以上|不低于|不少于|至少"""
 )
 # Words that frame a memory, and say nothing of what it is about.
@@ -85,9 +85,13 @@ def literals(text: str) -> set[str]:
     return {*numbers(text), *terms(" ".join(names + quoted))}
 
 
+def without_comparisons(text: str) -> str:
+    return _BELOW.sub(" ", _ABOVE.sub(" ", text))
+
+
 def subject(text: str) -> list[str]:
     """The terms that say what the text is about, in order. A Chinese character counts only where it stands alone."""
-    found = terms(_FRAME.sub(" ", _BELOW.sub(" ", _ABOVE.sub(" ", text))))
+    found = terms(_FRAME.sub(" ", without_comparisons(text)))
     paired = {character for term in found if len(term) == 2 and not term.isascii() for character in term}
     return list(dict.fromkeys(term for term in found if term not in paired))
 

@@ -50,7 +50,7 @@ _ANY_STATUS = pattern(r"\b(?:(?:of )?(?:every|all|any)|regardless of) status(?:e
 _A_NUMBER = re.compile(r"[$€£¥]?\d(?:[\d,.]*\d)?(?:[kKmM%万亿](?![A-Za-z]))?")
 _UNIT = re.compile(r" ?([^\W\d]+)")
 _DELETES = pattern(
-    r"""\b(?:forget|definition|formula|mean\w*|term|call\w*|never mind|delete|wipe|unlearn|retired?|true|notes)\b
+    r"""\b(?:forget|definition|formula|mean\w*|term|call\w*|delete|wipe|unlearn|retired?|true|notes)\b
     |忘|定义|口径|说法|作废|删|不用记"""
 )
 _FILTERS = pattern(r"\b(?:filter|limit|restrict)\w*|过滤|筛选|限制")
@@ -82,7 +82,7 @@ def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
     standing = [claim for claim in others if claim.kind in STANDING_KINDS]
     looked_up = [claim for claim in others if claim.kind not in STANDING_KINDS]
     if sentence.act is Act.AMEND:
-        return _amended(sentence, looked_up)
+        return _amended(sentence, looked_up) or [it for it in standing if _replaces(sentence, it.text)]
     if sentence.act is Act.DEFINE:
         redefined = [claim for claim in looked_up if _redefines(sentence, claim)]
         key = set(terms(sentence.key or ""))
@@ -96,10 +96,7 @@ def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
         ]
     if sentence.act in (Act.WAIVE, Act.PREFER):
         found = [claim for claim in standing if _contradicts(sentence.lesson, claim.text) or _lifts(sentence, claim)]
-        if found or sentence.act is Act.WAIVE:
-            return found
-        amended = _amended(sentence, looked_up) if cues.AMENDMENT.search(sentence.lesson) else []
-        return amended or [claim for claim in standing if _replaces(sentence, claim.text)]
+        return found or [it for it in standing if sentence.act is Act.PREFER and _replaces(sentence, it.text)]
     if sentence.act is Act.REMEMBER:
         return [claim for claim in others if claim.kind == sentence.kind and _new_value(sentence.lesson, claim.text)]
     return []
@@ -127,8 +124,9 @@ def _amended(sentence: Sentence, known: list[C]) -> list[C]:
     def fits(old: str) -> bool:
         if not set(numbers(said)) - set(numbers(old)):
             return not numbers(said)
-        is_a_level = cues.NAMES_A_LEVEL.search(said) or claims.directions(said) or _units(said) & _units(old)
-        return bool(numbers(old) and is_a_level)
+        is_a_level = cues.NAMES_A_LEVEL.search(said) or claims.directions(said) & claims.directions(old)
+        is_other_unit = ("%" in said) > ("%" in old)
+        return bool(numbers(old) and (is_a_level or _units(said) & _units(old)) and not is_other_unit)
 
     return [claim for claim in _named(said, known) if fits(claim.text)]
 
@@ -188,7 +186,7 @@ def _stops_excluding(text: str) -> bool:
 def merged(sentence: Sentence, claim: Claim) -> str | None:
     """The text of a memory that the sentence changes only in part."""
     old = claim.text
-    amends = sentence.act is Act.AMEND or (sentence.act is Act.PREFER and claim.kind not in STANDING_KINDS)
+    amends = sentence.act is Act.AMEND
     if amends or (sentence.act is Act.DEFINE and _gives_only_a_level(sentence, old)):
         if text := _renumbered(sentence.body or sentence.lesson, old):
             return text
@@ -244,7 +242,7 @@ def _redefines(sentence: Sentence, claim: Claim) -> bool:
 def _withdrawn(lesson: str, known: list[C]) -> list[C]:
     """By the clause that withdraws; or if that only points at a memory ("scrap that rule"), by the whole sentence."""
     clause = " ".join(it for it in _CLAUSES.split(lesson) if cues.WITHDRAWAL.search(it)) or lesson
-    points = cues.NAMES_A_MEMORY.search(lesson) or len(claims.subject(clause)) <= 1
+    points = cues.NAMES_A_MEMORY.search(lesson) or len(claims.subject(clause)) <= 2
     return _best_matches(clause, lesson, known) or (_best_matches(lesson, lesson, known) if points else [])
 
 
@@ -252,11 +250,12 @@ def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
     """ "Stop filtering to approved loans" spares other rules on loans."""
     said = set(claims.subject(clause))
     stopped = _STOPPING.sub(" ", clause)
-    stops_a_filter = stopped != clause and bool(
-        claims.is_negative(stopped) or narrows(stopped) or _FILTERS.search(stopped)
+    stops_a_filter = bool(_FILTERS.search(clause)) or (
+        stopped != clause and (claims.is_negative(stopped) or narrows(stopped))
     )
     stops_adding = stopped != clause and not stops_a_filter and bool(_ADDS.search(stopped))
-    looked_up = [claim for claim in known if claim.kind not in STANDING_KINDS] if _DELETES.search(lesson) else []
+    may_be_a_term = _DELETES.search(lesson) or stopped == clause  # "stop showing churn" leaves its definition alone
+    looked_up = [claim for claim in known if claim.kind not in STANDING_KINDS and may_be_a_term]
     named = _named(clause, looked_up)
 
     def match(claim: Claim) -> int:
@@ -266,7 +265,7 @@ def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
             is_named = claim in named or (claim in looked_up and not claim.key and 3 * len(shared) >= len(about))
             return len(shared) + bool(claim.key) if is_named else 0
         is_a_filter = claims.is_negative(claim.text) or narrows(claim.text)
-        if (stops_adding and claims.is_negative(claim.text)) or (stops_a_filter and not is_a_filter and said > shared):
+        if (stops_adding and claims.is_negative(claim.text)) or (stops_a_filter and not is_a_filter):
             return 0
         is_of_another = (claims.literals(clause) | (said & _VALUES)) - set(about)
         # A filter's last word is usually what it filters, which other filters share.
@@ -306,7 +305,7 @@ def _lifts(sentence: Sentence, claim: Claim) -> bool:
     if claims.is_negative(claim.text):
         return bool(said & qualifiers) and bool(_WIDENS.search(lesson)) and not claims.is_negative(lesson)
     if said & qualifiers:
-        return claims.is_negative(lesson)  # "without the approved filter"
+        return claims.is_negative(lesson) or "rather than" in lesson  # "without the approved filter"
     return everything_of_it or bool(_with_alternatives(said) & qualifiers)
 
 

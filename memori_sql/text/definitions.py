@@ -56,26 +56,28 @@ _STATED = _forms(
     rf"(?:an? )?{_QUOTED_KEY}(?: \w+)? (?:is|are|mean) {_BODY}",
     r"an? (?P<key>[\w-]+(?: [\w-]+){0,2}) is (?P<body>(?:one|any\w*|someone|an?)\b.* (?:who|whose|that|with) .+)",
     r"(?P<key>[\w-]+(?: [\w-]+){0,2}) are (?P<body>those (?:who|whose|that|with|where) .+)",
-    r"(?![^=]* (?:where|with) )(?P<key>[a-z][\w ()%-]{0,60}?) (?:="
-    r"|equals) (?P<body>(?!(?:'[^']*'|[\w.-]+)(?:$| and | or )).+)",
+    r"(?![^=]* (?:where|with) )(?!.*, [\w ]+ = )(?P<key>[a-z][\w ()%-]{0,60}?) (?:="
+    r"|equals) (?P<body>(?!(?:'[^']*'|[\w.-]+)(?:$| and | or )|(?-i:[A-Z]\w+ [A-Z]\w+$)).+)",
     rf"(?:我们?)?[把将]{_KEY}(?:重新)?定义[为成]{_BODY}",
     rf"(?:我们?)?(?:重新)?定义{_KEY}为{_BODY}",
     rf"(?:我们?)?[把将管](?P<body>.+)(?:称为|称作|叫做|叫作|视为|算作){_KEY}",
     rf"(?P<body>.+?)，?(?:我们|咱们?)[管把][他它这]\S?叫做?{_KEY}",
-    rf"""(?:以后|听到)?我们?(?:平时|一般|常)?(?:所?[说讲]的?){_KEY}(?:时，?|，)?(?:指的是|是指|就是|是
+    rf"""(?:以后|听到)?我们?(?:平时|一般|常)?(?:所?[说讲]的?+)(?!是){_KEY}(?:时，?|，)?(?:指的是|是指|就是|是
     |你?就理解[成为]){_BODY}""",
-    rf"(?:所谓)?{_KEY}，?(?:现在|改为)?(?:的意思是|意思是|指的是|是指|系指|的定义是|的定义改为|定义为|(?<!是不是)意味着"
+    rf"""(?:所谓)?{_KEY}，?(?:现在|改为)?(?:(?<![板导他她理])的意思是|(?<!的)意思是|指的是|是指|系指|的定义是
+    |的定义改为|定义为"""
     rf"|的计算方式是|的计算公式是|的?口径[是为])[:：]?{_BODY}",
     rf"{_QUOTED_KEY}(?:就是|表示|代表|等于|指|是){_BODY}",
-    r"(?P<key>[^，我你他]{2,8}?)(?:嘛|呢|在我们这[儿里边]|这里)?(?:就是|指(?![标数定南出导示令纹挥明]))(?P<body>.{4,})",
+    r"""(?:所谓)?(?P<key>[^，我你他]{2,8}?)(?<!的)(?:嘛|呢|，|在我们这[儿里边])?
+    (?:就是(?!比|上不)|指(?![标数定南出导示令纹挥明]))(?P<body>.{4,})""",
 )
 
 _NAME = r"(?P<key>[\w-]+(?: [\w-]+){0,3}?)(?: \([\w -]+\))?"
 _SHORT = r"(?P<key>[\w-]+(?: [\w-]+)??)"
 _NAME_ZH = r"(?P<key>[^，：:=\s]{2,10}?)"
 _WE_ZH = r"(?:(?:我们|咱们?)(?:公司|这边|这里|这儿|内部|部门)?的?)?"
-# These define only if the body is a criterion: "A binge is 3 or more episodes", but not "A colleague is off sick".
-_WITH_A_CRITERION = _forms(
+# These have only the shape of a definition, which other sentences have too. The likeliest come first.
+_SHAPED = _forms(
     rf"""(?:{_WE}(?:call|consider|count|flag) )?(?:an? |any )?(?:\w+ ){{1,2}}(?:only )?
     (?:(?:is|are|counts? as|qualif(?:y|ies) as|becomes?) (?:only )?(?:deemed |considered |called )?)(?:an? )?{_SHORT}
     {_LOCALLY} (?:only )?(?:if|once|when|where|after) {_BODY}""",
@@ -86,34 +88,30 @@ _WITH_A_CRITERION = _forms(
     rf"to (?:get|calculate|compute|work out|qualify as|count as) (?:the |an? )?{_NAME}(?:,| you) {_BODY}",
     rf"an? (?:\w+'s )?{_NAME}{_LOCALLY} (?:is|has|needs) {_BODY}",
     rf"{_NAME}{_LOCALLY} (?:is|are) (?:just |now )?(?P<body>(?:any\w*|those|the ones|every\w*|when|an?)\b.+)",
-    rf"{_NAME} covers {_BODY}",
+    rf"(?!the ){_NAME} covers (?!the (?:last|first)){_BODY}",
     rf"(?P<body>.+) is what {_NAME} (?:is|means)\b.*",
     rf"""(?P<body>.+) (?:is|are|makes? up) (?:an?|our|called|labell?ed) (?P<key>(?!problem|concern|lot
     |bit)[a-z-]+(?: [a-z-]+)?)
     {_LOCALLY}""",
     rf"(?:treat|read) {_NAME} as {_BODY}",
-    rf"{_NAME}(?::| ?-+>| ?=>) {_BODY}",
+    rf"(?!(?:goal|title|next|task|filter)\b){_NAME}(?::| ?-+>| ?=>) (?!(?:find|show|list|count) ){_BODY}",
     rf"{_NAME} (?:should be understood as|is understood as) {_BODY}",
-    rf"""(?:所谓)?{_WE_ZH}(?:判断)?{_NAME_ZH}(?:(?:的?(?:标准|定义|口径|公式))?[：:=＝]|，?即|按(?=.*来?算)|的标准是
+    rf"""(?:所谓)?{_WE_ZH}(?:判断)?(?!.{{0,4}}(?:条件|范围|明细)){_NAME_ZH}(?:(?:的?(?:标准|定义|口径|公式))?[：:=＝]
+    |，?即|按(?=.*来算)|的标准是
     |的算法是|是用|等于){_BODY}""",
     rf"""{_WE_ZH}(?P<body>.+?)，?(?:\w{{0,4}}(?:我们|咱们?)?(?:内部)?|这种)(?:才|就|都|统一)?
-    (?:算作?|算是|叫做?|称为|称作|视为|属于|记为|定为
-    |(?<=这种)就是)(?P<key>(?![一出下了的上进入])[^，]{{2,8}})(?:，[^，\d]+)?""",
-)
-# These need a calculation, or a word such as "jargon" somewhere in the sentence.
-_PLAIN = _forms(
-    rf"(?:our |the )?{_NAME}{_LOCALLY} (?:is|are) (?:just |always |simply )?{_BODY}",
-    rf"{_WE_ZH}{_NAME_ZH}(?:就?是|代表|包括|表示){_BODY}",
-)
-# These hold whatever the body is.
-_OURS = _forms(
-    rf"{_NAME} (?:for (?:us|me)|here) (?:is|are|includes?|covers?) {_BODY}",
-    rf"to (?:me|us),? (?:an? |the )?{_NAME} (?:is|are) {_BODY}",
+    (?:算作?|算是|叫做?|[合统]?称[为作]?|视为|属于|记为|定为
+    |(?<=这种)就是)(?P<key>(?![一出下了的上进入个])[^，]{{2,8}})(?:，[^，\d]+)?""",
+    rf"(?!the ){_NAME} for (?:us|me) (?:is|are|includes?|covers?) {_BODY}",
+    rf"to (?:me|us),? (?:an? )?(?!the ){_NAME} (?:is|are) {_BODY}",
     rf"(?:the way|how) (?:\w+ ){{1,2}}(?:calculates?|computes?|measures?|defines?|do|does) {_NAME} is {_BODY}",
-    rf"(?:our )?{_NAME},? is (?P<body>the (?:number|count|share|sum|percentage|ratio|total value|average \w+) of .+)",
-    rf"{_NAME} (?:runs|is (?:measured|counted|the time)) (?P<body>from .+ (?:to|until) .+)",
-    r"(?P<key>[A-Z]{2,6})(?: \([\w -]+\))?: (?P<body>[a-z]+ .+)",
+    rf"""(?:our )?{_NAME},? is (?P<body>the (?:(?:number|count|share|sum|percentage|ratio|total value) of
+    |\w+ between) .+)""",
+    rf"(?!the ){_NAME} (?:runs|is (?:measured|counted|the time)) (?P<body>from .+ (?:to|until) .+)",
+    r"(?P<key>[A-Z]{2,6})(?: \([\w -]+\): |: (?=(?:the )?\w+ of ))(?P<body>.+)",
     rf"(?P<key>[A-Z]{{2,6}})代表{_BODY}",
+    rf"(?:our |the )?{_NAME}{_LOCALLY} (?:is|are) (?!the (?:last|past) )(?:just |always |simply )?{_BODY}",
+    rf"{_WE_ZH}{_NAME_ZH}(?:就?是|代表|包括|表示){_BODY}",
 )
 
 _FORMULA = pattern(
@@ -121,28 +119,22 @@ _FORMULA = pattern(
     |number of)
     |除以|减去|乘以|加上|之和|总和|比例|平均"""
 )
-_CALCULATION = pattern(
-    r"""[+*×÷]|\D/\D| x |\b(?:divided? (?:\w+ )?by|minus|plus|(?<!\d )times|multiplied|(?:sum|share|ratio|percentage
+CALCULATION = pattern(
+    r"""[+*×÷]|\D/\D| x |\b(?:divided? (?:\w+ )?by|minus|(?<!, )plus|(?<!\d )times|multiplied|(?:sum|share|ratio
+    |percentage
     |proportion) of
-    |added (?:up|together)|less (?!than)|net of|over (?!\W?\d|the\b|time\b|budget\b|target\b)[a-z]+)
+    |added (?:up|together)|less (?!than)|net of|over (?!\W?\d|(?:the|time|budget|target|last)\b)[a-z]+)
     |除以|减去|乘以|加上|之和|比上|扣[掉除]|占.*比"""
 )
-_THRESHOLD = pattern(
+THRESHOLD = pattern(
     r"""(?:\b(?:above|below|over|under|than|at least|at most|within|past|beyond|exceeds?|between|up to)\b
     |[<>≤≥])\D{0,12}\d
     |\d\S*(?: \w+){0,2} (?:or|and) (?:more|less|fewer|above|below|over|under|up|higher|lower|longer|older)\b|\d\+
     |\btwice or more\b|\b\d{1,3} [a-z]+s\b
     |(?:超?过|[高低大小多少]于|不[到足满]|[满达到]|至少|连续)\D{0,4}\d|\d.{0,4}(?:以[上下内]|之?内|到\d)"""
 )
-_VOCABULARY = pattern(
-    r"""\b(?:definitions?|(?:new|our|the) (?:metric|term)|qualif\w+|deemed|regarded|classif\w+|termed|known as
-    |counts?\b.* as
-    |jargon|slang|lingo|shorthand|nickname|labels?|means? by
-    |our (?:word|name) for|we (?:call|define)|to qualify|how we (?:do|calculate|count|measure))\b
-    |口径|行话|术语|新增个?指标|怎么算|这么[算叫]|才算|我们的标准|得.{0,4}满"""
-)
-_JOINT = re.compile(
-    r"""(?i)(?:[,:;]| [-–—]) (?:(?:so|and|but) )?| (?:so|but) |[，：；]|(?<=\w), (?=is )|\b(?:fyi|btw|around here|here
+_JOINT = pattern(
+    r"""(?:[,:;]| [-–—]) (?:(?:so|and|but) )?| (?:so|but) |[，：；]|(?<=\w), (?=is )|\b(?:fyi|btw|around here|here
     |that) """
 )
 _NOT_A_KEY = pattern(
@@ -167,7 +159,7 @@ _ASKED_ABOUT = pattern(
 )
 
 
-def _first(clause: str, forms: Iterable[re.Pattern[str]]) -> Iterator[Definition]:
+def _readings(clause: str, forms: Iterable[re.Pattern[str]]) -> Iterator[Definition]:
     for form in forms:
         if found := form.match(clause):
             key = _KEY_DRESSING.sub("", found["key"].strip()).strip()
@@ -182,7 +174,7 @@ def _worded(key: str, body: str) -> str:
 
 def stated(text: str) -> Definition | None:
     """Only a definition that the whole text states as such. For a stored text, its key is stored too."""
-    return next(_first(" ".join(text[:LONGEST_SENTENCE].split()), _STATED), None)
+    return next(_readings(" ".join(text[:LONGEST_SENTENCE].split()), _STATED), None)
 
 
 def _clauses(sentence: str) -> list[str]:
@@ -196,29 +188,14 @@ def stated_within(sentence: str) -> Definition | None:
     return min(found, key=lambda it: len(it.key), default=None)
 
 
-def implied(sentence: str, *, is_meant_to_last: bool) -> Definition | None:
-    """One that has only the shape of a definition."""
-    is_announced = bool(_VOCABULARY.search(sentence))
-    for clause in _clauses(sentence):
-        for found in _first(clause, _WITH_A_CRITERION):
-            if is_criterion(found.body):
-                return found
-        for found in _first(clause, _PLAIN):
-            has_a_level = _THRESHOLD.search(found.body) and (is_announced or is_meant_to_last)
-            if _CALCULATION.search(found.body) or has_a_level:
-                return found
-        if listed := next(_first(clause, _OURS), None):
-            return listed
-    return None
+def shaped(sentence: str) -> Definition | None:
+    """For a sentence that is known to define something. A reading whose body is a criterion wins."""
+    found = [it for clause in _clauses(sentence) for it in _readings(clause, _SHAPED)]
+    return max(found, key=lambda it: is_criterion(it.body), default=None)
 
 
 def is_criterion(text: str) -> bool:
-    return bool(_CALCULATION.search(text) or _THRESHOLD.search(text))
-
-
-def is_spoken_of(sentence: str) -> bool:
-    """Whether it tells how something is defined, even if no key can be made out."""
-    return bool(_VOCABULARY.search(sentence)) and (is_criterion(sentence) or bool(re.search(r"\d|: ", sentence)))
+    return bool(CALCULATION.search(text) or THRESHOLD.search(text))
 
 
 def gloss(before: str, sentence: str) -> Definition | None:

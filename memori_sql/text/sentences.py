@@ -28,14 +28,15 @@ _BOUNDARY = re.compile(
 # Where one sentence goes on to a second thing: "X means Y, so how many ...", "... and Z means W".
 _NEXT_CLAUSE = pattern(
     rf"""(?:[,:]| [-–—]) (?:so |and |then |now )*
-    (?=(?:what|which(?! is| are| means| refers)|can (?:you|u))\b[^?]*\?$|how (?:many|much)\b)
-    |(?:, (?:so|now|and then)| [-–—]) (?=(?:please )?(?:{_REQUESTS})\b)| [-–—] and |(?<=please), and[ ]
+    (?=(?:what|which(?! is| are| means| refers))\b[^?]*\?$|(?:how (?:many|much)|can (?:you|u))\b)
+    |(?:, (?:so|now|and then)|(?<="),| [-–—]) (?=(?:please )?(?:{_REQUESTS})\b)| [-–—] and |(?<=please), and[ ]
     |(?:,? and|,) (?=(?:(?!and |or |which |that |this |it )[\w"'“”-]+ ){{1,3}}(?:means|refers to|stands for) )
-    |,? and (?=(?:i|we) (?:call|define|consider|only|always|never|prefer) |call |define |always |never |from now on
+    |,? and (?=(?:i|we) (?:call|define|consider|only|always|never|prefer) |call |define |from now on
+    |(?:always|never) (?!comes? |have |has |pays? |\w+ed )
     |in future|around here )|, and (?=[\w-]+(?: [\w-]+)? is [^,]*(?:divided by|minus|plus))
-    |，(?=[^，]*(?:多少|哪[些个家]|几个)(?!.*都)[^，]*$)|，(?=[^，]{{1,12}}(?:是指|指的是|就是[^，]*(?:除以|减去
-    |扣掉)))|，(?=另外|对了)
-    |，(?=(?:先|再|请|帮我|重新|按[^，]{{1,6}})*(?:看[下看]|查一?下|[拉算排]一?下|统计一?下)[^，]*$)
+    |，(?=[^，]*(?:多少|哪[些个家]|几[个家条])(?!.*都)[^，]*$)|，(?=[^，]{{1,12}}(?:是指|指的是|就是[^，]*(?:除以|减去
+    |扣掉)))|，(?=另外|对了|还有，)
+    |，(?=(?:先|再|请|帮我|重新|按[^，]{{1,6}})*(?:看[下看]|查一?下|[拉算排数]一?下|统计一?下)[^，]*$)
     |(?<=算[^，]{{2}})，(?=[^，]*\d[^，]*算)"""
 )
 _CONTINUES = pattern(
@@ -50,12 +51,6 @@ _QUESTION = pattern(
     |多少|哪|什么|怎么|是否|是不是|有没有|啥|来着|几[个位条家次]|[吗呢]\W*$
     |^(?:请|帮我|帮忙|给我|再|先|重新)*(?:列出|显示|查询|查找|查一?下|找出|统计|计算|返回|给出|告诉|看[看下]|导出
     |[拉算排]一?下|对比)"""
-)
-# A request in key words, with no verb: "signups by channel".
-_TERSE = pattern(
-    r"""^(?!the |an? |our ).*\b(?:by|per|vs|for each|please|pls)\b|^(?:total|avg|average|mean|number of|top|need|same
-    |now|only)\b
-    |^(?:各|按|再|只看)|一下|看看|给我|占比|趋势|试试"""
 )
 _AGREEMENT = (
     r"yes|yep|yeah|sure|ok|okay|correct|right|exactly|agreed|sounds good|that's right|do that|go ahead"
@@ -88,7 +83,7 @@ class Mood(Enum):
     QUESTION = auto()  # or a request for data
     STATEMENT = auto()
     SMALL_TALK = auto()
-    REMARK = auto()  # on the last answer or the day, or something only supposed
+    REMARK = auto()  # a statement that is of the moment: "that looks too high"
     UNCLEAR = auto()  # "bed occupancy october", or a language that these patterns do not know
 
 
@@ -109,16 +104,9 @@ def mood(sentence: str) -> Mood:
     sentence = sentence.replace("’", "'")
     if _SMALL_TALK.match(sentence):
         return Mood.SMALL_TALK
-    if asks(sentence):
+    if _QUESTION.search(sentence):
         return Mood.QUESTION
-    if _ASSERTS.search(sentence):
-        return Mood.STATEMENT
-    return Mood.QUESTION if _TERSE.search(sentence) else Mood.UNCLEAR
-
-
-def asks(sentence: str) -> bool:
-    """Whether it has the form of a question or a request."""
-    return bool(_QUESTION.search(sentence))
+    return Mood.STATEMENT if _ASSERTS.search(sentence) else Mood.UNCLEAR
 
 
 def agrees(message: str) -> bool:

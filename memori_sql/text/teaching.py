@@ -5,13 +5,21 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 
-from memori_sql.text import cues, definitions, sentences, verdicts
+from memori_sql.text import cues, definitions, intents, sentences, verdicts
 from memori_sql.text.cleaning import clip
 from memori_sql.text.definitions import LONGEST_SENTENCE, Definition
+from memori_sql.text.intents import Intent
 from memori_sql.text.sentences import Mood, pattern
 from memori_sql.text.words import terms
 
 READ_LIMIT = 8_000  # characters of one message that are read for teaching and for search terms
+
+# By the chance that a sentence teaches:
+_TAUGHT = 0.6  # it is learned with no set phrase and no model
+_TAUGHT_IN_A_REQUEST = 0.75
+_CHANGED = 0.45
+_BELIEVED = 0.35  # what a model extracts from it needs no review
+_DISMISSED = 0.05  # below this it costs no model call, and even a set phrase does not count
 
 
 class Act(Enum):
@@ -48,16 +56,17 @@ class Sentence:
 
 _LEAD_IN = pattern(
     rf"""^(?:(?:actually|also|and|but|so|ok|okay|oh|oops|no(?=,)|well|hi|hey|now|please|btw|by the way|correction
-    |update|wait|fyi
-    |one more thing|to be clear|before we start|for (?:me|us)|in our (?:company|team|business|world)|around here
-    |{cues.LASTING})[,:]? |(?:{cues.FOR_NOW}|{cues.REMEMBER}|{cues.LASTING_ZH}|另外|对了|其实|现在|好的|不对
+    |update|wait|fyi|one more thing|to be clear|before we start|for (?:me|us|our purposes)|around here
+    |in our (?:company|team|business|world)|{cues.LASTING})[,:]?[ ]
+    |(?:{cues.FOR_NOW}|{cues.REMEMBER}|{cues.BY_THE_WAY}|{cues.LASTING_ZH}|另外|还有(?=，)|对了|其实|现在|好的|不对
     |请)[,:，：]? ?)+"""
 )
 _TRAILER = pattern(rf"(?:,? (?:{cues.LASTING}|{cues.FOR_NOW}|please|pls|btw|now|instead|thanks|ok))*[\s.!;,。！；，]*$")
 _SAID_FOR_NOW = pattern(rf"^(?:\w+,? ){{0,2}}(?:{cues.FOR_NOW})|(?:{cues.FOR_NOW})\W*$")
 _SAID_TO_REMEMBER = pattern(rf"^(?:\w+,? )?(?:{cues.REMEMBER})")
 _OPEN_QUESTION = pattern(
-    r"""^(?:how(?! we)|what(?! i\b)|which|who|why|where|is|are|was|were|does|did|do (?!not|that|this|it))\b
+    r"""^(?:how(?! we)|what(?! i\b)|which|who|why|where|when (?:is|was|did)|is|are|was|were|does|did|do (?!not|that
+    |this|it))\b
     |(?:多少|哪|什么)(?!.*都)|[吗呢]\W*$|[?？]$"""
 )
 _REQUEST = pattern(
@@ -71,9 +80,8 @@ _LEANS_BACK = pattern(
     |^for (?:every|all)\b[^,]*$|^\d+ \w+$
     |^(?:都)?(?:照|按)?这样|^都这样"""
 )
-_SETS_THE_SCENE = pattern(
-    r"(?:for (?!context|ref|your|the record)|(?:in|on|from|between|with|as of|based on) ).*[^.!;]$"
-)  # "For the last race, who won?"
+# As in "For the last race, who won?"
+_SETS_THE_SCENE = pattern(r"(?:for (?!context|ref|your)|(?:in|on|between|with|based on|among|of) )[^,]*[^.!;]$")
 _ASKS_IN_FULL = pattern(r"\b(?:how (?:many|much)|what|which|total|average|count)\b|多少|哪")
 
 
@@ -82,52 +90,86 @@ def _read_sentence(text: str) -> Sentence:
     if mood is Mood.SMALL_TALK or len(text) > LONGEST_SENTENCE:
         return Sentence(text, mood)
     plain = text.replace("’", "'")
-    if cues.ONCE.search(plain) and not cues.SAID_TO_LAST.search(plain):
+    is_lasting = bool(cues.SAID_TO_LAST.search(plain))
+    if cues.ONCE.search(plain) and not is_lasting:
         return Sentence(text, mood, Act.WAIVE, plain)
+    lesson = _lesson_in(plain)
+    if not terms(lesson) or _OPEN_QUESTION.search(lesson):
+        return Sentence(text, mood)
+    taught = Sentence(text, Mood.STATEMENT, lesson=lesson, temporary=bool(_SAID_FOR_NOW.search(plain)))
+    outright, intent = _said_outright(taught, plain), intents.of(plain, signs(plain))
+    if intent is None:
+        return outright or Sentence(text, mood)
+    if outright and (intent.teaches >= _DISMISSED or outright.act is Act.AMEND or cues.NEEDS_NO_CONTEXT.match(plain)):
+        is_vague = outright.kind == "preference" and outright.act is Act.PREFER  # it only says that it lasts
+        return _meant(outright, intent) if is_vague and intent.chance > 0.5 else outright
+    if _is_likely_enough(meant := _meant(taught, intent), mood, intent):
+        return meant
+    if mood is Mood.QUESTION or intent.teaches < _DISMISSED:
+        return Sentence(text, Mood.REMARK if mood is Mood.STATEMENT else Mood.QUESTION)
+    return Sentence(text, Mood.STATEMENT if intent.teaches >= _BELIEVED else Mood.UNCLEAR)
+
+
+def _is_likely_enough(meant: Sentence, mood: Mood, intent: Intent) -> bool:
+    """A change or a withdrawal needs less, since it does nothing unless it also names a memory."""
+    if mood is Mood.QUESTION:
+        return meant.act is not Act.REMEMBER and intent.chance >= _TAUGHT_IN_A_REQUEST
+    return intent.teaches >= (_CHANGED if meant.act in (Act.AMEND, Act.WITHDRAW) else _TAUGHT)
+
+
+def _lesson_in(plain: str) -> str:
     lesson = _LEAD_IN.sub("", plain)
     if _POLITE_QUESTION.match(lesson):
         lesson = _POLITE_QUESTION.sub("", lesson).rstrip("?")
-    lesson = _TRAILER.sub("", lesson, count=1)
-    if not terms(lesson) or _OPEN_QUESTION.search(lesson):
-        return Sentence(text, mood)
-    untaught = Sentence(text, mood if mood is Mood.QUESTION else Mood.REMARK)
-    if cues.SUPPOSES.search(lesson):
-        return untaught
-    taught = Sentence(text, Mood.STATEMENT, lesson=lesson, temporary=bool(_SAID_FOR_NOW.search(plain)))
-    if found := _said_outright(taught, plain):
-        return found
-    is_about_memory = cues.NAMES_A_MEMORY.search(lesson) or cues.NAMES_A_LEVEL.search(lesson)
-    if cues.OF_THE_MOMENT.search(lesson) and not is_about_memory:
-        return untaught
-    return (not _REQUEST.match(lesson) and _implied(taught, plain)) or Sentence(text, mood)
+    return _TRAILER.sub("", lesson, count=1)
+
+
+def signs(plain: str) -> list[str]:
+    """The patterns that a sentence matches, as further evidence of its intent."""
+    lesson = _lesson_in(plain)
+    may_define = not _REQUEST.match(lesson)
+    found = {
+        "lasting": cues.SAID_TO_LAST.search(plain),
+        "rule": cues.RULE.search(lesson) or cues.PREFERENCE.search(lesson),
+        "withdrawal": cues.WITHDRAWAL.search(lesson),
+        "memory": cues.NAMES_A_MEMORY.search(lesson),
+        "threshold": definitions.THRESHOLD.search(lesson),
+        "calculation": definitions.CALCULATION.search(lesson),
+        "stated": may_define and definitions.stated_within(lesson),
+        "shaped": may_define and (it := definitions.shaped(lesson)) and definitions.is_criterion(it.body),
+    }
+    return [sentences.mood(plain).name, *(name for name, matches in found.items() if matches)]
 
 
 def _said_outright(sentence: Sentence, plain: str) -> Sentence | None:
-    lesson, is_lasting = sentence.lesson, bool(cues.SAID_TO_LAST.search(plain))
-    asks_for_data = bool(_REQUEST.match(lesson))
-    if not asks_for_data:
-        if defined := definitions.stated_within(lesson) if not cues.WITHDRAWAL.match(lesson) else None:
+    lesson = sentence.lesson
+    if not _REQUEST.match(lesson):
+        if not cues.WITHDRAWAL.match(lesson) and (defined := definitions.stated_within(lesson)):
             return _defining(sentence, defined)
         if cues.WITHDRAWAL.search(lesson):
             return replace(sentence, act=Act.WITHDRAW, kind="preference")
-        if is_lasting and (defined := definitions.implied(lesson, is_meant_to_last=True)):
-            return _defining(sentence, defined)
     if cues.RULE.search(lesson):
         return replace(sentence, act=Act.PREFER, kind="rule")
-    is_habitual = not asks_for_data and not definitions.is_spoken_of(lesson) and cues.HABITUAL.search(plain)
-    if is_lasting or is_habitual or sentence.temporary or cues.PREFERENCE.search(lesson):
+    is_lasting = cues.SAID_TO_LAST.search(plain)
+    if is_lasting and (it := definitions.shaped(lesson)) and it.wording == lesson and definitions.is_criterion(it.body):
+        return _defining(sentence, it)
+    kind = "preference" if sentence.temporary or is_lasting else "term"
+    if cues.AMENDMENT.match(lesson):
+        return replace(sentence, act=Act.AMEND, kind=kind)
+    if kind == "preference" or cues.PREFERENCE.search(lesson):
         return replace(sentence, act=Act.PREFER, kind="preference")
-    return None
+    return replace(sentence, act=Act.REMEMBER) if _SAID_TO_REMEMBER.match(plain) or cues.ROLE.match(lesson) else None
 
 
-def _implied(sentence: Sentence, plain: str) -> Sentence | None:
-    lesson, is_noted = sentence.lesson, bool(_SAID_TO_REMEMBER.match(plain))
-    if defined := definitions.implied(lesson, is_meant_to_last=is_noted):
+def _meant(sentence: Sentence, intent: Intent) -> Sentence:
+    """A definition whose key cannot be made out is kept as a fact, which search finds by its words."""
+    if intent.label == "define" and (defined := definitions.shaped(sentence.lesson)):
         return _defining(sentence, defined)
-    if cues.AMENDMENT.search(_LEAD_IN.sub("", plain)) and not is_noted:
-        return replace(sentence, act=Act.AMEND, kind="term")
-    is_a_fact = cues.ABOUT_US.search(lesson) or cues.ABOUT_THE_DATA.search(lesson) or definitions.is_spoken_of(lesson)
-    return replace(sentence, act=Act.REMEMBER) if is_noted or (is_a_fact and not sentences.asks(plain)) else None
+    if intent.label == "amend":
+        return replace(sentence, act=Act.AMEND)
+    if intent.label in ("prefer", "withdraw"):
+        return replace(sentence, act=Act[intent.label.upper()], kind="preference")
+    return sentence if sentence.act else replace(sentence, act=Act.REMEMBER)
 
 
 def _defining(sentence: Sentence, it: Definition) -> Sentence:
@@ -136,29 +178,27 @@ def _defining(sentence: Sentence, it: Definition) -> Sentence:
     )
 
 
-def _leans_back(sentence: Sentence) -> bool:
-    """As "Skip them from now on" does."""
-    return sentence.act in (Act.PREFER, Act.WITHDRAW) and bool(_LEANS_BACK.match(sentence.lesson))
-
-
 @lru_cache(maxsize=8)  # a call reads its question for the journal, and again for recall
 def read(message: str) -> tuple[Sentence, ...]:
     """The sentences of a message, each with what it teaches. One that leans on the one before takes that in."""
     found: list[Sentence] = []
     for sentence in map(_read_sentence, sentences.split(clip(message, READ_LIMIT))):
-        before = found[-1] if found and len(found[-1].text) + len(sentence.text) <= LONGEST_SENTENCE else None
-        is_weak = before and before.act in (None, Act.REMEMBER)
-        if before and is_weak and sentence.mood is Mood.QUESTION and _SETS_THE_SCENE.match(before.text):
-            found[-1] = Sentence(before.text, Mood.QUESTION)
-        elif before and not before.act:
-            said = _TRAILER.sub("", sentence.text.replace("’", "'"), count=1)
-            if not sentence.key and not said.endswith("?") and (defined := definitions.gloss(before.text, said)):
-                sentence = _defining(replace(sentence, text=defined.wording), defined)
-        if before and before.act in (None, Act.AMEND, sentence.act) and _leans_back(sentence):
-            text = f"{found.pop().text} {sentence.text}"
-            sentence = replace(sentence, text=text, lesson=f"{before.text} {sentence.lesson}")
-        found.append(sentence)
+        is_short = found and len(found[-1].text) + len(sentence.text) <= LONGEST_SENTENCE
+        found += _together(found.pop(), sentence) if is_short else [sentence]
     return tuple(found)
+
+
+def _together(before: Sentence, sentence: Sentence) -> list[Sentence]:
+    if not before.key and sentence.mood is Mood.QUESTION and _SETS_THE_SCENE.match(before.text):
+        return [Sentence(before.text, Mood.QUESTION), sentence]
+    said = _TRAILER.sub("", sentence.text.replace("’", "'"), count=1)
+    if not (before.act or sentence.key or said.endswith("?")) and (defined := definitions.gloss(before.text, said)):
+        return [before, _defining(replace(sentence, text=defined.wording), defined)]
+    # As in "Those are only tests. Skip them from now on."
+    leans_back = sentence.act in (Act.PREFER, Act.WITHDRAW) and _LEANS_BACK.match(sentence.lesson)
+    if leans_back and before.act not in (Act.DEFINE, Act.WAIVE):
+        return [replace(sentence, text=f"{before.text} {sentence.text}", lesson=f"{before.text} {sentence.lesson}")]
+    return [before, sentence]
 
 
 _PROPOSES = pattern(
@@ -184,7 +224,8 @@ def is_follow_up(message: Sequence[Sentence]) -> bool:
     opening = next((sentence for sentence in message if sentence.mood is not Mood.SMALL_TALK), None)
     if opening is None or opening.act not in (None, Act.WAIVE):
         return False
-    return sentences.refers_back(opening.text) or bool(opening.act and not _ASKS_IN_FULL.search(opening.text))
+    asks_in_full = any(_ASKS_IN_FULL.search(it.text) and len(terms(it.text)) > 2 for it in message)
+    return sentences.refers_back(opening.text) or bool(opening.act and not asks_in_full)
 
 
 def stands_alone(text: str) -> bool:
@@ -207,8 +248,13 @@ def classify(text: str) -> tuple[str, str | None]:
 
     A key replaces what had it before, so here only a stated definition gets one.
     """
-    first = next(iter(read(text)), None)
-    if first and (first.act is Act.PREFER or (first.act is Act.DEFINE and definitions.stated(first.lesson))):
+    plain = next(iter(sentences.split(text[:LONGEST_SENTENCE])), "").replace("’", "'")
+    lesson = _lesson_in(plain)
+    is_telling = terms(lesson) and not _OPEN_QUESTION.search(lesson) and not cues.ONCE.search(plain)
+    first = _said_outright(Sentence(plain, Mood.STATEMENT, lesson=lesson), plain) if is_telling else None
+    if first and first.act in (Act.DEFINE, Act.PREFER):
         return first.kind, first.key
     states = text[:5].lower() in ("only ", "don't") and _MAIN_VERB.match(text[:LONGEST_SENTENCE])
-    return ("preference" if _DIRECTIVE.match(text) and not states else "fact"), None
+    intent = intents.of(plain, signs(plain)) if is_telling and not first else None
+    prefers = (_DIRECTIVE.match(text) and not states) or (intent and intent.label == "prefer" and intent.chance > 0.9)
+    return ("preference" if prefers else "fact"), None

@@ -45,6 +45,11 @@ _PIECE = re.compile(
     rf"{_NUMBER}|(?P<cjk>[{CJK}]+)|(?P<word>[^\W0-9_{CJK}]+)|(?P<sign>[<>=!]=?|[+#%*/]|(?<!\w)-(?=[0-9])"
     r"|(?<=[A-Z])-(?![\w-]))"  # as in the rating AA-
 )
+_SMALL_NUMBERS = {"twice": 2} | {
+    word: number
+    for number, word in enumerate("two three four five six seven eight nine ten".split(), 2)  # noqa: SIM905
+}
+_SPELLED = re.compile(rf"\b(?:{'|'.join(_SMALL_NUMBERS)})\b", re.IGNORECASE | re.ASCII)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"(?<=[a-z])(?:(n)'t|'(?:s|m|re|ll|ve|d))\b", re.IGNORECASE)
@@ -90,6 +95,11 @@ def terms(text: str) -> list[str]:
 
 def numbers(text: str) -> list[str]:
     return [_number(piece) for piece in _pieces(text) if piece["digits"]]
+
+
+def with_digits(text: str) -> str:
+    """Small numbers in digits: "twice or more" is "2 or more". "One" is left alone, being more often a pronoun."""
+    return _SPELLED.sub(lambda found: str(_SMALL_NUMBERS[found[0].lower()]), text)
 
 
 def words(text: str) -> list[str]:

@@ -61,7 +61,7 @@ def test_what_was_derived_from_the_rows_still_serves(stored, opened, provider):
     memori = opened(stored.url, user_id="ann", **embedding(provider))
     recalled = memori.recall("Total of high-risk loans?")
     assert texts(recalled.memories)[:2] == ["Only approved loans", "High-risk means a score below 750"]
-    assert "«amt» became «amount»" in memori.recall("Total?", error="no such column: amt").text
+    assert memori.recall("Total?", error="no such column: amt").memories[-1].kind == "fix"
     assert [edge.neighbour for edge in memori.neighbours("Acme")] == ["Bolt"]
     assert [it.outcome for it in memori.check("SELECT * FROM loans").verdicts] == ["violated"]
     assert memori.policies()[0].weights == {"same words": 0.5}

@@ -1,7 +1,17 @@
 import pytest
 
-from memori_sql.sql import fragments
+from memori_sql.sql import ddl, fragments, guessing
+from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.finding import find_sql
+from memori_sql.text import teaching
+from tests.support.cases import cases
+
+SCHEMA = """
+CREATE TABLE customers (id INT, age INT, name TEXT);
+CREATE TABLE loans (id INT, customer_id INT, amount INT, credit_score INT, term_months INT, renewal_count INT,
+    origination_fee REAL, late_fee REAL, rebate_amount REAL, status TEXT, channel TEXT, branch VARCHAR(20));
+"""
+CATALOG = Catalog({it.name: it for it in ddl.tables_in(SCHEMA)})
 
 
 @pytest.mark.parametrize(
@@ -41,6 +51,10 @@ def test_sql_is_found_in_a_reply(reply, expected):
         ("risky means below 650 and over 90 days late", "score < 650", None),
         ("only approved loans", "status = 'approved' OR amount > 5", None),
         ("only approved loans", "((( not sql", None),
+        ("risky means 650 or less", "score < 650", None),
+        ("skip loans under 500", "amount >= 500", "amount >= 500"),
+        ("skip loans under 500", "amount < 500", None),
+        ("jumbo means over 700k", "kind = 'jumbo' AND amount > 700000", "amount > 700000"),
     ],
 )
 def test_a_fragment_is_taken_from_a_query_only_if_it_agrees(text, where, expected):
@@ -61,3 +75,25 @@ def test_a_fragment_is_taken_from_a_query_only_if_it_agrees(text, where, expecte
 def test_a_models_fragment_is_vetted(fragment, kept):
     text = "high-risk means a credit score below 650"
     assert (fragments.vetted(fragment, text, text) == fragment) is kept
+
+
+@pytest.mark.parametrize(
+    ("text", "fragment", "kept"),
+    [
+        ("never the staff channel", "channel <> 'staff'", True),
+        ("never the staff channel", "status <> 'staff'", False),
+        ("never the staff channel", "channel <> 'Staff'", False),
+        ("risky means below 650", "credit_score < 650", True),
+        ("risky means below 650", "risky < 650", False),
+        ("income is the late fee less the rebate", "late_fee - rebate_amount", True),
+        ("income is the late fee less the rebate", "late_fee - credit_score", False),
+    ],
+)
+def test_with_a_catalog_a_models_fragment_must_have_the_likely_columns(text, fragment, kept):
+    assert (fragments.vetted(fragment, text, text, CATALOG) == fragment) is kept
+
+
+@pytest.mark.parametrize(("text", "expected"), cases("guesses.txt"))
+def test_a_fragment_is_guessed_only_where_the_words_leave_no_doubt(text, expected):
+    [sentence] = teaching.read(text)
+    assert (guessing.guess(sentence.lesson or text, sentence.key, CATALOG) or "-") == expected

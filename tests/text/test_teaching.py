@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from memori_sql.model import Draft
 from memori_sql.text import conflicts, teaching
 from tests.support.cases import cases
+from training import intents as training
 
 
 @pytest.mark.parametrize(("message", "expected"), cases("teaching.txt"))
@@ -49,3 +50,8 @@ def test_any_text_can_be_read(pieces):
     for sentence in teaching.read(" ".join(pieces)):
         assert sentence.text
         assert bool(sentence.key) == (sentence.act is teaching.Act.DEFINE)
+
+
+def test_the_weights_are_those_of_the_training_sentences():
+    heading = training.heading(*training.examples()[:2])
+    assert training.WEIGHTS.read_text("utf-8").partition("\n")[0] == heading, "run `make weights`"
