@@ -54,6 +54,13 @@ def test_it_reads_the_schema_asks_with_memory_runs_the_query_and_says_what_it_ap
     assert "only approved loans" in provider.last.block
 
 
+@only_sqlite
+def test_a_query_that_finds_nothing_is_no_example(asking, memory):
+    assert asking("Total lent?", "SELECT sum(amount), count(*) FROM loans WHERE status = 'lent'").rows == ((None, 0),)
+    assert memory.flush()
+    assert memory.search(kind="example") == []
+
+
 def test_it_gains_an_example_and_a_fix(asking, memory, provider):
     asking("Total lent?", GOOD.replace("amount", "amt"), GOOD)
     assert memory.flush()

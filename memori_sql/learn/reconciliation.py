@@ -38,6 +38,8 @@ def reconcile(lesson: Lesson, known: Sequence[Stored]) -> Plan:
         if row.standing == standing and (not draft.key or row.slot == draft.slot)
         if conflicts.same_meaning(draft.text, row.text, standing=standing)
     ]
+    if conflicts.only_reports(sentence, known):
+        return Plan(level=level)
     if draft.status == "review":
         return Plan(level=level, write=[] if twins else [draft])
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
-from memori_sql.text import claims, cues
+from memori_sql.text import claims, cues, definitions
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.sentences import pattern
 from memori_sql.text.teaching import Act, Sentence
@@ -72,7 +72,8 @@ C = TypeVar("C", bound=Claim)
 
 def overruled(sentence: Sentence, known: Iterable[C]) -> list[C]:
     """Those of `known` that cannot hold beside the sentence. What it merely repeats is not among them."""
-    found = _at_odds(sentence, list(known))
+    others = list(known)
+    found = [] if only_reports(sentence, others) else _at_odds(sentence, others)
     return [
         claim for claim in found if not same_meaning(sentence.lesson, claim.text, standing=claim.kind in STANDING_KINDS)
     ]
@@ -149,6 +150,13 @@ def _replaces(sentence: Sentence, old: str) -> bool:
     )
     is_other_value = _with_alternatives(said - about) & about
     return bool(_REPLACES.search(sentence.text) and (is_named or is_other_value)) and not claims.is_negative(old)
+
+
+def only_reports(sentence: Sentence, known: Iterable[Claim]) -> bool:
+    """ "Conversion is under 2%" has the shape of a definition, but not beside one that is no threshold."""
+    if sentence.act is not Act.DEFINE or definitions.stated(sentence.lesson) or not numbers(sentence.body):
+        return False
+    return len(_frame(sentence.body)) <= 1 and any(_one_key(sentence, it) and not numbers(it.text) for it in known)
 
 
 def concerns(message: str, claim: Claim) -> bool:

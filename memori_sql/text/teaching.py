@@ -18,8 +18,8 @@ READ_LIMIT = 8_000  # characters of one message that are read for teaching and f
 _TAUGHT = 0.6  # it is learned with no set phrase and no model
 _TAUGHT_IN_A_REQUEST = 0.75
 _CHANGED = 0.45
-_BELIEVED = 0.35  # what a model extracts from it needs no review
-_DISMISSED = 0.05  # below this it costs no model call, and even a set phrase does not count
+_BELIEVED = 0.1  # what a model extracts from it needs no review
+_DISMISSED = 0.03  # below this it costs no model call, and even a set phrase does not count
 
 
 class Act(Enum):
@@ -74,6 +74,7 @@ _REQUEST = pattern(
     |找出|统计)
     |^(?:list|count|name|state|display) (?:(?:me|us|the|all|an?|every)\b|.* (?:who|that|which|whose)\b)"""
 )
+_HOLDS_A_QUERY = pattern(r"(?-i:SELECT .* FROM) |\bselect \w+[(,].* from ")
 _POLITE_QUESTION = pattern(r"^(?:(?:can|could|would|will) you|can we)(?: please)? ")
 _LEANS_BACK = pattern(
     r"""^(?:\w+ ){1,3}(?:them|it|(?:those|these|that|this)(?= (?:for|in|on|out|from|way|every|always)\b|$))\b
@@ -107,11 +108,14 @@ def _read_sentence(text: str) -> Sentence:
         return meant
     if mood is Mood.QUESTION or intent.teaches < _DISMISSED:
         return Sentence(text, Mood.REMARK if mood is Mood.STATEMENT else Mood.QUESTION)
-    return Sentence(text, Mood.STATEMENT if intent.teaches >= _BELIEVED else Mood.UNCLEAR)
+    is_believed = intent.teaches >= (_BELIEVED if mood is Mood.STATEMENT else _CHANGED)
+    return Sentence(text, Mood.STATEMENT if is_believed else Mood.UNCLEAR)
 
 
 def _is_likely_enough(meant: Sentence, mood: Mood, intent: Intent) -> bool:
     """A change or a withdrawal needs less, since it does nothing unless it also names a memory."""
+    if _HOLDS_A_QUERY.search(meant.text):  # which is a correction, and teaches an example
+        return False
     if mood is Mood.QUESTION:
         return meant.act is not Act.REMEMBER and intent.chance >= _TAUGHT_IN_A_REQUEST
     return intent.teaches >= (_CHANGED if meant.act in (Act.AMEND, Act.WITHDRAW) else _TAUGHT)

@@ -64,6 +64,8 @@ def test_update_opens_a_version_and_drops_the_old_fragment(memori):
     third = memori.update(first.id, "large means over 300k", sql="amount > 300000")
     assert (third.key, third.sql) == ("large", "amount > 300000")
     assert [version.id for version in memori.history(second.id)] == [first.id, second.id, third.id]
+    with pytest.raises(MemoriError, match="sql must be a string"):
+        memori.update(first.id, "large means over 400k", sql=0)
     assert memori.search() == [third]
 
 

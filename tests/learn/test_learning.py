@@ -82,6 +82,49 @@ def test_a_partial_change_keeps_the_rest_of_a_memory(either, chat):
     )
 
 
+def test_teaching_needs_no_set_phrase(either, chat):
+    for message in (
+        "A shipment is overdue once it has sat for more than 6 days",
+        "Cancelled bookings just clutter things. Leave them out of every report.",
+        "Finance has raised the overdue cutoff to 9 days",
+        "Margin means price minus cost",
+        "Freight should also come off margin",
+    ):
+        chat(message)
+    assert either.flush()
+    assert [(it.kind, it.text) for it in reversed(either.search())] == [
+        ("preference", "Cancelled bookings just clutter things. Leave them out of every report"),
+        ("term", "overdue means it has sat for more than 9 days"),
+        ("metric", "Margin means price minus cost. Then: Freight should also come off margin"),
+    ]
+
+
+def test_talk_about_results_changes_nothing(either, chat):
+    known = ["Conversion means orders divided by visits", "Whale means spend over 5000", "Always exclude refunds"]
+    either.add_many(known)
+    for message in (
+        "Conversion is under 2%",
+        "whales: by region for Q3",
+        "make the whale chart 12 weeks",
+        "good, the refunds aren't showing up anymore",
+        "forget conversion, show me order counts",
+        "I get a different count every time",
+    ):
+        chat(message)
+    assert either.flush()
+    assert texts(reversed(either.search())) == known
+
+
+def test_a_guessed_fragment_is_shown_as_a_guess_until_a_reply_uses_it(either, chat):
+    chat("Risky means a credit score below 650", answer="Noted.")
+    assert either.flush()
+    assert either.check("SELECT * FROM loans", question="Any risky loans?").verdicts == ()
+    asked = chat("How many risky loans?", answer="SELECT count(*) FROM loans WHERE credit_score < 650")
+    assert "(likely SQL: credit_score < 650)" in asked.block
+    assert either.flush()
+    assert "(SQL: credit_score < 650)" in chat("List the risky loans").block
+
+
 def test_a_withdrawn_filter_is_gone(either, chat):
     for message in ("Only approved loans", "Always sort loans by date", "Stop filtering to approved"):
         chat(message)
@@ -166,7 +209,8 @@ def test_with_the_extractor_off_turns_are_only_recorded(make, chat, db):
 )
 def test_a_model_extracts_every_kind(teach, said, kind, text, key):
     [memory] = teach(said, operation(text, kind=kind, key=key))
-    assert (memory.text, memory.kind, memory.key, memory.source) == (text, kind, key, "llm")
+    assert (memory.kind, memory.key and memory.key.lower().rstrip("s"), memory.source) == (kind, key, "llm")
+    assert memory.text in (text, said)  # the user's own words stay, where the model's add nothing
 
 
 def test_entities_relations_importance_and_fragments_are_kept_if_the_user_spoke_of_them(teach, db):
@@ -205,7 +249,8 @@ def test_entities_relations_importance_and_fragments_are_kept_if_the_user_spoke_
     ids=lambda it: it["text"],
 )
 def test_what_the_user_did_not_say_is_not_believed(teach, invented):
-    assert teach("Jumbo loans are above 700k. Which branches are in Ohio?", invented) == []
+    learned = teach("Jumbo loans are above 700k. Which branches are in Ohio?", invented)
+    assert [(it.text, it.key) for it in learned] == [("Jumbo loans are above 700k", "Jumbo loans")]
 
 
 def test_a_garbled_definition_gives_way_to_the_users_own_words(teach):
@@ -252,6 +297,7 @@ def test_the_model_sees_the_summary_recent_turns_and_similar_memories_but_no_sys
     assert shown["Summary"] == provider.extractions[2].shown["Summary"] == ["The user is preparing the audit report"]
     assert shown["Known memory 1"] == ["the audit is in March"]
     assert shown["Earlier message"] == ["I am preparing the audit report", "Which loans are overdue?"]
+    assert provider.extractions[0].shown["Table"] == ["loans(id, amount, status, credit_score, state)"]
     assert "CREATE TABLE" not in provider.extractions[1].text
     assert provider.extractions[1].body["response_format"]["json_schema"]["strict"] is True
 

@@ -62,7 +62,7 @@ def test_an_extractor_that_never_answers_is_called_a_bounded_number_of_times(mak
     memori.add("never show emails")
     provider.gate.clear()
     chat("Hi")
-    chat("Hi, I am new here")
+    chat("Hi, the ledger is rebuilt by the night team")
     assert memori.flush()
     assert len(provider.extractions) <= 3
     assert (texts(memori.search()), db.turns()[1].status) == (["never show emails"], "parked")
