@@ -9,7 +9,7 @@ from pathlib import Path
 import psycopg
 
 from memori_sql.model import slot_for
-from memori_sql.text import teaching
+from memori_sql.text import classifying
 from tests.support import postgres
 from tests.support.database import Database
 
@@ -49,7 +49,7 @@ def analyse(url: str) -> None:
 
 @cache
 def _classified(clause: str) -> tuple[str, str | None, str | None]:
-    kind, key = teaching.classify(clause)
+    kind, key = classifying.classify(clause)
     return kind, key, key and slot_for(key, "")
 
 

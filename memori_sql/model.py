@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args
 
 from memori_sql.text import words
-from memori_sql.text.conflicts import STANDING_KINDS
+from memori_sql.text.topics import STANDING_KINDS
 
 if TYPE_CHECKING:
     import numpy

@@ -14,7 +14,7 @@ from memori_sql.serialising import plain
 from memori_sql.store import browsing, catalogs, memories, steps, upkeep
 from memori_sql.store.browsing import Wanted
 from memori_sql.text import words
-from memori_sql.text.conflicts import STANDING_KINDS
+from memori_sql.text.topics import STANDING_KINDS
 
 Tier = Literal["standing", "short-term", "long-term"]
 _MOST_EDGES = 150

@@ -18,7 +18,7 @@ from memori_sql.model import Memory
 from memori_sql.results import Check, Schema
 from memori_sql.sql import sources
 from memori_sql.sql.finding import find_sql
-from memori_sql.text.conflicts import STANDING_KINDS
+from memori_sql.text.topics import STANDING_KINDS
 
 _SCHEMA_SECONDS = 60.0
 _LONGEST_STATEMENT = 5_000

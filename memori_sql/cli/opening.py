@@ -117,5 +117,6 @@ def has_extra(name: str) -> bool:
 def need_extra(name: str) -> None:
     if not has_extra(name):
         raise InvalidInputError(
-            f'this command needs the `{name}` extra: run pip install ".[{name}]" in the folder of memori_sql'
+            f'this command needs memori_sql\'s `{name}` extra (pip install ".[{name}]" in its folder), '
+            f"or run: pip install {' '.join(EXTRAS[name])}"
         )

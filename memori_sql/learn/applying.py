@@ -14,7 +14,7 @@ from memori_sql.sql import fragments
 from memori_sql.sql.catalog import Catalog
 from memori_sql.store import Connection, memories, survey, versions
 from memori_sql.store.audit import Actor
-from memori_sql.text.conflicts import STANDING_KINDS
+from memori_sql.text.topics import STANDING_KINDS
 
 _SIMILAR = 10
 

@@ -12,7 +12,7 @@ from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Status, 
 from memori_sql.store import Connection, erasure, graph, memories, queue, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
-from memori_sql.text import claims, teaching, words
+from memori_sql.text import claims, classifying, words
 
 _BATCH = 200  # memories in one transaction of a bulk add
 
@@ -26,7 +26,7 @@ class Addition(NamedTuple):
 def completed(draft: Draft) -> Draft:
     """Infer the kind and the key where they are missing."""
     is_given = draft.kind and (draft.key or draft.kind not in DEFINITION_KINDS)
-    kind, key = (draft.kind, None) if is_given else teaching.classify(draft.text)
+    kind, key = (draft.kind, None) if is_given else classifying.classify(draft.text)
     kind = draft.kind or ("term" if draft.key and kind == "fact" else kind)
     key = draft.key or (key if kind in DEFINITION_KINDS else None)
     return replace(draft, kind=kind, key=key, entities=(Entity(key, kind),) if key else ())
@@ -93,7 +93,7 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
 def _key_after(old: Stored, text: str) -> str | None:
     """A definition that no longer names its key may define another."""
     is_renamed = old.key and old.kind in DEFINITION_KINDS and old.key.casefold() not in text.casefold()
-    return (teaching.classify(text)[1] if is_renamed else None) or old.key
+    return (classifying.classify(text)[1] if is_renamed else None) or old.key
 
 
 def _fragment_after(old: Stored, text: str) -> str | None:

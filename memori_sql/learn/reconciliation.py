@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from memori_sql.learn.lesson import Lesson
 from memori_sql.model import LEVELS, Draft, Level, Stored, in_force
 from memori_sql.text import conflicts
-from memori_sql.text.conflicts import STANDING_KINDS
 from memori_sql.text.sentences import pattern
 from memori_sql.text.teaching import Act
+from memori_sql.text.topics import STANDING_KINDS
 
 # "Stop showing ids" is a preference in its own right. "Stop filtering", with no such filter, is nothing.
 _A_NEW_WISH = pattern(

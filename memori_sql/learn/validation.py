@@ -10,11 +10,11 @@ from memori_sql.learn.lesson import Evidence, Lesson
 from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, Turn
 from memori_sql.sql import fragments
 from memori_sql.sql.catalog import Catalog
-from memori_sql.text import claims, conflicts
+from memori_sql.text import claims, conflicts, topics
 from memori_sql.text.cleaning import one_line
-from memori_sql.text.conflicts import STANDING_KINDS
 from memori_sql.text.sentences import Mood, pattern
 from memori_sql.text.teaching import Act
+from memori_sql.text.topics import STANDING_KINDS
 from memori_sql.text.words import name, numbers, terms
 
 _DOUBTED = 0.4  # the share of a memory's words that its sentence must hold, for it to be kept for review
@@ -204,6 +204,6 @@ def _complete(text: str, said: str) -> bool:
     return (
         claims.holds_literals(said, text)
         and claims.directions(said) <= claims.directions(text)
-        and conflicts.narrows(text) >= conflicts.narrows(said)
+        and topics.narrows(text) >= topics.narrows(said)
         and claims.support(said, text) >= claims.BELIEVED
     )

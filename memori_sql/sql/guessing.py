@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Set
 from functools import lru_cache
 from itertools import pairwise
 
-from memori_sql.sql.catalog import Catalog, Table, terms_of
-from memori_sql.text import claims, conflicts, definitions
+from memori_sql.sql.catalog import Catalog, Table, mentions, terms_of
+from memori_sql.text import claims, definitions, topics
 from memori_sql.text.sentences import pattern
 from memori_sql.text.words import STOP_WORDS, numbers, terms, with_digits
 
@@ -34,6 +34,12 @@ _AN_ASIDE = pattern(r", [^,\d]*\b(?:is|are|isn't|aren't|does|doesn't|do|don't)\b
 _ABOUT_OUTPUT = pattern(
     r"\b(?:columns?|fields?|sort\w*|group\w*|mask\w*|hid(?:e|ing)|(?:not|never|n't) (?:show|display))\b"
 )
+# A value is one word. Where it may be the end or the start of a longer one, nothing is guessed.
+_BEFORE_A_VALUE = "the|in|for|from|through|on|of|with|at|only|include|exclude|skip|ignore|omit|out"
+_AFTER_A_VALUE = r"$|[,.;]| (?:in|from|of|for|to|so|are|is|don't|do|should|never|always|gets?|out)\b"
+_NO_VALUE = pattern(
+    r"(?:lat|new|old|high|low|bigg|larg|small)est|current|same|first|last|main|other|right|usual|default|own|previous|final|top|new|old"
+)
 _VALUES = r"""["']?[\w-]+["']?(?:(?:, | and | or )["']?[\w-]+["']?)*"""
 
 
@@ -44,10 +50,12 @@ def guess(text: str, key: str | None, catalog: Catalog) -> str | None:
         return None
     defined = key and (definitions.stated(text) or definitions.shaped(text))
     said, own = with_digits(defined.body if defined else text), set(terms(key or ""))
-    if not key and not (claims.is_negative(said) or conflicts.narrows(said)):
+    if not key and not (claims.is_negative(said) or topics.narrows(said)):
         return None
     reading: Callable[[str, Table, Set[str]], str | None] = _limits if numbers(said) else _formula if key else _values
-    found = {reading(said, table, own) for table in catalog.likeliest(text, _MOST_TABLES)} - {None}
+    tables, about = catalog.likeliest(text, _MOST_TABLES), set(terms(text))
+    named = [table for table in tables if mentions(about, table.name)]
+    found = {reading(said, it, own) for it in named} - {None} or {reading(said, it, own) for it in tables} - {None}
     return found.pop() if len(found) == 1 else None
 
 
@@ -119,9 +127,17 @@ def _values(said: str, table: Table, _: Set[str]) -> str | None:
 
 def _beside(column: str, said: str, table: Table) -> Iterator[list[str]]:
     name = column.replace("_", "[ _]") + "(?:e?s)?"
-    after = re.search(rf"(?i)\b(?:with|whose|where) (?:the |an? )?{name} (?:is |of |= )?({_VALUES})", said)
-    if found := after or re.search(rf"(?i)({_VALUES}) {name}\b", said):
+    after = re.search(
+        rf"(?i)\b(?:with|whose|where) (?:the |an? )?{name} (?:is |of |= )?({_VALUES})(?={_AFTER_A_VALUE})", said
+    )
+    if found := after or re.search(rf"(?i)\b(?:{_BEFORE_A_VALUE}) ({_VALUES}) {name}\b", said):
         values = re.split(r", | and | or ", re.sub("[\"']", "", found[1]))
         schema = {term for it in (table.name, *table.columns) for term in terms_of(it)}
-        if all(it not in STOP_WORDS and (about := claims.subject(it)) and schema.isdisjoint(about) for it in values):
+        if all(
+            it not in STOP_WORDS
+            and not _NO_VALUE.fullmatch(it)
+            and (about := claims.subject(it))
+            and schema.isdisjoint(about)
+            for it in values
+        ):
             yield values

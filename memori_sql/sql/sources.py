@@ -53,7 +53,8 @@ def engine_for(source: object) -> Engine:
     try:
         return create_engine(url, poolclass=NullPool, connect_args=options, hide_parameters=True)
     except (NoSuchModuleError, ImportError) as error:
-        raise InvalidInputError(f"the driver for {url.drivername} is not installed ({error})") from None
+        advice = '; run: pip install "psycopg[binary]"' if url.drivername == "postgresql+psycopg" else ""
+        raise InvalidInputError(f"the driver for {url.drivername} is not installed ({error}){advice}") from None
     except (ArgumentError, ValueError) as error:
         raise InvalidInputError(f"the database's URL: {cause(error, url)}") from None
 

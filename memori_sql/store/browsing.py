@@ -15,7 +15,7 @@ from memori_sql.store.graph import R
 from memori_sql.store.memories import COLUMNS, M
 from memori_sql.store.tables import MEMORIES, SHORT_TERM
 from memori_sql.store.turns import T
-from memori_sql.text.conflicts import STANDING_KINDS
+from memori_sql.text.topics import STANDING_KINDS
 
 _MOST_TERMS = 8
 _MOST_USERS = 2_000

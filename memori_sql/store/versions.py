@@ -19,7 +19,7 @@ from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
 from memori_sql.store.tables import EMBEDDINGS, MEMORIES, SHORT_TERM
 from memori_sql.text import definitions, words
-from memori_sql.text.conflicts import STANDING_KINDS
+from memori_sql.text.topics import STANDING_KINDS
 
 _AS_DRAFTED = ("kind", "key", "text", "sql", "locked", "source", "slot", "status", "expires_at", "metadata")
 

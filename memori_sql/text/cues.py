@@ -87,13 +87,13 @@ WITHDRAWAL = pattern(
 )
 AMENDMENT = pattern(
     r"""^(?!.*(?:\b(?:chart|table|export|report|list|column|axis)\b|名单|的[图表]))
-    (?:(?:let's )?(?:change|update|set|raise|lower) (?!it |that |this ).* to .*\d|(?:[\w-]+ ){1,4}is now .*\d
-    |(?:let's )?make (?!it |that |this )[\w -]+ (?:below|above|under|over|less|more|at) .*\d|[把将].{2,14}(?:改[成为]
-    |调整为).*\d)"""
+    (?:(?:let's )?(?:change|update|set|raise|lower|bump) (?!it |that |this ).* to[ ]
+    |(?:let's )?make (?!it |that |this )[\w -]+ (?:below|above|under|over|less|more|at|threshold|cut-?off)[ ]
+    |(?:[\w-]+ ){1,4}(?:is now|now (?:starts?|begins?) at) |[把将].{2,14}(?:改[成为]|调整为)).*\d"""
 )
 NAMES_A_LEVEL = pattern(
     r"""\b(?:threshold|cut-?off|ceiling|limit|floor|bar|minimum|maximum|window|definition|redefined
-    |now (?:starts|begins|needs|requires))\b|^(?:let's )?(?:change|update|set|raise|lower|move|bump|tighten|relax
+    |now (?:starts?|begins?|needs?|requires?))\b|^(?:let's )?(?:change|update|set|raise|lower|move|bump|tighten|relax
     |make)\b
     |标准|阈值|门槛|口径|定义|[改调][成为到]"""
 )

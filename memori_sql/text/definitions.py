@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from memori_sql.text.sentences import pattern
@@ -46,9 +47,9 @@ _STATED = _forms(
     rf"(?:treat|read|understand) {_QUOTED_KEY} (?:as|to mean) {_BODY}",
     rf"""{_WE}?(?:call|(?<=s )name|consider|label|treat|count
     |refer to) (?P<body>.+?) (?:as |to be )?{_QUOTED_KEY}(?: \w+|, .*)?""",
-    rf"{_WE}(?:call|consider) (?P<body>.+ .+?) (?:it |them )?an? (?P<key>[a-z][\w-]+(?: [a-z][\w-]+)?)",
+    rf"{_WE}(?:call|consider) (?P<body>\S+ .+?) (?:it |them )?an? (?P<key>[a-z][\w-]+(?: [a-z][\w-]+)?)",
     rf"{_WE}(?:consider|classify|treat|count|refer to) (?P<body>.+) (?:as|to be) {_KEY}",
-    rf"{_WE}(?:call|consider) (?P<body>(?!.* (?:if|when|once) ).+ .+?) (?P<key>[a-z][\w-]+)",
+    rf"{_WE}(?:call|consider) (?P<body>(?!.* (?:if|when|once) )\S+ .+?) (?P<key>[a-z][\w-]+)",
     rf"""(?P<body>.+?),? (?:counts? as|qualif(?:y|ies) as|(?:is|are|gets?) (?:considered(?: to be| as)?
     |class(?:ifi)?ed as|known as)
     |(?:is|are|it's|that's) what (?:\w+ ){{1,2}}(?:call|term)s?) (?!.* (?:if|when|once|where) ){_KEY}
@@ -182,12 +183,14 @@ def _clauses(sentence: str) -> list[str]:
     return [sentence, *(sentence[joint.end() :] for joint in _JOINT.finditer(sentence))][:_MOST_CLAUSES]
 
 
+@lru_cache(maxsize=8)  # a sentence is read for its signs, and again for what it teaches
 def stated_within(sentence: str) -> Definition | None:
     """The shortest key wins, since a longer one has the lead-in in it."""
     found = (it for it in map(stated, _clauses(sentence)) if it and not _POINTS_BACK.match(it.body))
     return min(found, key=lambda it: len(it.key), default=None)
 
 
+@lru_cache(maxsize=8)
 def shaped(sentence: str) -> Definition | None:
     """For a sentence that is known to define something. A reading whose body is a criterion wins."""
     found = [it for clause in _clauses(sentence) for it in _readings(clause, _SHAPED)]

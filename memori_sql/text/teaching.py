@@ -13,6 +13,7 @@ from memori_sql.text.sentences import Mood, pattern
 from memori_sql.text.words import terms
 
 READ_LIMIT = 8_000  # characters of one message that are read for teaching and for search terms
+_MOST_WEIGHED = 40  # sentences of one message; in the rest, only set phrases count
 
 # By the chance that a sentence teaches:
 _TAUGHT = 0.6  # it is learned with no set phrase and no model
@@ -75,6 +76,7 @@ _REQUEST = pattern(
     |^(?:list|count|name|state|display) (?:(?:me|us|the|all|an?|every)\b|.* (?:who|that|which|whose)\b)"""
 )
 _HOLDS_A_QUERY = pattern(r"(?-i:SELECT .* FROM) |\bselect \w+[(,].* from ")
+_OF_THE_LAST = pattern(r"(?:that|it|this|those|they|these)(?:'s|'re| is| are| was| were| has)\b")  # no fact by itself
 _POLITE_QUESTION = pattern(r"^(?:(?:can|could|would|will) you|can we)(?: please)? ")
 _LEANS_BACK = pattern(
     r"""^(?:\w+ ){1,3}(?:them|it|(?:those|these|that|this)(?= (?:for|in|on|out|from|way|every|always)\b|$))\b
@@ -86,7 +88,7 @@ _SETS_THE_SCENE = pattern(r"(?:for (?!context|ref|your)|(?:in|on|between|with|ba
 _ASKS_IN_FULL = pattern(r"\b(?:how (?:many|much)|what|which|total|average|count)\b|多少|哪")
 
 
-def _read_sentence(text: str) -> Sentence:
+def _read_sentence(text: str, *, is_weighed: bool = True) -> Sentence:
     mood = sentences.mood(text)
     if mood is Mood.SMALL_TALK or len(text) > LONGEST_SENTENCE:
         return Sentence(text, mood)
@@ -98,7 +100,7 @@ def _read_sentence(text: str) -> Sentence:
     if not terms(lesson) or _OPEN_QUESTION.search(lesson):
         return Sentence(text, mood)
     taught = Sentence(text, Mood.STATEMENT, lesson=lesson, temporary=bool(_SAID_FOR_NOW.search(plain)))
-    outright, intent = _said_outright(taught, plain), intents.of(plain, signs(plain))
+    outright, intent = _said_outright(taught, plain), intents.of(plain, signs(plain)) if is_weighed else None
     if intent is None:
         return outright or Sentence(text, mood)
     if outright and (intent.teaches >= _DISMISSED or outright.act is Act.AMEND or cues.NEEDS_NO_CONTEXT.match(plain)):
@@ -115,6 +117,8 @@ def _read_sentence(text: str) -> Sentence:
 def _is_likely_enough(meant: Sentence, mood: Mood, intent: Intent) -> bool:
     """A change or a withdrawal needs less, since it does nothing unless it also names a memory."""
     if _HOLDS_A_QUERY.search(meant.text):  # which is a correction, and teaches an example
+        return False
+    if meant.act is Act.REMEMBER and _OF_THE_LAST.match(meant.lesson):
         return False
     if mood is Mood.QUESTION:
         return meant.act is not Act.REMEMBER and intent.chance >= _TAUGHT_IN_A_REQUEST
@@ -186,14 +190,16 @@ def _defining(sentence: Sentence, it: Definition) -> Sentence:
 def read(message: str) -> tuple[Sentence, ...]:
     """The sentences of a message, each with what it teaches. One that leans on the one before takes that in."""
     found: list[Sentence] = []
-    for sentence in map(_read_sentence, sentences.split(clip(message, READ_LIMIT))):
+    for number, text in enumerate(sentences.split(clip(message, READ_LIMIT))):
+        sentence = _read_sentence(text, is_weighed=number < _MOST_WEIGHED)
         is_short = found and len(found[-1].text) + len(sentence.text) <= LONGEST_SENTENCE
         found += _together(found.pop(), sentence) if is_short else [sentence]
     return tuple(found)
 
 
 def _together(before: Sentence, sentence: Sentence) -> list[Sentence]:
-    if not before.key and sentence.mood is Mood.QUESTION and _SETS_THE_SCENE.match(before.text):
+    sets_the_scene = sentence.mood is Mood.QUESTION and _SETS_THE_SCENE.match(before.text)
+    if sets_the_scene and not (before.key or cues.SAID_TO_LAST.search(before.text)):
         return [Sentence(before.text, Mood.QUESTION), sentence]
     said = _TRAILER.sub("", sentence.text.replace("’", "'"), count=1)
     if not (before.act or sentence.key or said.endswith("?")) and (defined := definitions.gloss(before.text, said)):
@@ -203,6 +209,15 @@ def _together(before: Sentence, sentence: Sentence) -> list[Sentence]:
     if leans_back and before.act not in (Act.DEFINE, Act.WAIVE):
         return [replace(sentence, text=f"{before.text} {sentence.text}", lesson=f"{before.text} {sentence.lesson}")]
     return [before, sentence]
+
+
+def opening(text: str) -> Sentence | None:
+    """The first sentence, by its set phrases alone. None if it asks, or is for one question."""
+    plain = next(iter(sentences.split(text)), "").replace("’", "'")
+    sentence = Sentence(plain, Mood.STATEMENT, lesson=_lesson_in(plain))
+    if not terms(sentence.lesson) or _OPEN_QUESTION.search(sentence.lesson) or cues.ONCE.search(plain):
+        return None
+    return _said_outright(sentence, plain) or sentence
 
 
 _PROPOSES = pattern(
@@ -237,28 +252,3 @@ def stands_alone(text: str) -> bool:
     message = read(text)
     asks = any(sentence.mood is not Mood.SMALL_TALK for sentence in message) and not verdicts.rejects(text)
     return asks and not is_follow_up(message) and not any(sentence.act for sentence in message)
-
-
-_DIRECTIVE = pattern(r"^(?:only|exclude|don't|do not|use|round|ignore|filter|limit)\b|^(?:只|不要|排除)")
-# "Only owners can borrow" states a fact, where "only loans that are approved" gives an order.
-_MAIN_VERB = pattern(
-    r"""^(?:(?!\b(?:that|which|who|whose|where|when|if|unless)\b).)*?
-    \b(?:is|are|has|have|can|may|means?|refers? to)\b"""
-)
-
-
-def classify(text: str) -> tuple[str, str | None]:
-    """The kind and key of text that is handed over as a memory, and so needs no sign that it should last.
-
-    A key replaces what had it before, so here only a stated definition gets one.
-    """
-    plain = next(iter(sentences.split(text[:LONGEST_SENTENCE])), "").replace("’", "'")
-    lesson = _lesson_in(plain)
-    is_telling = terms(lesson) and not _OPEN_QUESTION.search(lesson) and not cues.ONCE.search(plain)
-    first = _said_outright(Sentence(plain, Mood.STATEMENT, lesson=lesson), plain) if is_telling else None
-    if first and first.act in (Act.DEFINE, Act.PREFER):
-        return first.kind, first.key
-    states = text[:5].lower() in ("only ", "don't") and _MAIN_VERB.match(text[:LONGEST_SENTENCE])
-    intent = intents.of(plain, signs(plain)) if is_telling and not first else None
-    prefers = (_DIRECTIVE.match(text) and not states) or (intent and intent.label == "prefer" and intent.chance > 0.9)
-    return ("preference" if prefers else "fact"), None

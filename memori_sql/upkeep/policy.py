@@ -9,7 +9,7 @@ from memori_sql import clock
 from memori_sql.model import IMPORTANCE, OBSERVED, Stored
 from memori_sql.recall.scoring import recency
 from memori_sql.settings import Settings
-from memori_sql.text import claims, conflicts, words
+from memori_sql.text import claims, conflicts, topics, words
 
 _OFTEN = 10  # uses at which frequency is full
 _NEVER_PROMOTED = ("preference", "rule", "example", "fix")  # the first two are in every block already
@@ -52,7 +52,7 @@ def may_be_condensed(row: Stored) -> bool:
     return row.kind in _CONDENSED_KINDS and not (row.key or row.sql or row.expires_at)
 
 
-def topics(rows: Sequence[Stored]) -> Iterator[list[Stored]]:
+def groups(rows: Sequence[Stored]) -> Iterator[list[Stored]]:
     """Groups of rows that share a term and their metadata. The rarest shared term binds first."""
     holders: dict[tuple[str, str | None], list[Stored]] = {}
     for row in sorted(rows, key=lambda row: row.id):
@@ -83,7 +83,7 @@ def likeness(row: Stored) -> int:
 def particulars(row: Stored) -> Hashable:
     """What two rows must share before either may stand for the other. No vector tells "650" from "750"."""
     literals = claims.literals(row.text) - set(words.numbers(row.text))
-    sense = claims.is_negative(row.text), claims.directions(row.text), conflicts.narrows(row.text)
+    sense = claims.is_negative(row.text), claims.directions(row.text), topics.narrows(row.text)
     return _attributes(row), frozenset(literals), tuple(words.numbers(row.text)), sense
 
 

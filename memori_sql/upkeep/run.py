@@ -72,7 +72,7 @@ class Run:
                 return
             scope, slot = Scope.of(rows[0]), rows[-1].slot
             expired = {row.id: row for row in rows if policy.has_expired(row, self._now, self._settings)}
-            for group in policy.topics([row for row in expired.values() if policy.may_be_condensed(row)]):
+            for group in policy.groups([row for row in expired.values() if policy.may_be_condensed(row)]):
                 self._condense(scope, group)
             self._expire(scope, expired)
             lasting = [row for row in rows if row.id not in expired]

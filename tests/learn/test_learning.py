@@ -99,6 +99,13 @@ def test_teaching_needs_no_set_phrase(either, chat):
     ]
 
 
+def test_a_change_of_measure_keeps_nothing_of_the_old_one(either, chat):
+    either.add("risky means a score below 650", sql="score < 650")
+    chat("Risky is now income under 30k")
+    assert either.flush()
+    assert [(it.text, it.sql) for it in either.search()] == [("Risky is now income under 30k", None)]
+
+
 def test_talk_about_results_changes_nothing(either, chat):
     known = ["Conversion means orders divided by visits", "Whale means spend over 5000", "Always exclude refunds"]
     either.add_many(known)

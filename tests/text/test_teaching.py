@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memori_sql.model import Draft
-from memori_sql.text import conflicts, teaching
+from memori_sql.text import classifying, conflicts, teaching
 from tests.support.cases import cases
 from training import intents as training
 
@@ -19,7 +19,7 @@ def test_explicit_teaching_is_recognised(message, expected):
 @pytest.mark.parametrize(("pair", "expected"), cases("conflicts.txt"))
 def test_a_sentence_overrules_only_what_it_contradicts(pair, expected):
     known, said = pair.split(" | ")
-    kind, key = teaching.classify(known)
+    kind, key = classifying.classify(known)
     [sentence] = teaching.read(said)
     overruled = conflicts.overruled(sentence, [Draft(text=known, kind=kind, key=key, source="api")])
     assert ("yes" if overruled else "no") == expected

@@ -11,7 +11,7 @@ from memori_sql.sql.catalog import Catalog, references
 from memori_sql.sql.outline import outline
 from memori_sql.store import Connection, fates, memories
 from memori_sql.store.survey import Survey
-from memori_sql.text import claims, conflicts, words
+from memori_sql.text import claims, conflicts, topics, words
 from memori_sql.text.cleaning import clip
 from memori_sql.threads import importing
 
@@ -77,9 +77,9 @@ def _follows(example: Stored, definition: Stored) -> bool:
 def _may_keep(example: Stored, rule: Stored, catalog: Catalog) -> bool:
     """For a rule that has no fragment. If it drops rows of the example's tables, its words must show in the SQL."""
     sql, tables = example.sql or "", catalog.tie(rule.text, None).tables
-    drops_rows = conflicts.narrows(rule.text) or claims.is_negative(rule.text)
+    drops_rows = topics.narrows(rule.text) or claims.is_negative(rule.text)
     applies = drops_rows and (not tables or not outline(sql).tables.isdisjoint(tables))
-    if example.level == rule.level and not conflicts.narrows(rule.text):  # "never explain" is about no query
+    if example.level == rule.level and not topics.narrows(rule.text):  # "never explain" is about no query
         applies = applies and _is_unknown_to(example, rule)
     return not applies or conflicts.shows_in(sql, rule)
 
