@@ -150,7 +150,7 @@ def opened():
             "learning": {"retry_seconds": 0.01, "exit_seconds": 0.2},
             "upkeep": {"scheduled": False},
         }
-        merged = base | {name: base.get(name, {}) | group for name, group in (settings or {}).items()}
+        merged = base | {name: base[name] | it if name in base else it for name, it in (settings or {}).items()}
         made.append(memori_sql.Memori(url, extractor=extractor, settings=merged, **options))
         return made[-1]
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import cycle
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field, create_model, field_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
 
 from memori_sql.llm import calls
 from memori_sql.llm.routes import Route
@@ -45,10 +45,12 @@ class StatedRelation(_Answer):
 
 
 class Operation(_Answer):
+    model_config = ConfigDict(json_schema_extra={"required": ["text", "kind", "action"]})
+
     text: str = ""
     kind: Literal["term", "metric", "preference", "rule", "fact", "skill", "context"] = "fact"
-    key: str | None = None
     action: Literal["ADD", "UPDATE", "DELETE", "NOOP"]
+    key: str | None = None
     target: int | None = None
     sql: str | None = None
     importance: Literal["low", "medium", "high"] = "medium"
@@ -94,7 +96,7 @@ def ask(
     return calls.ask(
         route,
         messages,
-        _at_most(min(max(things, 1) + bool(known), MOST_OPERATIONS)),
+        _at_most(min(max(things, 1), MOST_OPERATIONS)),
         timeout=timeout,
         constrained=turns[0].attempts != 2,
         spent=spent,

@@ -95,11 +95,18 @@ def _once(route: Route, timeout: float) -> dict[str, Any]:
     }
 
 
+def _format(route: Route, form: type[M]) -> Any:
+    """OpenAI keeps to a schema only if every field is required. Others may leave fields out, and so write far less."""
+    if OPENAI_MODEL.match(route.model) or route.model.startswith("azure"):
+        return form
+    return {"type": "json_schema", "json_schema": {"name": form.__name__, "schema": form.model_json_schema()}}
+
+
 def _through_litellm(litellm: Any, route: Route, messages: Messages, form: type[M] | None, timeout: float) -> Any:
     response = litellm.completion(
         model=route.model,
         messages=messages,
-        response_format=form,
+        response_format=form and _format(route, form),
         **({"temperature": 0, "max_tokens": _LONGEST_ANSWER, "drop_params": True} if form else {}),
         **_once(route, timeout),
     )

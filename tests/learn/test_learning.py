@@ -319,3 +319,10 @@ def test_the_summary_helps_a_follow_up_that_has_no_sql_to_go_on(teach, chat):
     teach("I am preparing the audit report", summary="The user is preparing the audit report")
     chat("What is missing?", answer="The appendix.")
     assert "Earlier: The user is preparing the audit report" in chat("And after that?").block
+
+
+def test_a_model_that_need_not_write_every_field_is_not_asked_to(make, provider):
+    memori = make(extractor="llm", model="ollama_chat/scripted", settings={"api_base": provider.url})
+    memori.record("Whales are above 10k", "Noted.")
+    assert memori.flush()
+    assert provider.extractions[0].body["format"]["$defs"]["Operation"]["required"] == ["text", "kind", "action"]
