@@ -1,9 +1,11 @@
+import gc
 import ipaddress
 import logging
 import os
 import socket
 import uuid
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 
 # Without these, importing litellm fetches from the network and reads a .env file.
@@ -13,10 +15,12 @@ os.environ["LITELLM_MODE"] = "PRODUCTION"
 import litellm
 import pytest
 from hypothesis import HealthCheck, settings
-from sqlalchemy import make_url
+from sqlalchemy import inspect, make_url
 
 import memori_sql
 from memori_sql import clock
+from memori_sql.store import schema
+from memori_sql.store.tables import VERSION_TABLE
 from tests.support import postgres
 from tests.support.database import Database
 from tests.support.provider import Provider
@@ -25,6 +29,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.freeze()  # or every full collection walks all of litellm
+_ddl = cache(schema.ddl)
 
 NO_POSTGRES = 'POSTGRES TESTS SKIPPED: install Postgres and "psycopg[binary]", or set TEST_POSTGRES_URL'
 SCHEMA = "CREATE TABLE loans (id INTEGER, amount INTEGER, status TEXT, credit_score INTEGER, state TEXT);"
@@ -90,10 +96,10 @@ def postgres_url(request):
 
 @pytest.fixture
 def postgres_db(postgres_url):
-    schema, server = f"test_{uuid.uuid4().hex}", Database(postgres_url)
-    server.rows(f"CREATE SCHEMA {schema}")
-    yield Database(f"{postgres_url}{'&' if '?' in postgres_url else '?'}options=-csearch_path%3D{schema}")
-    server.rows(f"DROP SCHEMA {schema} CASCADE")
+    name, server = f"test_{uuid.uuid4().hex}", Database(postgres_url)
+    server.rows(f"CREATE SCHEMA {name}")
+    yield Database(f"{postgres_url}{'&' if '?' in postgres_url else '?'}options=-csearch_path%3D{name}")
+    server.rows(f"DROP SCHEMA {name} CASCADE")
 
 
 @pytest.fixture(scope="session")
@@ -161,7 +167,14 @@ def opened():
 
 @pytest.fixture
 def make(db, provider, opened):
-    return lambda **options: opened(db.url, **options)
+    """Its tables come from the printed DDL, which is several times faster than migrating."""
+
+    def with_tables(**options):
+        if not inspect(db.engine).has_table(VERSION_TABLE):
+            db.script(_ddl(db.engine.dialect.name))
+        return opened(db.url, **options)
+
+    return with_tables
 
 
 @pytest.fixture

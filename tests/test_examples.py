@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import pytest
 
 from tests.support import postgres, processes
 from tests.support.database import eventually
@@ -23,6 +24,7 @@ def test_two_agents_share_what_the_user_taught_but_not_their_own_rules(provider,
     assert "alias tables" not in charter.block
 
 
+@pytest.mark.parametrize("db", ["postgres"], indirect=True)
 def test_the_service_keeps_users_apart_across_preloaded_gunicorn_workers(db, provider, monkeypatch):
     monkeypatch.setenv("MEMORI_DATABASE__CONNECTION_STRING", db.url)
     monkeypatch.setenv("MEMORI_DATABASE__DEADLINE_SECONDS", "30")

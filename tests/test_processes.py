@@ -100,6 +100,7 @@ def test_a_lease_is_renewed_while_the_model_thinks(make, provider, db):
     eventually(lambda: db.column("SELECT lease_until FROM memori_users") > first)
 
 
+@pytest.mark.parametrize("db", ["postgres"], indirect=True)
 def test_a_separate_worker_does_the_extraction_for_every_namespace(make, provider, chat, db, monkeypatch):
     memori = make(extractor="llm", settings={"learning": {"background": False}}).enable()
     provider.default_extract = extraction(operation(SAID))
@@ -140,6 +141,7 @@ ONE_CALL = """
 """
 
 
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 def test_a_script_that_makes_one_call_learns_from_it_as_it_exits(db, provider):
     provider.default_extract = lambda _: time.sleep(0.5) or extraction(operation(SAID))
     assert processes.run(ONE_CALL, db.url, provider.route["api_base"], SAID, 60) == ""

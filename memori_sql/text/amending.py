@@ -44,7 +44,8 @@ def reworded(sentence: Sentence, claim: Claim) -> str | None:
     """
     old = claim.text
     if sentence.act is Act.DEFINE:
-        return _renumbered(sentence.body, old) if gives_only_a_level(sentence, old) else None
+        says_less = gives_only_a_level(sentence, old) and topics.frame(old) - topics.frame(sentence.lesson)
+        return _renumbered(sentence.body, old) if says_less else None
     anew = definitions.shaped(sentence.lesson)
     measure = anew and topics.named(anew.key, [claim]) and _MEASURE.match(anew.body)
     if anew and measure and topics.frame(measure[1]) - topics.frame(old):  # "high-risk is now income under 30k"

@@ -16,7 +16,7 @@ _ASKS = (
 )
 # The second group are nouns as often as verbs: "order the rows", but "order totals include tax".
 _REQUESTS = r"""show|give|find|get|tell|fetch|calculate|compute|compare|provide|identify|indicate|select|write|generate
-    |plot|describe|explain|mention|specify|pull|determine|lists|export|check|verify|(?:list|count|display|return|name
+    |plot|describe|explain|mention|specify|pull|determine|enumerate|locate|lists|export|check|verify|(?:list|count|display|return|name
     |state|rank|sort|order|group
     |break|sum|run)
     (?!(?: (?!(?:the|all|that|which|who|whose|if|where)\b)[\w-]+){0,2}
@@ -33,7 +33,7 @@ _NEXT_CLAUSE = pattern(
     |(?:,? and|,) (?=(?:(?!and |or |which |that |this |it )[\w"'“”-]+ ){{1,3}}(?:means|refers to|stands for) )
     |,? and (?=(?:i|we) (?:call|define|consider|only|always|never|prefer) |call |define |from now on
     |(?:always|never) (?!comes? |have |has |pays? |\w+ed )
-    |in future|around here )|, and (?=[\w-]+(?: [\w-]+)? is [^,]*(?:divided by|minus|plus))
+    |in future .{{10}}|around here )|, and (?=[\w-]+(?: [\w-]+)? is [^,]*(?:divided by|minus|plus))
     |，(?=[^，]*(?:多少|哪[些个家]|几[个家条])(?!.*都)[^，]*$)|，(?=[^，]{{1,12}}(?:是指|指的是|就是[^，]*(?:除以|减去
     |扣掉)))|，(?=另外|对了|还有，)
     |，(?=(?:先|再|请|帮我|重新|按[^，]{{1,6}})*(?:看[下看]|查一?下|[拉算排数]一?下|统计一?下)[^，]*$)

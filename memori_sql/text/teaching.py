@@ -76,7 +76,9 @@ _REQUEST = pattern(
     |^(?:list|count|name|state|display) (?:(?:me|us|the|all|an?|every)\b|.* (?:who|that|which|whose)\b)"""
 )
 _HOLDS_A_QUERY = pattern(r"(?-i:SELECT .* FROM) |\bselect \w+[(,].* from ")
-_OF_THE_LAST = pattern(r"(?:that|it|this|those|they|these)(?:'s|'re| is| are| was| were| has)\b")  # no fact by itself
+_OF_THE_LAST = pattern(
+    r"\(?(?:that|it|this|those|they|these)(?:'s|'re| is| are| was| were| has)\b"
+)  # no fact by itself
 _POLITE_QUESTION = pattern(r"^(?:(?:can|could|would|will) you|can we)(?: please)? ")
 _LEANS_BACK = pattern(
     r"""^(?:\w+ ){1,3}(?:them|it|(?:those|these|that|this)(?= (?:for|in|on|out|from|way|every|always)\b|$))\b
@@ -99,12 +101,15 @@ def _read_sentence(text: str, *, is_weighed: bool = True) -> Sentence:
     lesson = _lesson_in(plain)
     if not terms(lesson) or _OPEN_QUESTION.search(lesson):
         return Sentence(text, mood)
+    if cues.SUPPOSES.match(lesson):
+        return Sentence(text, Mood.QUESTION)
     taught = Sentence(text, Mood.STATEMENT, lesson=lesson, temporary=bool(_SAID_FOR_NOW.search(plain)))
     outright, intent = _said_outright(taught, plain), intents.of(plain, signs(plain)) if is_weighed else None
     if intent is None:
         return outright or Sentence(text, mood)
     if outright and (intent.teaches >= _DISMISSED or outright.act is Act.AMEND or cues.NEEDS_NO_CONTEXT.match(plain)):
-        is_vague = outright.kind == "preference" and outright.act is Act.PREFER  # it only says that it lasts
+        # "From now on" and "remember" say that it lasts, and not what it is.
+        is_vague = (outright.act, outright.kind) in ((Act.PREFER, "preference"), (Act.REMEMBER, "fact"))
         return _meant(outright, intent) if is_vague and intent.chance > 0.5 else outright
     if _is_likely_enough(meant := _meant(taught, intent), mood, intent):
         return meant
@@ -173,7 +178,7 @@ def _meant(sentence: Sentence, intent: Intent) -> Sentence:
     """A definition whose key cannot be made out is kept as a fact, which search finds by its words."""
     if intent.label == "define" and (defined := definitions.shaped(sentence.lesson)):
         return _defining(sentence, defined)
-    if intent.label == "amend":
+    if intent.label == "amend" and sentence.act is not Act.REMEMBER:
         return replace(sentence, act=Act.AMEND)
     if intent.label in ("prefer", "withdraw"):
         return replace(sentence, act=Act[intent.label.upper()], kind="preference")
@@ -202,6 +207,7 @@ def _together(before: Sentence, sentence: Sentence) -> list[Sentence]:
     if sets_the_scene and not (before.key or cues.SAID_TO_LAST.search(before.text)):
         return [Sentence(before.text, Mood.QUESTION), sentence]
     said = _TRAILER.sub("", sentence.text.replace("’", "'"), count=1)
+    said = said.strip("()")
     if not (before.act or sentence.key or said.endswith("?")) and (defined := definitions.gloss(before.text, said)):
         return [before, _defining(replace(sentence, text=defined.wording), defined)]
     # As in "Those are only tests. Skip them from now on."

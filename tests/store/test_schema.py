@@ -24,8 +24,8 @@ def differences_from_the_models(db):
         return compare_metadata(MigrationContext.configure(connection, opts=options), tables.metadata)
 
 
-def test_the_migrations_make_what_the_models_describe(make, db):
-    make()
+def test_the_migrations_make_what_the_models_describe(opened, db):
+    opened(db.url)
     assert differences_from_the_models(db) == []
     assert db.column(f"SELECT version_num FROM {tables.VERSION_TABLE}") == [schema.REVISIONS[-1]]
 
@@ -61,10 +61,10 @@ def test_a_current_database_opens_without_alembic(make, db):
     assert processes.run(code, db.url) == "set()\n"
 
 
-def test_the_tables_share_a_database_and_a_process_with_the_hosts(make, db):
+def test_the_tables_share_a_database_and_a_process_with_the_hosts(opened, db):
     db.rows("CREATE TABLE alembic_version (version_num TEXT)")
     db.rows("INSERT INTO alembic_version VALUES ('theirs')")
-    make().add("refunds are negative")
+    opened(db.url).add("refunds are negative")
     assert db.column("SELECT version_num FROM alembic_version") == ["theirs"]
     assert not SQLModel.metadata.tables
 
