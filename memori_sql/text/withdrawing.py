@@ -20,6 +20,7 @@ _ASKS_FOR_IT = pattern(
     |disregard|ignore|back|again|lifted|done with|no more|enough|filter\w*|exclud\w+)\b|^(?:please )?(?:don't|do not)\b
     |[{CJK}]"""
 )
+_LISTS = pattern(r" (?:and|or) |[、和或]")
 _CLAUSES = re.compile(r"[,;.]\s|\s(?:so|because|since|[-–—])\s|[，；。]")
 
 
@@ -52,8 +53,10 @@ def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
             is_named = claim in named or (claim in looked_up and not claim.key and 3 * len(shared) >= len(about))
             return len(shared) + bool(claim.key) if is_named else 0
         is_a_filter = claims.is_negative(claim.text) or topics.narrows(claim.text)
-        if (stops_adding and is_a_filter) or (stops_a_filter and not is_a_filter):
-            return 0  # "stop including France" narrows "only Germany and France", and does not lift it
+        # "Stop including France" narrows "only Germany and France", and does not lift it.
+        is_narrowed = stops_adding and (claims.is_negative(claim.text) or (is_a_filter and _LISTS.search(claim.text)))
+        if is_narrowed or (stops_a_filter and not is_a_filter):
+            return 0
         is_of_another = (claims.literals(clause) | (said & topics.VALUES)) - set(about)
         # A filter's last word is usually what it filters, which other filters share.
         telling = shared if cues.NAMES_A_MEMORY.search(lesson) and not is_a_filter else shared - {*about[-1:]}
