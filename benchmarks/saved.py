@@ -12,6 +12,7 @@ os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 import litellm
 
 from benchmarks import sets
+from memori_sql.llm import calls
 
 MODEL = "saved/model"
 PATIENCE = 900  # seconds for one call
@@ -31,7 +32,7 @@ class SavedModel(litellm.CustomLLM):
 
     def __init__(self, model: str, api_base: str | None, path: Path) -> None:
         super().__init__()
-        self._route = {"model": model, "api_base": api_base, "timeout": PATIENCE, "drop_params": True}
+        self._route = {"model": model, "api_base": api_base, "timeout": PATIENCE}
         self._path = path
         self._answers = {it["request"]: it["answer"] for it in sets.lines(path)} if path.exists() else {}
         self.calls: list[Call] = []
@@ -39,6 +40,7 @@ class SavedModel(litellm.CustomLLM):
 
     def completion(self, *, messages: list[dict], optional_params: dict, **_: object) -> litellm.ModelResponse:
         request = {"messages": messages} | {it: optional_params[it] for it in _PASSED_ON if it in optional_params}
+        request = calls.sampling(self._route["model"]) | request
         key = hashlib.sha256(json.dumps([self._route["model"], request], sort_keys=True).encode()).hexdigest()
         if key not in self._answers:
             response = litellm.completion(**self._route, **request)

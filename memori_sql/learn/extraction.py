@@ -9,6 +9,7 @@ from itertools import cycle
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from memori_sql.llm import calls
 from memori_sql.llm.routes import Route
@@ -58,6 +59,11 @@ class Operation(_Answer):
     relations: list[StatedRelation] = Field([], json_schema_extra={"maxItems": MOST_LINKS})
 
 
+class Addition(Operation):
+    action: Literal["ADD", "UPDATE", "DELETE", "NOOP"] = Field(json_schema_extra={"enum": ["ADD"]})
+    target: SkipJsonSchema[int | None] = None
+
+
 class Extraction(_Answer):
     operations: list[Operation]
     summary: str = ""
@@ -96,7 +102,7 @@ def ask(
     return calls.ask(
         route,
         messages,
-        _at_most(min(max(things, 1), MOST_OPERATIONS)),
+        _form(min(max(things, 1), MOST_OPERATIONS), may_change=bool(known)),
         timeout=timeout,
         constrained=turns[0].attempts != 2,
         spent=spent,
@@ -109,7 +115,8 @@ def _labelled(texts: Iterable[tuple[str, str | None]]) -> str:
 
 
 @cache
-def _at_most(operations: int) -> type[Extraction]:
-    """Left unbounded, a small model can repeat itself until the call times out."""
+def _form(operations: int, *, may_change: bool) -> type[Extraction]:
+    """Left free, a small model repeats itself until the call times out, and deletes memories that do not exist."""
     bounded = Field(json_schema_extra={"maxItems": operations})
-    return create_model("Extraction", __base__=Extraction, operations=(list[Operation], bounded))
+    listed = list[Operation] if may_change else list[Addition]
+    return create_model("Extraction", __base__=Extraction, operations=(listed, bounded))

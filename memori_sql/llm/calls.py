@@ -67,10 +67,18 @@ def chat(route: Route, messages: Messages) -> str:
     with importing:
         import litellm
         import openai
-    options = {"temperature": 0, "drop_params": True, **route.options}
+    options = {**sampling(route.model), **route.options}
     with _failures(route, openai.OpenAIError), _without_banner(litellm):
         response: Any = litellm.completion(model=route.model, messages=messages, **options)
     return (response.choices[0].message.content if response.choices else None) or ""
+
+
+def sampling(model: str) -> dict[str, Any]:
+    """litellm's arguments for the likeliest answer.
+
+    Many versions of Ollama penalise the prompt's last words unless told not to, and those are the ones to be copied.
+    """
+    return {"temperature": 0, "drop_params": True} | ({"repeat_penalty": 1} if model.startswith("ollama") else {})
 
 
 def embed(route: Route, texts: Sequence[str], *, timeout: float) -> list[list[float]]:
@@ -107,8 +115,7 @@ def _through_litellm(litellm: Any, route: Route, messages: Messages, form: type[
         model=route.model,
         messages=messages,
         response_format=form and _format(route, form),
-        **({"temperature": 0, "max_tokens": _LONGEST_ANSWER, "drop_params": True} if form else {}),
-        **_once(route, timeout),
+        **({**sampling(route.model), "max_tokens": _LONGEST_ANSWER} if form else {}) | _once(route, timeout),
     )
     tokens = getattr(getattr(response, "usage", None), "total_tokens", 0)
     return response.choices[0].message.content if response.choices else "", tokens

@@ -18,6 +18,7 @@ HEADER = "The user said earlier (the question may override it):"
 FOOTER = "Combine these with the conditions in the question."
 LOCKED = "Required, whatever the question says: "
 NEWER = "Newer than the rest: "
+IF_NEEDED = "Only if the question uses this term: "
 PREVIOUS = "Previous question: "
 PREVIOUS_SQL = " Previous SQL: "
 SUMMARY = "Earlier: "
@@ -42,8 +43,10 @@ class Line(NamedTuple):
     row: Stored | None = None
 
 
-def line_for(row: Stored, catalog: Catalog = NOTHING_KNOWN) -> Line:
-    label, sql, doubt = LOCKED if row.locked else "", row.sql, ""
+def line_for(row: Stored, catalog: Catalog = NOTHING_KNOWN, *, is_asked_for: bool = True) -> Line:
+    """A definition that nothing asked for says so, or a model would combine it with the question like the rest."""
+    is_spare = not is_asked_for and row.kind in DEFINITION_KINDS
+    label, sql, doubt = LOCKED if row.locked else IF_NEEDED * is_spare, row.sql, ""
     if not sql and catalog.tables and (row.standing or (row.key and row.kind in DEFINITION_KINDS)):
         sql, doubt = guessing.guess(row.text, None if row.standing else row.key, catalog), "likely "
     if row.standing and sql and _CONDITION.match(sql):

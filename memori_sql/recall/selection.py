@@ -70,10 +70,12 @@ def select(found: Candidates, settings: Settings) -> tuple[list[Line], list[Trac
     left_out: dict[int, Omission] = dict.fromkeys((row.id for row in withheld), "withheld")
     left_out.update(dict.fromkeys((row.id for row in overruled), "overruled"))
     rows = {row: reason for row, reason in considered.items() if row.id not in left_out}
+    spare = {row for row, reason in rows.items() if reason == "short-term"} - {*matched(found, settings)[1]}
+    worded = {row: block.line_for(row, found.catalog, is_asked_for=row not in spare) for row in rows}
     lines = [
-        *(block.line_for(row, found.catalog) for row, reason in rows.items() if reason == "locked"),
+        *(worded[row] for row, reason in rows.items() if reason == "locked"),
         *(Line(block.NEWER + said.sentence.text) for said in reversed(statements) if not said.in_request),
-        *(block.line_for(row, found.catalog) for row, reason in rows.items() if reason != "locked"),
+        *(worded[row] for row, reason in rows.items() if reason != "locked"),
         *_follow_up(found, [*found.closed, *overruled, *withheld]),
     ]
     return lines, [Traced(row.id, reason, left_out.get(row.id)) for row, reason in considered.items()]

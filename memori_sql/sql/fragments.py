@@ -6,7 +6,7 @@ from functools import lru_cache
 from sqlglot import exp
 
 from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog, terms_of
-from memori_sql.sql.parsing import bare, conjuncts, parse
+from memori_sql.sql.parsing import bare, conjuncts, parse, printed
 from memori_sql.text import claims, definitions
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.words import numbers, terms, with_digits
@@ -18,7 +18,7 @@ def from_query(query: str, text: str, catalog: Catalog = NOTHING_KNOWN) -> str |
     """The conditions in a query that spell out `text`, if together they cover every number in it."""
     tree = _shared_tree(query)
     found = {
-        _unaliased(condition, tree).sql(): None
+        printed(_unaliased(condition, tree)): None
         for clause in (tree.find_all(exp.Where, exp.Having) if tree else ())
         for condition in conjuncts(clause.this)
         if tree and condition.find(exp.Literal) and not condition.find(exp.Select) and _agrees(condition, text)
@@ -50,7 +50,7 @@ def renumbered(text: str, fragment: str, other: str) -> str | None:
     if len(literals) != 1:
         return None
     literals[0].replace(exp.Literal.number(after[0]))
-    return tree.sql()
+    return printed(tree)
 
 
 def _lists(text: str) -> int:
@@ -89,8 +89,8 @@ def vetted(fragment: str, text: str, evidence: str, catalog: Catalog = NOTHING_K
         return None
     if not tree.find(exp.Predicate) or tree.find(exp.AggFunc):
         is_named = not text.isascii() or all(terms_of(it) & set(terms(f"{text} {evidence}")) for it in columns)
-        return tree.sql() if is_named and _values_are_said(tree, text, _HARMLESS_NUMBERS) else None
-    return tree.sql() if all(_agrees(part, text) for part in conjuncts(tree)) else None
+        return printed(tree) if is_named and _values_are_said(tree, text, _HARMLESS_NUMBERS) else None
+    return printed(tree) if all(_agrees(part, text) for part in conjuncts(tree)) else None
 
 
 def _covers(fragment: str, text: str) -> bool:

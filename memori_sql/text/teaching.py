@@ -87,6 +87,10 @@ _LEANS_BACK = pattern(
 )
 # As in "For the last race, who won?"
 _SETS_THE_SCENE = pattern(r"(?:for (?!context|ref|your)|(?:in|on|between|with|based on|among|of) )[^,]*[^.!;]$")
+_EXCLUDES_MORE = pattern(
+    r"""^(?:add|put) .+ (?:to|on|in|among) (?:what|(?:the|my|our|those)\b(?:(?! (?:and|but|so) )[^,])*?)
+    [ ](?:(?:leave|keep|filter|left|kept|filtered) out|exclu\w+|ignore[sd]?|skip(?:ped)?)\b"""
+)
 _ASKS_IN_FULL = pattern(r"\b(?:how (?:many|much)|what|which|total|average|count)\b|多少|哪")
 
 
@@ -161,7 +165,7 @@ def _said_outright(sentence: Sentence, plain: str) -> Sentence | None:
             return _defining(sentence, defined)
         if cues.WITHDRAWAL.search(lesson):
             return replace(sentence, act=Act.WITHDRAW, kind="preference")
-    if cues.RULE.search(lesson):
+    if cues.RULE.search(lesson) or _EXCLUDES_MORE.match(lesson):  # exclusions add up, so that amends nothing
         return replace(sentence, act=Act.PREFER, kind="rule")
     is_lasting = cues.SAID_TO_LAST.search(plain)
     if is_lasting and (it := definitions.shaped(lesson)) and it.wording == lesson and definitions.is_criterion(it.body):

@@ -325,4 +325,16 @@ def test_a_model_that_need_not_write_every_field_is_not_asked_to(make, provider)
     memori = make(extractor="llm", model="ollama_chat/scripted", settings={"api_base": provider.url})
     memori.record("Whales are above 10k", "Noted.")
     assert memori.flush()
-    assert provider.extractions[0].body["format"]["$defs"]["Operation"]["required"] == ["text", "kind", "action"]
+    assert provider.extractions[0].body["format"]["$defs"]["Addition"]["required"] == ["text", "kind", "action"]
+    assert provider.extractions[0].body["options"]["repeat_penalty"] == 1
+
+
+def test_a_model_is_offered_changes_only_if_there_is_a_memory_to_change(make, provider):
+    memori = make(extractor="llm", model="ollama_chat/scripted", settings={"api_base": provider.url})
+    for message in ("A whale means a spend above 10k", "A whale now means a spend above 20k"):
+        memori.record(message, "Noted.")
+        assert memori.flush()
+    first, second = (it.body["format"]["$defs"] for it in provider.extractions)
+    assert first["Addition"]["properties"]["action"]["enum"] == ["ADD"]
+    assert "target" not in first["Addition"]["properties"]
+    assert "UPDATE" in second["Operation"]["properties"]["action"]["enum"]

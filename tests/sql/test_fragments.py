@@ -46,6 +46,8 @@ def test_sql_is_found_in_a_reply(reply, expected):
         ("I work with California", "state = 'CA'", "state = 'CA'"),
         ("exclude test accounts", "type <> 'test'", "type <> 'test'"),
         ("exclude test accounts", "type = 'test'", None),
+        ("exclude test and demo accounts", "l.type NOT IN ('test', 'demo')", "loans.type NOT IN ('test', 'demo')"),
+        ("exclude test accounts", "NOT name LIKE '%test%'", "name NOT LIKE '%test%'"),
         ("risky means below 650", "score > 650", None),
         ("risky means below 650", "score < 750", None),
         ("risky means below 650 and over 90 days late", "score < 650", None),

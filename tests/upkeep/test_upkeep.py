@@ -27,6 +27,13 @@ def test_important_and_frequent_memories_are_promoted(memori, chat, db):
     assert memori.upkeep() == Upkeep()
 
 
+def test_a_promoted_definition_is_marked_as_spare_unless_the_question_asks_for_it(memori):
+    memori.add("luxury means over 300k", importance="high")
+    memori.upkeep()
+    assert "- Only if the question uses this term: luxury means" in memori.recall("How many branches?").text
+    assert "- luxury means" in memori.recall("How many luxury homes?").text
+
+
 def test_a_match_and_use_in_sql_count_but_presence_in_the_block_does_not(memori, chat, db):
     memori.add("luxury means over 300k", sql="price > 300000", importance="high")
     memori.upkeep()
