@@ -40,10 +40,9 @@ class Result(NamedTuple):
 class Chatbot:
     """The four ways to answer one conversation. Each yields its turns, with the query that it gave for each."""
 
-    def __init__(self, conversation: Conversation, extractor: str, max_tokens: int) -> None:
+    def __init__(self, conversation: Conversation, extractor: str) -> None:
         self._conversation = conversation
         self._extractor = extractor
-        self._route = Route(saved.MODEL, {"max_tokens": max_tokens})
         with Memori("sqlite:///:memory:", settings=saved.SETTINGS) as memori:
             self._schema: Schema = memori.sync_schema(conversation.url)
 
@@ -55,7 +54,7 @@ class Chatbot:
 
     def checked(self) -> Answers:
         def assistant(memori: Memori) -> Callable[[str], str | None]:
-            made = Assistant(memori, self._conversation.url, model=saved.MODEL, model_options=self._route.options)
+            made = Assistant(memori, self._conversation.url, model=saved.MODEL)
             return lambda question: made.ask(question).sql
 
         return self._day_by_day(assistant)
@@ -74,7 +73,7 @@ class Chatbot:
         instructions = prompt.instructions(self._schema, question)
         body = {"messages": [{"role": "system", "content": instructions}, {"role": "user", "content": question}]}
         body = requests.with_block(requests.CHAT, body, None, supplied) if supplied else body
-        return find_sql(calls.chat(self._route, body["messages"]))
+        return find_sql(calls.chat(Route(saved.MODEL), body["messages"]))
 
     def _day_by_day(self, application: Callable[[Memori], Callable[[str], str | None]]) -> Answers:
         """Each day has a new instance, which knows only what the database holds."""
@@ -155,12 +154,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--only", nargs="+", metavar="NAME", help="some conversations, or some of defog's databases")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--extractor", choices=("llm", "rules"), default="llm")
-    parser.add_argument("--max-tokens", type=int, default=400, help="for one answer")
     options = parser.parse_args(arguments)
-    model, results = saved.SavedModel(options.model, options.api_base, options.saved), defaultdict(list)
+    model, results = saved.SavedModel(options), defaultdict(list)
     for it in conversations.defog(options.defog) if options.defog else conversations.written(options.conversations):
         if not options.only or it.name in options.only:
-            chatbot = Chatbot(it, options.extractor, options.max_tokens)
+            chatbot = Chatbot(it, options.extractor)
             for way in options.ways:
                 results[way] += play(it, way, getattr(chatbot, way)(), model)
     if not results:

@@ -101,7 +101,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--messages", type=Path, default=MESSAGES, help="a file of other labelled messages")
     parser.add_argument("--bird", type=Path, help="a folder with queries.jsonl")
     options = parser.parse_args(arguments)
-    model = options.model and saved.SavedModel(options.model, options.api_base, options.saved)
+    model = options.model and saved.SavedModel(options)
     extractor = {"model": saved.MODEL} if model else {"extractor": "rules"}
     with Memori("sqlite:///:memory:", settings=saved.SETTINGS, **extractor) as memori:
         messages(memori, options.messages)

@@ -17,7 +17,7 @@ from memori_sql.llm import calls
 MODEL = "saved/model"
 PATIENCE = 900  # seconds for one call
 SETTINGS = {"upkeep": {"scheduled": False}, "learning": {"timeout_seconds": PATIENCE}}
-_PASSED_ON = ("response_format", "temperature", "max_tokens")
+_PASSED_ON = ("response_format", "temperature")
 
 
 class Call(NamedTuple):
@@ -30,17 +30,18 @@ class Call(NamedTuple):
 class SavedModel(litellm.CustomLLM):
     """litellm reaches it as MODEL, after any interception, so `calls` holds what a provider would have got."""
 
-    def __init__(self, model: str, api_base: str | None, path: Path) -> None:
+    def __init__(self, options: argparse.Namespace) -> None:
         super().__init__()
-        self._route = {"model": model, "api_base": api_base, "timeout": PATIENCE}
-        self._path = path
+        self._route = {"model": options.model, "api_base": options.api_base, "timeout": PATIENCE}
+        self._max_tokens = options.max_tokens
+        self._path = path = options.saved
         self._answers = {it["request"]: it["answer"] for it in sets.lines(path)} if path.exists() else {}
         self.calls: list[Call] = []
         litellm.custom_provider_map = [{"provider": MODEL.partition("/")[0], "custom_handler": self}]
 
     def completion(self, *, messages: list[dict], optional_params: dict, **_: object) -> litellm.ModelResponse:
         request = {"messages": messages} | {it: optional_params[it] for it in _PASSED_ON if it in optional_params}
-        request = calls.sampling(self._route["model"]) | request
+        request = calls.sampling(self._route["model"]) | request | {"max_tokens": self._max_tokens}
         key = hashlib.sha256(json.dumps([self._route["model"], request], sort_keys=True).encode()).hexdigest()
         if key not in self._answers:
             response = litellm.completion(**self._route, **request)
@@ -57,3 +58,4 @@ def add_options(parser: argparse.ArgumentParser, *, required: bool) -> None:
     parser.add_argument("--model", required=required, help="any litellm model")
     parser.add_argument("--api-base", help="where it is served, if not at its provider's usual address")
     parser.add_argument("--saved", type=Path, default=Path("answers.jsonl"), help="the file that keeps its answers")
+    parser.add_argument("--max-tokens", type=int, default=400, help="for one answer, be it a query or an extraction")

@@ -105,6 +105,7 @@ def ask(
         _form(min(max(things, 1), MOST_OPERATIONS), may_change=bool(known)),
         timeout=timeout,
         constrained=turns[0].attempts != 2,
+        partial=True,  # each operation stands alone, and the rules read any sentence that is left without one
         spent=spent,
     )
 

@@ -4,10 +4,11 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 
 from memori_sql.errors import MemoriError
 from memori_sql.identity import paused
@@ -40,6 +41,7 @@ def ask(
     *,
     timeout: float,
     constrained: bool,
+    partial: bool = False,
     spent: Callable[[int], object] = int,
 ) -> M:
     """Without `constrained`, only the prompt asks for the format. `spent` is told the tokens, if the provider says."""
@@ -59,7 +61,7 @@ def ask(
             with _failures(route, openai.OpenAIError), _without_banner(litellm):
                 answer, tokens = _through_litellm(litellm, route, messages, form, timeout)
     spent(tokens if type(tokens) is int and 0 <= tokens < 10**8 else 0)
-    return parse(answer or "", schema)
+    return parse(answer or "", schema, partial=partial)
 
 
 def chat(route: Route, messages: Messages) -> str:
@@ -172,10 +174,13 @@ def _failures(route: Route, errors: type[Exception]) -> Iterator[None]:
         raise (ModelAwayError if away else ModelError)(f"{route.model}: {redact(message)[:300]}") from None
 
 
-def parse(answer: str, schema: type[M]) -> M:
-    """The first JSON object in the answer that fits, whatever reasoning, prose or fence surrounds it."""
+def parse(answer: str, schema: type[M], *, partial: bool = False) -> M:
+    """The first JSON object in the answer that fits, whatever reasoning, prose or fence surrounds it.
+
+    With `partial`, an answer that was cut off counts as far as its last whole list or object.
+    """
     text = _THINKING.sub("", answer)
-    problem = "is empty" if not text.strip() else "holds no complete JSON object"
+    problems = []
     position = 0
     for _ in range(50):
         if (position := text.find("{", position)) < 0:
@@ -185,7 +190,13 @@ def parse(answer: str, schema: type[M]) -> M:
             return schema.model_validate(value)
         except ValidationError as error:
             first = error.errors()[0]
-            problem = f"does not fit the schema ({'.'.join(map(str, first['loc']))}: {first['msg']})"
+            problems.append(f"does not fit the schema ({'.'.join(map(str, first['loc']))}: {first['msg']})")
         except (ValueError, RecursionError):
+            if partial:
+                with suppress(ValueError):
+                    closed = text[position : max(text.rfind("}"), text.rfind("]")) + 1]
+                    return schema.model_validate(from_json(closed.encode(), allow_partial=True))
+            problems.append("holds no complete JSON object")
             position += 1
-    raise ModelError(f"the model's answer {problem}")
+    nothing = "holds no complete JSON object" if text.strip() else "is empty"
+    raise ModelError(f"the model's answer {problems[0] if problems else nothing}")

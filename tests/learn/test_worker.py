@@ -28,7 +28,16 @@ def test_json_is_found_among_reasoning_and_prose(make, chat, provider, answer):
     assert (texts(memori.search()), len(provider.extractions)) == ([SAID], 1)
 
 
-@pytest.mark.parametrize("bad", ["", GOOD[:-25], "{}", '{"operations": [{"action": "MAYBE"}]}', Failure(400)])
+def test_an_answer_that_runs_on_until_it_is_cut_off_keeps_its_whole_items(make, chat, provider):
+    memori = make(extractor="llm").enable()
+    provider.extracts = [GOOD[: GOOD.rindex("]") + 1] + ', "summary": "' + "\\u6728" * 300 + "\\u67"]
+    chat(SAID)
+    assert memori.flush()
+    assert [(it.text, it.source) for it in memori.search()] == [(SAID, "llm")]
+    assert len(provider.extractions) == 1
+
+
+@pytest.mark.parametrize("bad", ["", GOOD[:25], "{}", '{"operations": [{"action": "MAYBE"}]}', Failure(400)])
 def test_a_bad_answer_is_logged_and_the_turn_retried(make, chat, provider, db, caplog, capsys, monkeypatch, bad):
     monkeypatch.setattr(litellm, "suppress_debug_info", False)
     memori = make(extractor="llm").enable()
