@@ -208,7 +208,7 @@ def read(message: str) -> tuple[Sentence, ...]:
 
 def _together(before: Sentence, sentence: Sentence) -> list[Sentence]:
     sets_the_scene = sentence.mood is Mood.QUESTION and _SETS_THE_SCENE.match(before.text)
-    if sets_the_scene and not (before.key or cues.SAID_TO_LAST.search(before.text)):
+    if sets_the_scene and not (before.key or before.act is Act.WAIVE or cues.SAID_TO_LAST.search(before.text)):
         return [Sentence(before.text, Mood.QUESTION), sentence]
     said = _TRAILER.sub("", sentence.text.replace("’", "'"), count=1)
     said = said.strip("()")

@@ -55,3 +55,8 @@ def test_any_text_can_be_read(pieces):
 def test_the_weights_are_those_of_the_training_sentences():
     heading = training.heading(*training.examples()[:2])
     assert training.WEIGHTS.read_text("utf-8").partition("\n")[0] == heading, "run `make weights`"
+
+
+def test_an_exception_holds_when_it_leads_into_its_question():
+    exception, _ = teaching.read("For this report include rejected loans too: how many are there?")
+    assert conflicts.overruled(exception, [Draft(text="only approved loans", kind="preference", source="api")])
