@@ -119,7 +119,7 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
     doubtful = support < claims.BELIEVED or (item.sentence.mood is Mood.UNCLEAR and not target)
     if item.sentence.act and (doubtful or not _complete(text, said)):
         return None  # the user's own wording is at hand, and better
-    adds_nothing = item.sentence.act and claims.support(text, said) == 1
+    adds_nothing = item.sentence.act and claims.support(text, item.sentence.text) == 1
     draft = replace(
         draft, text=said if adds_nothing else text, status="review" if doubtful else "active", sql=operation.sql
     )

@@ -267,6 +267,12 @@ def test_a_garbled_definition_gives_way_to_the_users_own_words(teach):
     assert (memory.text, memory.source) == ("High-risk means a score below 650", "rules")
 
 
+def test_a_models_copy_of_a_sentence_loses_its_lead_in_and_stray_marks(teach):
+    copy = operation("'by the way always round amounts to whole dollars", kind="preference")
+    [memory] = teach("By the way, always round amounts to whole dollars.", copy)
+    assert (memory.text, memory.source) == ("always round amounts to whole dollars", "llm")
+
+
 def test_a_doubtful_item_waits_for_review(llm, teach):
     assert teach("The ledger is rebuilt nightly", operation("The ledger is rebuilt nightly by a cron job")) == []
     assert not llm.recall("ledger rebuilt").text
