@@ -37,7 +37,7 @@ def test_an_answer_that_runs_on_until_it_is_cut_off_keeps_its_whole_items(make, 
     assert len(provider.extractions) == 1
 
 
-@pytest.mark.parametrize("bad", ["", GOOD[:25], "{}", '{"operations": [{"action": "MAYBE"}]}', Failure(400)])
+@pytest.mark.parametrize("bad", ["", GOOD[:-25], "{}", '{"operations": [{"action": "MAYBE"}]}', Failure(400)])
 def test_a_bad_answer_is_logged_and_the_turn_retried(make, chat, provider, db, caplog, capsys, monkeypatch, bad):
     monkeypatch.setattr(litellm, "suppress_debug_info", False)
     memori = make(extractor="llm").enable()
