@@ -180,7 +180,7 @@ def parse(answer: str, schema: type[M], *, partial: bool = False) -> M:
     With `partial`, an answer that was cut off counts as far as its last whole list or object.
     """
     text = _THINKING.sub("", answer)
-    problems = []
+    misfit = None
     position = 0
     for _ in range(50):
         if (position := text.find("{", position)) < 0:
@@ -190,13 +190,12 @@ def parse(answer: str, schema: type[M], *, partial: bool = False) -> M:
             return schema.model_validate(value)
         except ValidationError as error:
             first = error.errors()[0]
-            problems.append(f"does not fit the schema ({'.'.join(map(str, first['loc']))}: {first['msg']})")
+            misfit = misfit or f"does not fit the schema ({'.'.join(map(str, first['loc']))}: {first['msg']})"
         except (ValueError, RecursionError):
             if partial:
                 with suppress(ValueError):
                     closed = text[position : max(text.rfind("}"), text.rfind("]")) + 1]
                     return schema.model_validate(from_json(closed.encode(), allow_partial=True))
-            problems.append("holds no complete JSON object")
             position += 1
     nothing = "holds no complete JSON object" if text.strip() else "is empty"
-    raise ModelError(f"the model's answer {problems[0] if problems else nothing}")
+    raise ModelError(f"the model's answer {misfit or nothing}")
