@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from pathlib import Path
 
-from memori_sql.text import intents, teaching
+from memori_sql.text import acts, intents
 
 SENTENCES = Path(__file__).with_name("sentences.tsv")
 WEIGHTS = Path(intents.__file__).with_name(intents.WEIGHTS)
@@ -18,7 +18,7 @@ def examples() -> tuple[list[str], list[set[str]], list[str]]:
     labels, sentences = zip(*(it.split("\t") for it in SENTENCES.read_text("utf-8").splitlines()), strict=True)
     counts = Counter(token for it in sentences for token in sorted(set(intents.tokens(it))))
     common = {token for token, _ in counts.most_common(COMMON_WORDS)}
-    found = [intents.features(intents.tokens(it), teaching.signs(it), common) for it in sentences]
+    found = [intents.features(intents.tokens(it), acts.signs(it), common) for it in sentences]
     return list(labels), found, sorted(common)
 
 

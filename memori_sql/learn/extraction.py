@@ -15,8 +15,9 @@ from memori_sql.llm import calls
 from memori_sql.llm.routes import Route
 from memori_sql.model import Stored, Turn
 from memori_sql.sql.catalog import Table
+from memori_sql.text.acts import Act
 from memori_sql.text.cleaning import clip, storable
-from memori_sql.text.teaching import READ_LIMIT, Act, read
+from memori_sql.text.teaching import READ_LIMIT, read
 
 # The instructions, then worked examples as alternating messages. Validation discards anything copied from those.
 PROMPT, *_EXAMPLES = files(__package__).joinpath("extraction_prompt.txt").read_text("utf-8").strip().split("\n===\n")

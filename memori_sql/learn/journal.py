@@ -19,7 +19,7 @@ from memori_sql.settings import Settings
 from memori_sql.sql.finding import find_sql
 from memori_sql.store import Connection, audit, choices, steps, turns, versions
 from memori_sql.store.database import Database
-from memori_sql.text import teaching
+from memori_sql.text import retracting, teaching
 from memori_sql.text.cleaning import clip, storable
 from memori_sql.text.question import without_block
 from memori_sql.text.secrets import redact
@@ -40,7 +40,8 @@ def kept(text: str) -> str:
 
 def new_turn(caller: Scope, question: str, route: str | None, settings: Settings) -> Turn:
     question = kept(question)
-    status = "pending" if settings.extractor != "off" and teaching.may_teach(question) else "done"
+    is_to_be_read = settings.extractor != "off" and (teaching.may_teach(question) or retracting.may_revise(question))
+    status = "pending" if is_to_be_read else "done"
     return Turn(uuid4().hex, *caller, question, None, None, route, status, clock.now())
 
 

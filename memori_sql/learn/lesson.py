@@ -6,10 +6,10 @@ from datetime import timedelta
 
 from memori_sql.identity import Scope
 from memori_sql.model import Draft, Turn
-from memori_sql.text import sentences, teaching
-from memori_sql.text.teaching import Sentence
+from memori_sql.text import retracting, sentences, teaching
+from memori_sql.text.acts import Sentence
 
-_OFFER_STANDS = timedelta(hours=12)
+_STILL_IN_MIND = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ def evidence_in(turns: Sequence[Turn], before: Sequence[Turn]) -> list[Evidence]
         earlier = [it for it in (*before, *turns) if it.created_at < turn.created_at and Scope.of(it) == Scope.of(turn)]
         previous = max(earlier, key=lambda it: it.created_at, default=None)
         said = teaching.read(turn.question)
-        if previous and sentences.agrees(turn.question) and turn.created_at - previous.created_at < _OFFER_STANDS:
+        is_recent = previous and turn.created_at - previous.created_at < _STILL_IN_MIND
+        if previous and is_recent and (revised := retracting.revision(said, teaching.read(previous.question))):
+            said = (revised,)
+        elif previous and is_recent and sentences.agrees(turn.question):
             # "Only approved loans?" "Yes" settles one question; an offer has to say that it will last.
             said = (*(offer for offer in teaching.proposals(previous.answer or "")[-1:] if offer.act), *said)
         found += [Evidence(turn, sentence, previous) for sentence in said if sentence.may_tell]

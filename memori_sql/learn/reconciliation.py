@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from memori_sql.learn.lesson import Lesson
 from memori_sql.model import LEVELS, Draft, Level, Stored, in_force
 from memori_sql.text import conflicts
+from memori_sql.text.acts import Act
 from memori_sql.text.sentences import pattern
-from memori_sql.text.teaching import Act
 from memori_sql.text.topics import STANDING_KINDS
 
 # "Stop showing ids" is a preference in its own right. "Stop filtering", with no such filter, is nothing.

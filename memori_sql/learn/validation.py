@@ -11,9 +11,9 @@ from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, 
 from memori_sql.sql import fragments
 from memori_sql.sql.catalog import Catalog
 from memori_sql.text import claims, conflicts, topics
+from memori_sql.text.acts import Act
 from memori_sql.text.cleaning import one_line
 from memori_sql.text.sentences import Mood, pattern
-from memori_sql.text.teaching import Act
 from memori_sql.text.topics import STANDING_KINDS
 from memori_sql.text.words import name, numbers, terms
 
@@ -119,7 +119,8 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
     doubtful = support < claims.BELIEVED or (item.sentence.mood is Mood.UNCLEAR and not target)
     if item.sentence.act and (doubtful or not _complete(text, said)):
         return None  # the user's own wording is at hand, and better
-    adds_nothing = item.sentence.act and claims.support(text, item.sentence.text) == 1
+    is_a_copy = claims.signature(text) == claims.signature(said)
+    adds_nothing = is_a_copy or (item.sentence.act and claims.support(text, item.sentence.text) == 1)
     draft = replace(
         draft, text=said if adds_nothing else text, status="review" if doubtful else "active", sql=operation.sql
     )
@@ -134,7 +135,9 @@ def _draft(operation: Operation, text: str, item: Evidence) -> Draft:
         is_open = sentence.act in (Act.REMEMBER, Act.AMEND) and kind not in STANDING_KINDS
         kind = kind if is_open else sentence.kind
     key = (sentence.key or one_line(operation.key or "")[:_LONGEST_NAME] or None) if kind in DEFINITION_KINDS else None
-    if kind in DEFINITION_KINDS and not key:
+    if sentence.lacks_a_key and kind not in DEFINITION_KINDS:
+        kind = sentence.kind
+    elif kind in DEFINITION_KINDS and not (key or sentence.lacks_a_key):
         kind = "fact"
     said = set(terms(sentence.text))
 

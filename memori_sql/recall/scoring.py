@@ -4,15 +4,17 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from memori_sql import clock
-from memori_sql.model import IMPORTANCE, Stored
+from memori_sql.model import DEFINITION_KINDS, IMPORTANCE, Stored
 from memori_sql.settings import Settings
 
 # Imagined unrelated memories. Without them, every word of a two-row store would look common.
 PRIOR_ROWS = 20
 _K1, _B = 1.2, 0.75  # BM25's usual values
+_NAMED = 0.4
 _LINKING = frozenset({"mean", "refer", "stand", "defin"})  # every definition has one, and no question
 _FORMULA = re.compile(r"[=<>`]|\w[_(]\w")
 _NARROWNESS = {"session": 1.0, "agent": 0.75, "user": 0.5, "namespace": 0.0}
@@ -31,6 +33,7 @@ class Weights:
         self._rows = rows + PRIOR_ROWS
         self.of = {term: self._idf(len(postings.get(term, ())) or 1) for term in asked}
         self.phrase = f" {' '.join(asked)} "
+        self.pairs = _pairs(asked)
         self.rare = self._idf(1)
         self.total = sum(self.of.values())
 
@@ -52,12 +55,20 @@ def by_words(row: Stored, weights: Weights, usual_length: float) -> float:
         held += weight
     # The rarity of a term that the question lacks is not looked up. It counts as middling.
     lacking = weights.rare / 2 * len(distinct.difference(shared, _LINKING))
-    return (
+    # A definition without a key has its name somewhere in it, most likely in two words that the question has too.
+    is_named = row.kind in DEFINITION_KINDS and not row.key and not weights.pairs.isdisjoint(_pairs(terms))
+    return max(
+        _NAMED * is_named,
         0.4 * bm25 / (bm25 + 2 * weights.rare)  # half of it for two rare terms, however long the question
         + 0.3 * min(1.0, bm25 / weights.total)
         + 0.15 * held / (held + lacking)
-        + 0.15 * (f" {row.head or row.terms} " in weights.phrase)
+        + 0.15 * (f" {row.head or row.terms} " in weights.phrase),
     )
+
+
+def _pairs(terms: Sequence[str]) -> set[tuple[str, str]]:
+    """Of words, or of Chinese bigrams."""
+    return {(first, second) for first, second in pairwise(terms) if len(first) > 1 < len(second)}
 
 
 def relevance(row: Stored, words: float, closeness: float, linked: float) -> float:

@@ -11,7 +11,7 @@ from memori_sql.recall.scoring import Hit
 from memori_sql.settings import Settings
 from memori_sql.sql.catalog import Catalog
 from memori_sql.text import claims, conflicts, teaching
-from memori_sql.text.teaching import Act, Sentence
+from memori_sql.text.acts import Act, Sentence
 
 
 class Said(NamedTuple):

@@ -9,7 +9,7 @@ from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog, terms_of
 from memori_sql.sql.parsing import bare, conjuncts, parse, printed
 from memori_sql.text import claims, definitions
 from memori_sql.text.regions import with_region_codes
-from memori_sql.text.words import numbers, terms, with_digits
+from memori_sql.text.words import numbers, terms, with_digits, words
 
 _HARMLESS_NUMBERS = {"0", "1", "100"}  # as in NULLIF(x, 0) and 100.0 * share
 
@@ -118,6 +118,8 @@ def _agrees(condition: exp.Expr, text: str) -> bool:
     defined = definitions.stated(text) or definitions.shaped(text)
     if not _values_are_said(condition, defined.body if defined and definitions.is_criterion(defined.body) else text):
         return False
+    if any(_only_names_a_table(it.name, condition.root(), text) for it in condition.find_all(exp.Literal)):
+        return False
     if not condition.find(exp.Literal):  # a flag or a NULL test, whose sense cannot be read off the words
         return bool(set(terms(condition.sql())) & set(claims.subject(text)))
     if tests := list(condition.find_all(exp.LT, exp.LTE, exp.GT, exp.GTE)):
@@ -125,6 +127,12 @@ def _agrees(condition: exp.Expr, text: str) -> bool:
     if claims.directions(text) and numbers(condition.sql()) and not condition.find(exp.Between):
         return False
     return bool(condition.find(exp.Not, exp.NEQ)) == claims.is_negative(text)
+
+
+def _only_names_a_table(value: str, query: exp.Expr, text: str) -> bool:
+    """To speak of "orders" is not to say `status = 'ordered'`, although the two have one stem."""
+    is_a_table = any(set(terms(value)) == terms_of(table.name) for table in query.find_all(exp.Table))
+    return is_a_table and value.casefold() not in words(text.casefold())
 
 
 def _compares_as_said(test: exp.Expr, text: str) -> bool:

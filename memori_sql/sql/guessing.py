@@ -17,17 +17,21 @@ from memori_sql.text.words import STOP_WORDS, numbers, terms, with_digits
 _LONGEST_TEXT = 300
 _MOST_TABLES = 10
 
+_FIGURE = pattern(r"(?<![a-z\d])\d")  # and no code, such as B2
+_THOSE = pattern(r"\b(?:that|this|those|these)(?: two| three| four)?(?= \w)")
 _NUMERIC = pattern(r"int|real|float|double|numeric|decimal|number|money")
 _TEXTUAL = pattern(r"text|char|string|enum")
 _PLAIN_NAME = re.compile(r"[a-z_][a-z0-9_]*")
 _IMPLIED = {"old": "age", "older": "age", "younger": "age", "heavier": "weight", "spent": "spend", "paid": "pay"}
 _SAYS_NOTHING = frozenset(
-    terms("anything anyone someone ones gets only always include skip exclude omit ignore leave out")
+    terms("anything anyone someone ones gets got whatever take only always include skip exclude omit ignore leave out")
 )
 _CLAUSES = pattern(r"[.;:] |, (?!\d)| so | (?<!that )(?<!which )(?<!who )(?:is|are) (?!at |no |more|less|over|under)")
 _OPERATORS = pattern(
-    r"\s*(?:(?P<plus>\+|,? \b(?:plus|and)\b)|(?P<minus> - |,? \b(?:minus|less)\b)|(?P<times>\*|\btimes\b))\s*"
+    r"""\s*(?:(?P<minus> - |,? (?:and |then )*(?:minus|less|subtract|deduct|knock off|take (?:off|away))\b)
+    |(?P<times>\*|\b(?:times|multiplied by)\b)|(?P<plus>\+|,? (?:and |then )*add(?= )|,? \b(?:plus|and)\b))\s*"""
 )
+_LESS_BOTH = pattern(r"\b(minus|less|subtract|deduct) both (.+?) and\b")
 _SIGNS = {"plus": "+", "minus": "-", "times": "*"}
 _SUMS = pattern(r"\b(?:the sum of|added up|added together|together|combined)\b")
 _AN_ASIDE = pattern(r", [^,\d]*\b(?:is|are|isn't|aren't|does|doesn't|do|don't)\b[^,\d]*$")
@@ -49,14 +53,24 @@ def guess(text: str, key: str | None, catalog: Catalog) -> str | None:
     if len(text) > _LONGEST_TEXT:
         return None
     defined = key and (definitions.stated(text) or definitions.shaped(text))
-    said, own = with_digits(defined.body if defined else text), set(terms(key or ""))
-    if not key and not (claims.is_negative(said) or topics.narrows(said)):
+    said, own = with_digits(defined.body if defined else _with_values_in_place(text)), set(terms(key or ""))
+    if not key and not topics.is_a_filter(said):
         return None
-    reading: Callable[[str, Table, Set[str]], str | None] = _limits if numbers(said) else _formula if key else _values
+    reading: Callable[[str, Table, Set[str]], str | None] = (
+        _limits if _FIGURE.search(said) else _formula if key else _values
+    )
     tables, about = catalog.likeliest(text, _MOST_TABLES), set(terms(text))
     named = [table for table in tables if mentions(about, table.name)]
     found = {reading(said, it, own) for it in named} - {None} or {reading(said, it, own) for it in tables} - {None}
     return found.pop() if len(found) == 1 else None
+
+
+def _with_values_in_place(rule: str) -> str:
+    """In "I cover Leeds and York, so stick to those branches", the names take the place of "those"."""
+    lists, pointers = claims.value_lists(rule), list(_THOSE.finditer(rule))
+    if len(lists) != 1 or not pointers or pointers[-1].start() < lists[0][0].stop:
+        return rule
+    return f"{rule[: pointers[-1].start()]}the {rule[lists[0][0]]}{rule[pointers[-1].end() :]}"
 
 
 def _columns(table: Table, kind: re.Pattern[str]) -> list[str]:
@@ -74,9 +88,14 @@ def _column_for(phrase: str, table: Table, known: Set[str]) -> str | None:
     wanted |= {_IMPLIED[it] for it in _IMPLIED.keys() & terms(phrase)}
     wanted -= {*known, *terms_of(table.name), *_SAYS_NOTHING, *numbers(phrase)}
     wanted -= {"year"} if "age" in wanted else set()
-    fitting = [column for column in _columns(table, _NUMERIC) if wanted and wanted <= terms_of(column)]
+    fitting = [column for column in _columns(table, _NUMERIC) if wanted and _accounts_for(terms_of(column), wanted)]
     exact = [column for column in fitting if terms_of(column) == wanted] or fitting
     return exact[0] if len(exact) == 1 else None
+
+
+def _accounts_for(column: Set[str], wanted: Set[str]) -> bool:
+    """The stemmer keeps "rented" and "rental" apart."""
+    return all(it in column or f"{it}al" in column for it in wanted)
 
 
 def _limits(said: str, table: Table, own: Set[str]) -> str | None:
@@ -101,7 +120,7 @@ def _limit(phrase: str, table: Table, own: Set[str], *, is_turned: bool) -> str 
 
 def _formula(said: str, table: Table, _: Set[str]) -> str | None:
     """Sums, differences and products. A ratio may be of rows or of totals, so it is not guessed."""
-    said, is_a_sum = _SUMS.subn(" ", _AN_ASIDE.sub("", said))
+    said, is_a_sum = _SUMS.subn(" ", _LESS_BOTH.sub(r"\1 \2 minus", _AN_ASIDE.sub("", said)))
     joints = list(_OPERATORS.finditer(said))
     if not joints or (not is_a_sum and any(it[0].strip(", ") == "and" for it in joints)):
         return None
@@ -130,6 +149,8 @@ def _beside(column: str, said: str, table: Table) -> Iterator[list[str]]:
     after = re.search(
         rf"(?i)\b(?:with|whose|where) (?:the |an? )?{name} (?:is |of |= )?({_VALUES})(?={_AFTER_A_VALUE})", said
     )
+    if column == "status":
+        after = after or re.search(rf"(?i)\bmarked (?:as )?({_VALUES})(?={_AFTER_A_VALUE})", said)
     if found := after or re.search(rf"(?i)\b(?:{_BEFORE_A_VALUE}) ({_VALUES}) {name}\b", said):
         values = re.split(r", | and | or ", re.sub("[\"']", "", found[1]))
         schema = {term for it in (table.name, *table.columns) for term in terms_of(it)}

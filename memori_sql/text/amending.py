@@ -2,15 +2,18 @@
 
 import re
 
-from memori_sql.text import claims, cues, definitions, topics
+from memori_sql.text import claims, cues, definitions, rescoping, topics
+from memori_sql.text.acts import Act, Sentence
 from memori_sql.text.sentences import pattern
-from memori_sql.text.teaching import Act, Sentence
-from memori_sql.text.topics import C, Claim
+from memori_sql.text.topics import STANDING_KINDS, C, Claim
 from memori_sql.text.words import numbers, terms
 
 _A_NUMBER = re.compile(r"[$€£¥]?\d(?:[\d,.]*\d)?(?:[kKmM%万亿](?![A-Za-z]))?")
 _MEASURE = pattern(r"(?!any)(.*?)\b(?:below|above|under|over|less than|more than|at least|at most)\b")
-_UNIT = re.compile(r" ?([^\W\d]+)")
+_UNIT = re.compile(r"\+? ?个?([^\W\d]+)")
+_KNOWN_UNITS = frozenset(
+    terms("seconds minutes hours days weeks months quarters years times 秒 分 小 天 周 月 季 年 次")
+)
 
 
 def amended(sentence: Sentence, known: list[C]) -> list[C]:
@@ -38,22 +41,25 @@ def gives_only_a_level(sentence: Sentence, old: str) -> bool:
 
 
 def reworded(sentence: Sentence, claim: Claim) -> str | None:
-    """The old text with the new number, if that is all that changes; else with the change appended.
+    """The old text with the new number or values, if that is all that changes; else with the change appended.
 
     None for a whole new definition.
     """
     old = claim.text
     if sentence.act is Act.DEFINE:
         says_less = gives_only_a_level(sentence, old) and topics.frame(old) - topics.frame(sentence.lesson)
-        return _renumbered(sentence.body, old) if says_less else None
+        return renumbered(sentence.body, old) if says_less else None
     anew = definitions.shaped(sentence.lesson)
     measure = anew and topics.named(anew.key, [claim]) and _MEASURE.match(anew.body)
     if anew and measure and topics.frame(measure[1]) - topics.frame(old):  # "high-risk is now income under 30k"
         return anew.wording
-    return _renumbered(sentence.lesson, old) or f"{old}{'. Then: ' if old.isascii() else '。后来：'}{sentence.lesson}"
+    is_of_names = claim.kind in STANDING_KINDS and claims.value_lists(sentence.lesson) and claims.value_lists(old)
+    in_place = (rescoping.revalued if is_of_names else renumbered)(sentence.lesson, old)
+    return in_place or f"{old}{'. Then: ' if old.isascii() else '。后来：'}{sentence.lesson}"
 
 
-def _renumbered(said: str, old: str) -> str | None:
+def renumbered(said: str, old: str) -> str | None:
+    """The old wording with the one new number, if that has the same unit and sense."""
     values = [it[0] for it in _A_NUMBER.finditer(said) if not set(numbers(it[0])) <= set(numbers(old))]
     old_values = list(_A_NUMBER.finditer(old))
     if len(old_values) > 1:
@@ -61,6 +67,7 @@ def _renumbered(said: str, old: str) -> str | None:
             it for it in old_values if (unit := _UNIT.match(old, it.end())) and units(said) & set(terms(unit[1]))
         ]
     flips = claims.directions(said) and claims.directions(old) and not claims.directions(said) & claims.directions(old)
-    if len(values) != 1 or len(old_values) != 1 or flips:
+    new_unit, old_unit = (units(text) & _KNOWN_UNITS for text in (said, old))
+    if len(values) != 1 or len(old_values) != 1 or flips or (new_unit and old_unit and not new_unit & old_unit):
         return None
     return old[: old_values[0].start()] + values[0] + old[old_values[0].end() :]

@@ -8,8 +8,10 @@ from memori_sql.text.words import STOP_WORDS, numbers, terms, words
 
 BELIEVED = 0.7  # the support at which a paraphrase is taken for what was said
 
-_EXCLUDES = r"""\b(?:exclud\w+|omit\w*|ignor\w+|skip\w*|hid(?:e|ing)|avoid\w*
-    |(?:leav\w*|left|filter\w*|keep\w*|kept)(?: \w+){0,3}? out)\b|排除|剔除|忽略|[滤去]掉"""
+_EXCLUDES = r"""\b(?:exclud\w+|omit\w*|ignor\w+|skip\w*|hid(?:e|ing)|avoid\w*|disregard\w*|discard(?:ed)?
+    |(?:^|(?<=always )|(?<=please )|(?<=so )|(?<=, ))(?:drop|remove)(?![ -]off)|be (?:dropped|removed)
+    |(?:leav\w*|left|filter\w*|keep\w*|kept|strip\w*|throw\w*|weed\w*)(?: \w+){0,3}? out|(?:take|cut) (?:it |them )?out)
+    \b|排除|剔除|刨除|忽略|[滤去剔刨]掉"""
 _EXCLUSION = pattern(_EXCLUDES)
 _NEGATIVE = pattern(
     rf"""{_EXCLUDES}|\b(?:not|no(?! (?:more|less) than)|never|without|except|stop|non|other than)\b
@@ -42,13 +44,17 @@ _FRAME = pattern(
     |us(?:e|es|ing)|includ\w+|exclud\w+|filter\w*|restrict\w*|appl(?:y|ies|ying)|show\w*|display\w*|see|look\w*
     |out|not|no
     |do(?:es)?n['’]t|forget|drop|remove|ignor\w+|rules?|quer(?:y|ies)|results?|instead|well|actually|again|said
-    |told|scrap|delete|disregard|things?|instructions?|earlier|definitions?)\b
+    |told|cancel(?= it| that| the| my)|scrap|delete|disregard|things?|instructions?|earlier|definitions?)\b
     |从现在起|从现在开始|以后|今后|总是|始终|一律|默认|永远|不要再?|不再|别再|不用再?|停止|取消|忘掉|这一?次
     |用户(?=只|喜欢|希望)
     |只?(?:关心|关注|显示|统计|查询|筛选|过滤)|只[看要查]?|包[括含]|排除|指的是|是指|意思是|定义为|规则|我们?|请
     |也|都|之前说的|那[条个]|作废|删[除掉了]|定义|要求"""
 )
 _QUOTED = re.compile(r"""(?<!\w)'([^']{1,80})'(?!\w)|["“]([^"”]{1,80})["”]""")
+_A_NAME = r"(?!I\b)[A-Z][\w-]*(?: (?!I\b)[A-Z][\w-]*)*"
+_NEXT_NAME = re.compile(r",? (?:and|or|&) |, ")
+# A sentence's first word has a capital anyway, so it counts only if it is a code.
+_NAMES = re.compile(rf"(?:(?<=[^.!?] )|\b(?=[A-Z][A-Z\d])){_A_NAME}(?:(?:{_NEXT_NAME.pattern}){_A_NAME})*")
 _FILLER = frozenset({"a", "an", "the", "please", "i", "we", "my", "our", "is", "are", "am", "that", "的", "了", "请"})
 _BOILERPLATE = pattern(r"\b(?:from now on|going forward|always)\b|从现在起|以后|今后|总是")
 
@@ -83,6 +89,11 @@ def literals(text: str) -> set[str]:
     ]
     quoted = [single or double for single, double in _QUOTED.findall(text)]
     return {*numbers(text), *terms(" ".join(names + quoted))}
+
+
+def value_lists(text: str) -> list[tuple[slice, list[str]]]:
+    """Each run of proper names or codes, such as "Leeds and York": its place, and the names."""
+    return [(slice(*it.span()), _NEXT_NAME.split(it[0])) for it in _NAMES.finditer(text)]
 
 
 def without_comparisons(text: str) -> str:

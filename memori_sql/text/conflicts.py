@@ -5,24 +5,32 @@ Recall uses it to hold back what the user has just overruled, and learning to cl
 
 from collections.abc import Iterable
 
-from memori_sql.text import amending, claims, definitions, topics, withdrawing
+from memori_sql.text import amending, claims, definitions, rescoping, topics, withdrawing
+from memori_sql.text.acts import Act, Sentence
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.sentences import pattern
-from memori_sql.text.teaching import Act, Sentence
 from memori_sql.text.topics import STANDING_KINDS, C, Claim
 from memori_sql.text.words import name, numbers, terms, words
 
-_WIDENS = pattern(r"\b(?:includ\w+|too|as well|also|all|every|regardless|even)\b|包[括含]|也|所有|全部")
+_WIDENS = pattern(
+    r"""\b(?:includ\w+|too|as well|also|all|every|regardless|even
+    |(?:put|leave|keep|add|bring|throw|count)(?: \w+){0,3} (?:in|back))\b|包[括含]|也|所有|全部|[算带加]上"""
+)
+_ALL_OF = pattern(
+    r"\b(?:all|every|any|whole)(?: of)?(?: the| our)? (\w+)|\b(\w+) (?:filter|restriction|rule|exclusion)"
+)
 _EVERYTHING = pattern(
     r"""\b(?:ignore|without|skip|drop|no|forget|disregard|remove|clear)(?: all| any| of| my| the
     | usual)* (?:filters|preferences|rules)\b
-    |\bunfiltered\b|(?:忽略|不要|去掉|取消)(?:所有|全部|我的)+的?(?:过滤|筛选|偏好|规则)"""
+    |\b(?:unfiltered|nothing (?:filtered|excluded|left out)|no exclusions)\b
+    |(?:忽略|不要|去掉|取消)(?:所有|全部|我的)+的?(?:过滤|筛选|偏好|规则)"""
 )
+_THE_FILTER = pattern(r"\b(?:ignore|without|skip|drop|disregard) (?:my|the)(?: usual| default| normal)? filter\b")
 _ACCUMULATES = pattern(r"\b(?:includ\w+|add|join|also|too|as well)\b|包[括含]|也")
 _ALLOWS = pattern(r"^you (?:can|may) ")
 _SETTING = pattern(r"^(.+?)((?<= )(?:in|to|by|as|is|on)(?= )|用|按)(.+)$")
 _ANY_STATUS = pattern(r"\b(?:(?:of )?(?:every|all|any)|regardless of) status(?:es)?\b|(?:所有|任何|全部)状态")
-_REPLACES = pattern(r"\b(?:instead|rather than|switch\w*|chang\w+|make it|too \w+)\b|[改换]|不按|别用")
+_REPLACES = pattern(r"\b(?:instead|rather than|switch\w*|chang\w+|make it|too \w+|not the old)\b|[改换]|不按|别用")
 
 
 def overruled(sentence: Sentence, known: Iterable[C]) -> list[C]:
@@ -38,12 +46,20 @@ def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
     standing = [claim for claim in others if claim.kind in STANDING_KINDS]
     looked_up = [claim for claim in others if claim.kind not in STANDING_KINDS]
     if sentence.act is Act.AMEND:
-        return amending.amended(sentence, looked_up) or [it for it in standing if _replaces(sentence, it.text)]
+        return (
+            amending.amended(sentence, looked_up)
+            or [it for it in standing if _replaces(sentence, it.text)]
+            or rescoping.rescoped(sentence.lesson, standing)
+        )
     if sentence.act is Act.DEFINE:
         redefined = [claim for claim in looked_up if _redefines(sentence, claim)]
         key = set(terms(sentence.key or ""))
         longer = [it for it in topics.named(sentence.key or "", looked_up) if key <= set(terms(it.key or it.text))]
         return redefined or [it for it in longer if amending.gives_only_a_level(sentence, it.text)]
+    if sentence.act is Act.WITHDRAW and sentence.body:
+        return [
+            it for it in others if claims.rests_on(it.text, sentence.body) and claims.rests_on(sentence.body, it.text)
+        ]
     if sentence.act in (Act.WITHDRAW, Act.WAIVE) and _EVERYTHING.search(sentence.lesson):
         return standing
     if sentence.act is Act.WITHDRAW:
@@ -52,22 +68,44 @@ def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
         ]
     if sentence.act in (Act.WAIVE, Act.PREFER):
         found = [claim for claim in standing if _contradicts(sentence.lesson, claim.text) or _lifts(sentence, claim)]
-        return found or [it for it in standing if sentence.act is Act.PREFER and _replaces(sentence, it.text)]
+        return found or (
+            _replaced(sentence, standing) if sentence.act is Act.PREFER else _the_filter(sentence, standing)
+        )
     if sentence.act is Act.REMEMBER:
         return [claim for claim in others if claim.kind == sentence.kind and _new_value(sentence.lesson, claim.text)]
     return []
 
 
+def _the_filter(sentence: Sentence, standing: list[C]) -> list[C]:
+    """The one that "ignore my usual filter" means, if there is only one."""
+    filters = [it for it in standing if topics.is_a_filter(it.text)]
+    return filters if len(filters) == 1 and _THE_FILTER.search(sentence.lesson) else []
+
+
+def _replaced(sentence: Sentence, standing: list[C]) -> list[C]:
+    """By a whole new preference."""
+    rivals = [
+        it for it in standing if all(topics.narrows(text) or "默认" in text for text in (it.text, sentence.lesson))
+    ]
+    is_a_change = _REPLACES.search(sentence.text) and not _ACCUMULATES.search(sentence.text)
+    return (
+        [it for it in standing if _replaces(sentence, it.text)]
+        or [it for it in rivals if rescoping.relists(sentence.lesson, it.text)]
+        or (rescoping.rescoped(sentence.lesson, rivals, or_own=False) if is_a_change else [])
+    )
+
+
 def _replaces(sentence: Sentence, old: str) -> bool:
     """Whether a preference says that it takes another's place, and names that one's value or most of its subject."""
     said, about = set(terms(sentence.lesson)), set(claims.subject(old))
-    is_named = (
-        said & claims.literals(old)
-        or 2 * len(said & about) > len(about)
-        or amending.units(sentence.lesson) & amending.units(old)
-    )
-    is_other_value = topics.with_alternatives(said - about) & about
-    return bool(_REPLACES.search(sentence.text) and (is_named or is_other_value)) and not claims.is_negative(old)
+    is_same_unit = amending.units(sentence.lesson) & amending.units(old)
+    if claims.is_negative(old):  # exclusions add up, but their limits can move
+        return sentence.act is Act.AMEND and bool(
+            is_same_unit and claims.directions(old) and said & about - is_same_unit
+        )
+    is_named = said & claims.literals(old) or 2 * len(said & about) > len(about) or is_same_unit
+    is_other_value = topics.with_alternatives(said - about) & about or rescoping.revalued(sentence.lesson, old)
+    return bool(_REPLACES.search(sentence.text) and (is_named or is_other_value))
 
 
 def only_reports(sentence: Sentence, known: Iterable[Claim]) -> bool:
@@ -169,7 +207,7 @@ def _narrows_to_others(new: str, old: str) -> bool:
 def _lifts(sentence: Sentence, claim: Claim) -> bool:
     """Whether a request opens up what a standing filter closes."""
     lesson = sentence.lesson
-    if not (topics.narrows(claim.text) or claims.is_negative(claim.text)):
+    if not topics.is_a_filter(claim.text):
         return False
     said, qualifiers = set(claims.subject(lesson)), topics.qualifiers(claim.text)
     if _ANY_STATUS.search(lesson) and qualifiers & topics.VALUES:
@@ -179,6 +217,9 @@ def _lifts(sentence: Sentence, claim: Claim) -> bool:
     )
     if sentence.act is Act.PREFER:
         return everything_of_it  # for good, nothing less plain will do
+    opened = {term for it in _ALL_OF.finditer(lesson) for term in claims.subject(it[1] or it[2])}
+    if opened.intersection(claims.subject(claim.text)) and not said & claims.literals(claim.text):
+        return True
     if claims.is_negative(claim.text):
         return bool(said & qualifiers) and bool(_WIDENS.search(lesson)) and not claims.is_negative(lesson)
     if said & qualifiers:

@@ -13,7 +13,7 @@ _ORDERS_ZH = """(?=[，,]|.{0,20}(?:均|一律|都)
     |.{0,12}(?:只|请|不[要再用按]|别|用|按|把|给|默认|总是|统一|排除|包[括含]|显示|保留))"""
 LASTING_ZH = rf"""从现在起|从现在开始|从今以后|从今往后|从今天起|即日起
     |(?:今后|往后|(?:^|(?<=[，我你们那请的果表额名外])|(?<=对了))以后|以后(?=[都一请别给]|不[要用再])){_ORDERS_ZH}"""
-FOR_NOW = rf"""(?:just |only )?(?:for now|for the (?:moment|time being)|(?:just )?for today(?=,)
+FOR_NOW = rf"""(?:just |only )?(?:for now|for the (?:moment|time being)|(?:just )?for today(?=,| only)
     |(?:for|in|during) (?:the rest of )?this (?:session|conversation|chat))
     |(?:暂时|今天先){_ORDERS_ZH}|在?本次(?:会话|对话)中?"""
 REMEMBER = r"""(?:please )?(?:remember|keep in mind|bear in mind|for the record|for future reference)
@@ -22,11 +22,12 @@ BY_THE_WAY = r"""(?:please )?(?:note|fyi|heads.up|for (?:your )?reference|worth 
     |for context)(?: that\b|:|,| [-–—]|(?= (?:our|my|the|i|we) ))|提醒(?:你)?一?下|顺便说一[句下]"""
 
 ONCE = pattern(
-    r"""\b(?:this time(?! (?:of|last|next|period|range|frame|zone))|(?:just )?this once|for once|one-off|one-time
+    r"""\b(?:this time(?! (?:of|last|next|period|range|frame|zone))|(?:just )?this once|for once|one.off|one-time
+    |on this occasion|in this instance|as an exception|^exceptionally(?=,| i | we )
     |(?:for|in|on) th(?:is|at) (?:one|query|question|report|request|run|export|chart|pull|calculation|analysis)
     (?! (?:period|type|date|year|month|week))|rather than (?:just|only) (?:my|our)|for a (?:sec\w*|moment|minute)
     |filters? and (?:re-?run|try|start over))\b|^(?:clear|remove|drop) (?:all |the )+filters\b
-    |这一?[次回]|仅此一次|本次(?!会话|对话)|(?:筛选|过滤).{0,2}再跑"""
+    |这一?[次回]|仅此一次|破[个次]?例|本次(?!会话|对话)|(?:筛选|过滤).{0,2}再跑"""
 )
 SUPPOSES = pattern(r"(?:suppose|supposing|imagine|what if|if (?:we|i) (?:\w+[^e]ed|made|took)|if .* were)\b|假如|假设")
 SAID_TO_LAST = pattern(
@@ -81,6 +82,7 @@ WITHDRAWAL = pattern(
     [ ][^,;]*\b(?:{_A_MEMORY}|what i (?:said|told))\b)
     |^{_POLITELY}(?:forget (?!(?:it|that|this|the) (?:last|chart|query|question))[^,]+$|no more [a-z ]+$)
     |^you (?:can|may) (?!run|try).* again$|^(?:i|we|you)(?:'m| am|'re| are)? no longer\b(?! see| get)
+    |\bno (?:further |more )?need to (?:exclude|ignore|disregard|skip|filter|leave|restrict|limit)\b
     |^(?:i|we|you)(?:'m|'re| am| are)? (?:don't|do not|not)\b.* {_ANY_MORE}|\bno longer (?:applies|apply|holds
     |matters)\b
     |^(?:我们?|你)?(?:不再(?![^，]*的)|不要再|别再|不用再|不必再|不需要再|不[用必].+了$|停止(?![^，]*的)|忘掉|忘记)

@@ -35,7 +35,7 @@ _CALCULATED = r"(?:is|are|should be) (?:now )?(?:calculated|computed|measured) (
 # Each of these says in so many words that it defines something.
 _STATED = _forms(
     rf"(?:{_WE}|can we |i'd like to |i want to )?(?:re)?define {_KEY} (?:as|to be|to mean):? {_BODY}",
-    rf"(?:by|(?:when(?:ever)?|if) (?:i|we) (?:ever )?(?:say|ask for|ask about|mention|talk about)) {_KEY},? "
+    rf"(?:by|with|(?:when(?:ever)?|if) (?:i|we) (?:ever )?(?:say|ask for|ask about|mention|talk about)) {_KEY},? "
     rf"(?:(?:i|we) (?:always |just )?(?:mean|am referring to)|that's|that means) {_BODY}",
     rf"(?:change|update|set) (?:the |my |our )?definition of {_KEY} to:? {_BODY}",
     rf"(?:the |my |our )?definition of {_KEY} is:? {_BODY}",
@@ -47,11 +47,14 @@ _STATED = _forms(
     rf"(?:treat|read|understand) {_QUOTED_KEY} (?:as|to mean) {_BODY}",
     rf"""{_WE}?(?:call|(?<=s )name|consider|label|treat|count
     |refer to) (?P<body>.+?) (?:as |to be )?{_QUOTED_KEY}(?: \w+|, .*)?""",
+    rf"(?P<body>[^,]+\d[^,]*), {_WE}call (?:that|those|them|it) {_KEY}",
     rf"{_WE}(?:call|consider) (?P<body>\S+ .+?) (?:it |them )?an? (?P<key>[a-z][\w-]+(?: [a-z][\w-]+)?)",
     rf"{_WE}(?:consider|classify|treat|count|refer to) (?P<body>.+) (?:as|to be) {_KEY}",
-    rf"{_WE}(?:call|consider) (?P<body>(?!.* (?:if|when|once) )\S+ .+?) (?P<key>[a-z][\w-]+)",
-    rf"""(?P<body>.+?),? (?:counts? as|qualif(?:y|ies) as|(?:is|are|gets?) (?:considered(?: to be| as)?
-    |class(?:ifi)?ed as|known as)
+    rf"{_WE}(?:call|consider) (?P<body>(?!.* (?:if|when|once) |(?:that|those|them) \w+ \S+$)\S+ .+?) "
+    r"(?P<key>[a-z][\w-]+)",
+    rf"""(?P<body>.+?)(?<! never)(?<! not)(?<!n't),? (?:counts? as|qualif(?:y|ies) as
+    |(?:is|are|gets?) (?:considered(?: to be| as)?
+    |class(?:ifi)?ed as|known as|designated(?: as)?|termed|regarded as)
     |(?:is|are|it's|that's) what (?:\w+ ){{1,2}}(?:call|term)s?) (?!.* (?:if|when|once|where) ){_KEY}
     {_LOCALLY}""",
     rf"(?:an? )?{_QUOTED_KEY}(?: \w+)? (?:is|are|mean) {_BODY}",
@@ -61,7 +64,8 @@ _STATED = _forms(
     r"|equals) (?P<body>(?!(?:'[^']*'|[\w.-]+)(?:$| and | or )|(?-i:[A-Z]\w+ [A-Z]\w+$)).+)",
     rf"(?:我们?)?[把将]{_KEY}(?:重新)?定义[为成]{_BODY}",
     rf"(?:我们?)?(?:重新)?定义{_KEY}为{_BODY}",
-    rf"(?:我们?)?[把将管](?P<body>.+)(?:称为|称作|叫做|叫作|视为|算作){_KEY}",
+    rf"(?:我[们行司院校]?|公司)?[把将管](?P<body>.+)(?:称为|称作|叫做|叫作|视为|算作|列为){_KEY}",
+    rf"(?P<body>.+)，[^，]{{0,4}}就是(?:我们?|咱们?)(?:常|所)?[说讲]的{_KEY}",
     rf"(?P<body>.+?)，?(?:我们|咱们?)[管把][他它这]\S?叫做?{_KEY}",
     rf"""(?:以后|听到)?我们?(?:平时|一般|常)?(?:所?[说讲]的?+)(?!是){_KEY}(?:时，?|，)?(?:指的是|是指|就是|是
     |你?就理解[成为]){_BODY}""",
@@ -84,8 +88,12 @@ _SHAPED = _forms(
     {_LOCALLY} (?:only )?(?:if|once|when|where|after) {_BODY}""",
     rf"""(?:\w+ ){{1,2}}(?:call|consider|count|flag|class)(?:e?s)? an? \w+ (?:as )?(?:an? )?{_SHORT} (?:if|once
     |when) {_BODY}""",
-    rf"""(?:if|when|once) (?P<body>.+?),? (?:we (?:consider|call) (?:it|them)|it's|that's|it is
-    |they're) (?:an? )?{_SHORT}""",
+    rf"""(?:if|when|once|where) (?P<body>.+?),? (?:we (?:consider|call|count|class|treat|refer to) (?:it|them|the \w+)
+    (?: as)?|it's|that's|it is|they're) (?:an? )?{_SHORT}""",
+    rf"""(?:{_WE}|you )(?:arrive at|work out|calculate|compute|get|measure) (?:the |our )?(?!it |that ){_NAME}
+    [ ](?:by|as|like|from) {_BODY}""",
+    rf"{_WE}(?:call|consider) (?:it|that|them) (?:an? )?{_SHORT} (?:if|when|once) {_BODY}",
+    rf"for (?:the |our )?{_NAME},? (?:you|u|we|just) {_BODY}",
     rf"to (?:get|calculate|compute|work out|qualify as|count as) (?:the |an? )?{_NAME}(?:,| you) {_BODY}",
     rf"an? (?:\w+'s )?{_NAME}{_LOCALLY} (?:is|has|needs) {_BODY}",
     rf"{_NAME}{_LOCALLY} (?:is|are) (?:just |now )?(?P<body>(?:any\w*|those|the ones|every\w*|when|an?)\b.+)",
@@ -95,6 +103,7 @@ _SHAPED = _forms(
     |bit)[a-z-]+(?: [a-z-]+)?)
     {_LOCALLY}""",
     rf"(?:treat|read) {_NAME} as {_BODY}",
+    rf"{_SHORT} being {_BODY}",
     rf"(?!(?:goal|title|next|task|filter)\b){_NAME}(?::| ?-+>| ?=>) (?!(?:find|show|list|count) ){_BODY}",
     rf"{_NAME} (?:should be understood as|is understood as) {_BODY}",
     rf"""(?:所谓)?{_WE_ZH}(?:判断)?(?!.{{0,4}}(?:条件|范围|明细)){_NAME_ZH}(?:(?:的?(?:标准|定义|口径|公式))?[：:=＝]
@@ -124,7 +133,8 @@ CALCULATION = pattern(
     r"""[+*×÷]|\D/\D| x |\b(?:divided? (?:\w+ )?by|minus|(?<!, )plus|(?<!\d )times|multiplied|(?:sum|share|ratio
     |percentage
     |proportion) of
-    |added (?:up|together)|less (?!than)|net of|over (?!\W?\d|(?:the|time|budget|target|last)\b)[a-z]+)
+    |subtract\w*|deduct(?:ing)?|dividing|multiply\w*|added (?:up|together)|less (?!than)|net of
+    |over (?!\W?\d|(?:the|time|budget|target|last)\b)[a-z]+)
     |除以|减去|乘以|加上|之和|比上|扣[掉除]|占.*比"""
 )
 THRESHOLD = pattern(
@@ -141,36 +151,32 @@ _JOINT = pattern(
 _NOT_A_KEY = pattern(
     r"""^(?:(?:that|this|it|which|they|these|those|i|we|you|he|she|there|if|because|when|where|what
     |how|so|thats|error|warning|sql|note|question|update|correction)\b(?-i:(?<![A-Z]{2}))
-    |[这那它我]|报错)|\b(?:that|which|by|no|not|what|who|where|with)$"""
+    |[这那它我]|报错|.?[出下]来)|\b(?:that|which|by|no|not|what|who|where|with)$"""
 )
 _KEY_DRESSING = pattern(
-    r"""^(?:the (?:term|word|phrase|metric) |the |an? |our |my |(?:我们|咱们?)(?:公司)?的)|["“”‘「」`]|(?<!\w)['’]
+    r"""^(?:the (?:term|word|phrase|metric) |the |an? |our |my |(?:我们|咱们?)(?:(?:公司)?的|这[边里儿]))
+    |的(?:口径|定义|标准|公式)$|["“”‘「」`]|(?<!\w)['’]
     |['’](?!\w)"""
 )
-_POINTS_BACK = pattern(r"(?:ours|mine|them|it|(?:that|those|these)(?: ones?)?)(?: only)?(?:$|,)")
-_GLOSS = pattern(
-    r"""^(?:by (?:that|which|this),? (?:i|we) mean|(?:that|it|this)(?:'s| is| means)|(?:those|they|these) are|meaning
-    |i\.e\.)
-    [ ](?P<body>.+)$"""
-)
-_ASKED_ABOUT = pattern(
-    r"""^(?:.*\b(?:are|were) (?P<last>[\w-]+)
-    |.*?\b(?:what(?:'s| is| are| was)|how we do|talk about|show me|give me|how many) (?:(?:the|our|total|average|avg) )*
-    (?P<first>[\w-]+(?: [\w-]+){0,2}?)(?: (?:by|per|for|in|of|at|on|a lot|do|did|are|last|this)\b.*)?)\W*$"""
-)
+_CONDITION = pattern(r"((?:if|when|once|where) (?!(?:i|we|you) ).+?), ")  # "if it is over 9, we call the order late"
+_A_PLAIN_NAME = pattern(r"[a-z-]+(?: [a-z-]+){0,2}")
+_POINTS_BACK = pattern(r"(?:ours|mine|them|it|(?:that|those|these)(?: ones?)?)(?: only| an?)?(?:$|,)")
 
 
 def _readings(clause: str, forms: Iterable[re.Pattern[str]]) -> Iterator[Definition]:
     for form in forms:
         if found := form.match(clause):
-            key = _KEY_DRESSING.sub("", found["key"].strip()).strip()
-            if key and len(key.split()) <= 12 and not _NOT_A_KEY.search(key):
-                leads = _KEY_DRESSING.sub("", clause).startswith(key)
-                yield Definition(key, found["body"], clause if leads else _worded(key, found["body"]))
+            is_turned = THRESHOLD.search(found["key"]) and _A_PLAIN_NAME.fullmatch(found["body"])  # "over 9 = late"
+            if it := of(*(found.group("body", "key") if is_turned else found.group("key", "body"))):
+                yield it._replace(wording=clause) if _KEY_DRESSING.sub("", clause).startswith(it.key) else it
 
 
-def _worded(key: str, body: str) -> str:
-    return f"{key}{'是指' if re.search(f'[{CJK}]', key + body) else ' means '}{body}"
+def of(key: str, body: str) -> Definition | None:
+    """None if `key` could not be the name of anything."""
+    key = _KEY_DRESSING.sub("", key.strip()).strip()
+    if not key or len(key.split()) > 12 or _NOT_A_KEY.search(key):
+        return None
+    return Definition(key, body, f"{key}{'是指' if re.search(f'[{CJK}]', key + body) else ' means '}{body}")
 
 
 def stated(text: str) -> Definition | None:
@@ -187,7 +193,10 @@ def _clauses(sentence: str) -> list[str]:
 def stated_within(sentence: str) -> Definition | None:
     """The shortest key wins, since a longer one has the lead-in in it."""
     found = (it for it in map(stated, _clauses(sentence)) if it and not _POINTS_BACK.match(it.body))
-    return min(found, key=lambda it: len(it.key), default=None)
+    best = min(found, key=lambda it: len(it.key), default=None)
+    if best and (condition := _CONDITION.match(sentence)) and condition[1] not in best.wording:
+        return of(best.key, f"{best.body} {condition[1][0].lower()}{condition[1][1:]}")
+    return best
 
 
 @lru_cache(maxsize=8)
@@ -199,12 +208,3 @@ def shaped(sentence: str) -> Definition | None:
 
 def is_criterion(text: str) -> bool:
     return bool(CALCULATION.search(text) or THRESHOLD.search(text))
-
-
-def gloss(before: str, sentence: str) -> Definition | None:
-    """As in "What's our take rate? That's commission over volume"."""
-    explaining, asked = _GLOSS.match(sentence), _ASKED_ABOUT.search(before)
-    if not explaining or not asked or not (is_criterion(sentence) or "mean" in sentence[: explaining.start("body")]):
-        return None
-    key = asked["last"] or asked["first"]
-    return Definition(key, explaining["body"], _worded(key, explaining["body"]))

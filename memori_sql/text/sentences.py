@@ -11,16 +11,16 @@ def pattern(source: str) -> re.Pattern[str]:
     return re.compile(re.sub(r"\n\s*", "", source), re.IGNORECASE | re.ASCII)
 
 
-_ASKS = (
-    r"how|what|what'?s|which|who|whose|why|where|when|is|are|was|were|do(?! not)|does|did|can|could|would|will|has|have"
-)
+NO_CONDITION = r"(?![^?]*, (?:we|i|it|they|that)\b| \w+ing\b)"  # as in "where it is over 9, we call it late"
+_ASKS = rf"""how|what|what'?s|which|who|whose|why|(?:where|when){NO_CONDITION}|is|are|was|were|do(?! not)|does|did|can
+    |could|would|will|has|have"""
 # The second group are nouns as often as verbs: "order the rows", but "order totals include tax".
-_REQUESTS = r"""show|give|find|get|tell|fetch|calculate|compute|compare|provide|identify|indicate|select|write|generate
-    |plot|describe|explain|mention|specify|pull|determine|enumerate|locate|lists|export|check|verify|(?:list|count|display|return|name
-    |state|rank|sort|order|group
-    |break|sum|run)
+_REQUESTS = r"""show|give|find|get|tell|fetch|calculate|compute|compare|provide|identify|indicates?|select
+    |write|generate|plot|describe|explain|mention|specify|pull|determine|enumerate|locate|lists|export|check|verify
+    |(?:list|count|display|return|name|state|rank|sort|order|group|break|sum|run)
     (?!(?: (?!(?:the|all|that|which|who|whose|if|where)\b)[\w-]+){0,2}
     [ ](?:is|are|should|must|means?|refers?|includes?|excludes?)\b(?! [^.]*\?))"""
+AN_ASIDE = r"(?:you know,|i\.?e\.?|that is,|meaning|by which i mean|thats) |即(?![使便可时将])|也就是"
 _BOUNDARY = re.compile(
     r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bNo\.(?= \d))(?<!\b[A-Z]\.[A-Z]\.)(?:(?<=[.!?;])|(?<=[.!?][\"”']))\s+"
     r"|(?<=[。！？；])|(?<![:：,\s])[ \t\r]*\n\s*"
@@ -29,7 +29,8 @@ _BOUNDARY = re.compile(
 _NEXT_CLAUSE = pattern(
     rf"""(?:[,:]| [-–—]) (?:so |and |then |now )*
     (?=(?:what|which(?! is| are| means| refers))\b[^?]*\?$|(?:how (?:many|much)|can (?:you|u))\b)
-    |(?:, (?:so|now|and then)|(?<="),| [-–—]) (?=(?:please )?(?:{_REQUESTS})\b)| [-–—] and |(?<=please), and[ ]
+    |(?:, (?:so|now|and then)|(?<="),| [-–—]) (?=(?:please )?(?!count (?:it|them) )(?:{_REQUESTS})\b)
+    | [-–—] and |(?<=please), and[ ]
     |(?:,? and|,) (?=(?:(?!and |or |which |that |this |it )[\w"'“”-]+ ){{1,3}}(?:means|refers to|stands for) )
     |,? and (?=(?:i|we) (?:call|define|consider|only|always|never|prefer) |call |define |from now on
     |(?:always|never) (?!comes? |have |has |pays? |\w+ed )
@@ -37,6 +38,7 @@ _NEXT_CLAUSE = pattern(
     |，(?=[^，]*(?:多少|哪[些个家]|几[个家条])(?!.*都)[^，]*$)|，(?=[^，]{{1,12}}(?:是指|指的是|就是[^，]*(?:除以|减去
     |扣掉)))|，(?=另外|对了|还有，)
     |，(?=(?:先|再|请|帮我|重新|按[^，]{{1,6}})*(?:看[下看]|查一?下|[拉算排数]一?下|统计一?下)[^，]*$)
+    |(?:, |，)(?={AN_ASIDE})
     |(?<=算[^，]{{2}})，(?=[^，]*\d[^，]*算)"""
 )
 _CONTINUES = pattern(
@@ -107,6 +109,11 @@ def mood(sentence: str) -> Mood:
     if _QUESTION.search(sentence):
         return Mood.QUESTION
     return Mood.STATEMENT if _ASSERTS.search(sentence) else Mood.UNCLEAR
+
+
+def is_a_fragment(clause: str) -> bool:
+    """Whether a clause that was split off is a few words that assert nothing, as "all regions" in a question."""
+    return clause[-1].isalpha() and clause.isascii() and len(clause.split()) <= 4 and mood(clause) is Mood.UNCLEAR
 
 
 def agrees(message: str) -> bool:

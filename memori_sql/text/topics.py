@@ -27,7 +27,10 @@ _ALTERNATIVES = [
     )
 ]
 VALUES = frozenset().union(*_ALTERNATIVES)
-_NARROWS = pattern(r"\b(?:only|just|work\w* with|focus\w*|(?:stick|limit\w*|restrict\w*|filter\w*|default) to)\b|只|仅")
+_NARROWS = pattern(
+    r"""\b(?:only|just|work\w* with|focus\w*
+    |(?:stick|limit\w*|restrict\w*|filter\w*|scope|default)(?: \w+){0,4}? to(?! \d))\b|只|仅"""
+)
 # A word that goes on with a name, and does not say something of it.
 _NAMES_ON = pattern(
     r"""(?!(?:now|threshold|cut|cutoff|limit|line|bar|definition|term|thing|status|tier|label|means?|needs?|takes?
@@ -49,6 +52,10 @@ C = TypeVar("C", bound=Claim)
 
 def narrows(text: str) -> bool:
     return bool(_NARROWS.search(text))
+
+
+def is_a_filter(text: str) -> bool:
+    return narrows(text) or claims.is_negative(text)
 
 
 def frame(text: str) -> set[str]:

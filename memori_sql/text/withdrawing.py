@@ -5,7 +5,6 @@ import re
 from memori_sql.text import claims, cues, topics
 from memori_sql.text.sentences import pattern
 from memori_sql.text.topics import STANDING_KINDS, C, Claim
-from memori_sql.text.words import CJK
 
 _ADDS = pattern(r"\b(?:includ\w+|show\w*|display\w*|add\w*|join\w*|count\w*)\b|包[括含]|显示")
 _STOPPING = pattern(r"\b(?:stop|quit|no longer|no more|no need to|don't|do not)\b|不再|不要再|别再|不用再?|停止")
@@ -16,10 +15,13 @@ _DELETES = pattern(
 _FILTERS = pattern(r"\b(?:filter|limit|restrict)\w*|过滤|筛选|限制")
 # "We don't get many refunds any more" tells of the world, and leaves a rule on refunds as it is.
 _ASKS_FOR_IT = pattern(
-    rf"""\b(?:you|need\w*|want|care|interested|stop|quit|forget|drop|remove|undo|scrap|ditch|cancel|delete|wipe|clear|kill
-    |disregard|ignore|back|again|lifted|done with|no more|enough|filter\w*|exclud\w+)\b|^(?:please )?(?:don't|do not)\b
-    |[{CJK}]"""
+    r"""\b(?:you|need\w*|want|care|interested|stop|quit|forget|drop|remove|undo|scrap|ditch|cancel|delete|wipe|clear|kill
+    |disregard|ignore|back|again|lifted|done with|no more|enough|filter\w*|exclud\w+|includ\w+|counts?|normal\w*
+    |usual|(?:like|as|with) (?:any|every\w*|(?:all )?the (?:rest|others?)))\b|^(?:please )?(?:don't|do not)\b
+    |不[用必要需]|别|无需|取消|撤|删|去掉|忘|停止|恢复|正常|照常|放开|[加放]回|[算看查]|[计纳]入|包[括含]|统计|显示|关[心注]
+    |过滤|筛|排除|剔|限"""
 )
+_POINTS = pattern(r"\b(?:that|this|it|them|those|these)\b|[这那它]|排除|剔|过滤")
 _LISTS = pattern(r" (?:and|or) |[、和或]")
 _CLAUSES = re.compile(r"[,;.]\s|\s(?:so|because|since|[-–—])\s|[，；。]")
 
@@ -29,7 +31,7 @@ def withdrawn(lesson: str, known: list[C]) -> list[C]:
     if not (_ASKS_FOR_IT.search(lesson) or cues.NAMES_A_MEMORY.search(lesson)):
         known = [claim for claim in known if claim.kind not in STANDING_KINDS]
     clause = " ".join(it for it in _CLAUSES.split(lesson) if cues.WITHDRAWAL.search(it)) or lesson
-    points = cues.NAMES_A_MEMORY.search(lesson) or len(claims.subject(clause)) <= 2
+    points = cues.NAMES_A_MEMORY.search(lesson) or (_POINTS.search(clause) and len(claims.subject(clause)) <= 2)
     return _best_matches(clause, lesson, known) or (_best_matches(lesson, lesson, known) if points else [])
 
 
@@ -37,9 +39,7 @@ def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
     """Withdrawing the filter on approved loans spares other rules on loans."""
     said = set(claims.subject(clause))
     stopped = _STOPPING.sub(" ", clause)
-    stops_a_filter = bool(_FILTERS.search(clause)) or (
-        stopped != clause and (claims.is_negative(stopped) or topics.narrows(stopped))
-    )
+    stops_a_filter = bool(_FILTERS.search(clause)) or (stopped != clause and topics.is_a_filter(stopped))
     stops_adding = stopped != clause and not stops_a_filter and bool(_ADDS.search(stopped))
     # "Stop showing churn" leaves its definition alone.
     may_be_a_term = _DELETES.search(lesson) or not (stopped != clause or stops_a_filter)
@@ -52,7 +52,7 @@ def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
         if claim.kind not in STANDING_KINDS:
             is_named = claim in named or (claim in looked_up and not claim.key and 3 * len(shared) >= len(about))
             return len(shared) + bool(claim.key) if is_named else 0
-        is_a_filter = claims.is_negative(claim.text) or topics.narrows(claim.text)
+        is_a_filter = topics.is_a_filter(claim.text)
         # "Stop including France" narrows "only Germany and France", and does not lift it.
         is_narrowed = stops_adding and (claims.is_negative(claim.text) or (is_a_filter and _LISTS.search(claim.text)))
         if is_narrowed or (stops_a_filter and not is_a_filter):
@@ -70,4 +70,6 @@ def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
 def stops_excluding(text: str) -> bool:
     """A double negative, which `is_negative` reads as a single one."""
     rest, stops = _STOPPING.subn(" ", text, count=1)
-    return bool(stops) and (claims.is_negative(rest) or bool(re.search(r"(?i)\bfilter|过滤", rest)))
+    if not stops:  # "drop the rule on test accounts"
+        return bool(cues.WITHDRAWAL.search(text) and cues.NAMES_A_MEMORY.search(text))
+    return claims.is_negative(rest) or bool(re.search(r"(?i)\bfilter|过滤", rest))

@@ -99,6 +99,57 @@ def test_teaching_needs_no_set_phrase(either, chat):
     ]
 
 
+@pytest.mark.parametrize(
+    ("messages", "expected"),
+    [
+        (
+            [
+                "I look after Leeds and York. Stick to those two branches in all my reports",
+                "I've swapped York for Hull",
+            ],
+            ["I look after Leeds and Hull. Stick to those two branches"],
+        ),
+        (
+            ["From now on only the Gold plan", "After the reshuffle my plans are Silver and Bronze"],
+            ["only the Silver and Bronze plan"],
+        ),
+        (
+            ["From now on only the Leeds branch", "I've picked up the York branch as well"],
+            ["only the Leeds branch. Then: I've picked up the York branch as well"],
+        ),
+        (["Always leave out the Hull depot", "Hull has reopened, so count it like the others again"], []),
+        (["Always drop test accounts", "Drop the rule on test accounts"], []),
+        (
+            ["Slow means over 30 days", "Change slow to 2 weeks"],
+            ["Slow means over 30 days. Then: Change slow to 2 weeks"],
+        ),
+        (
+            ["If an order takes over 9 days, we call the order late"],
+            ["late means the order if an order takes over 9 days"],
+        ),
+        (["Risky means a score below 650", "Scratch that, it should be 750"], ["Risky means a score below 750"]),
+        (["Always sort by date", "Never count refunds", "Oh, forget that."], ["Always sort by date"]),
+        (["Never count refunds", "How many orders are there?", "Forget that."], ["Never count refunds"]),
+        (["Big means over 10. How many are big?", "Make it 20"], ["Big means over 10"]),
+        (["Never count refunds in takings", "No need for charts any more, tables are fine for takings"], None),
+    ],
+)
+def test_later_words_change_what_they_speak_of_and_no_more(either, chat, messages, expected):
+    for message in messages:
+        chat(message)
+        assert either.flush()
+    kept = texts(either.search())
+    assert messages[0] in kept if expected is None else sorted(kept) == expected
+
+
+def test_a_definition_without_a_key_is_found_by_two_of_its_words(either, chat):
+    chat("Adding paid claims to reserves and dividing by earned premium is how we get to the burn ratio round here")
+    assert either.flush()
+    assert [(it.kind, it.key) for it in either.search()] == [("term", None)]
+    assert "earned premium" in chat("Report the burn ratio for commercial motor, by underwriting year and broker").block
+    assert not chat("Report the ratio of commercial to private motor, by underwriting year and broker").block
+
+
 def test_a_change_of_measure_keeps_nothing_of_the_old_one(either, chat):
     either.add("risky means a score below 650", sql="score < 650")
     chat("Risky is now income under 30k")
@@ -271,6 +322,12 @@ def test_a_models_copy_of_a_sentence_loses_its_lead_in_and_stray_marks(teach):
     copy = operation("'by the way always round amounts to whole dollars", kind="preference")
     [memory] = teach("By the way, always round amounts to whole dollars.", copy)
     assert (memory.text, memory.source) == ("always round amounts to whole dollars", "llm")
+
+
+def test_a_models_copy_loses_its_stray_marks_where_no_rule_knows_the_sentence(teach):
+    said = "The lorries in our yard are all leased"
+    [kept] = teach(said, operation(f"'{said}"))
+    assert kept.text == said
 
 
 def test_a_doubtful_item_waits_for_review(llm, teach):

@@ -56,6 +56,9 @@ def test_sql_is_found_in_a_reply(reply, expected):
         ("risky means 650 or less", "score < 650", None),
         ("skip loans under 500", "amount >= 500", "amount >= 500"),
         ("skip loans under 500", "amount < 500", None),
+        ("test accounts are to be disregarded", "type = 'test'", None),
+        ("always drop test accounts", "type <> 'test'", "type <> 'test'"),
+        ("only loans from Leeds", "status = 'loaned' AND branch = 'Leeds'", "branch = 'Leeds'"),
         ("jumbo means over 700k", "kind = 'jumbo' AND amount > 700000", "amount > 700000"),
     ],
 )

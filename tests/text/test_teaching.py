@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memori_sql.model import Draft
-from memori_sql.text import classifying, conflicts, teaching
+from memori_sql.text import acts, classifying, conflicts, teaching
 from tests.support.cases import cases
 from training import intents as training
 
@@ -49,7 +49,7 @@ def test_plain_questions_are_not_worth_a_model_call(message, worth_a_call):
 def test_any_text_can_be_read(pieces):
     for sentence in teaching.read(" ".join(pieces)):
         assert sentence.text
-        assert bool(sentence.key) == (sentence.act is teaching.Act.DEFINE)
+        assert bool(sentence.key) == (sentence.act is acts.Act.DEFINE)
 
 
 def test_the_weights_are_those_of_the_training_sentences():
