@@ -6,7 +6,7 @@ import litellm
 import pytest
 import yaml
 
-from benchmarks import accuracy, conversations, extraction
+from benchmarks import accuracy, conversations, extraction, scenarios
 from tests.support.provider import extraction as extracted
 from tests.support.provider import operation
 
@@ -83,3 +83,15 @@ def test_extraction_counts_false_and_missed_changes(tmp_path, capsys):
     extraction.main(["--messages", "messages.yaml"])
     found = figures(capsys.readouterr().out.replace("  FALSE", "- "))["all"]
     assert (found["precision"], found["recall"]) == ("0.667", "0.5")
+
+
+def test_a_scenario_is_right_only_if_each_step_gets_what_it_needs_and_nothing_outdated(tmp_path, capsys):
+    labels = {"right": {"has": ["10"], "lacks": ["20"]}, "missing": {"has": ["20"]}, "outdated": {"lacks": ["10"]}}
+    cases = [
+        {"name": name, "type": name, "steps": [{"say": "Big means over 10"}, {"say": "How many are big?", **label}]}
+        for name, label in labels.items()
+    ]
+    (tmp_path / "cases.yaml").write_text(yaml.safe_dump(cases))
+    scenarios.main(["--scenarios", "cases.yaml"])
+    found = {group: it["right"] for group, it in figures(capsys.readouterr().out).items()}
+    assert found == {"all": "1", "right": "1", "missing": "0", "outdated": "0"}
