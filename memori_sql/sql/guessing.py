@@ -86,10 +86,11 @@ def _column_for(phrase: str, table: Table, known: Set[str]) -> str | None:
     phrase = re.sub(r"(?<=\w)-(?=\w)", "", phrase.lower())
     wanted = {_IMPLIED.get(it, it) for it in terms(claims.without_comparisons(phrase))}
     wanted |= {_IMPLIED[it] for it in _IMPLIED.keys() & terms(phrase)}
-    wanted -= {*known, *terms_of(table.name), *_SAYS_NOTHING, *numbers(phrase)}
+    wanted -= {*known, *_SAYS_NOTHING, *numbers(phrase)}
     wanted -= {"year"} if "age" in wanted else set()
-    fitting = [column for column in _columns(table, _NUMERIC) if wanted and _accounts_for(terms_of(column), wanted)]
-    exact = [column for column in fitting if terms_of(column) == wanted] or fitting
+    own = wanted - terms_of(table.name)
+    fitting = [column for column in _columns(table, _NUMERIC) if own and _accounts_for(terms_of(column), own)]
+    exact = [column for column in fitting if terms_of(column) in (own, wanted)] or fitting
     return exact[0] if len(exact) == 1 else None
 
 

@@ -12,8 +12,10 @@ from memori_sql.text.words import terms
 # By the chance that a sentence teaches:
 _TAUGHT = 0.6  # it is learned with no set phrase and no model
 _TAUGHT_IN_A_REQUEST = 0.75
-_CHANGED = 0.45
+_WITHDRAWN = 0.45
+_AMENDED = 0.35
 _BELIEVED = 0.1  # what a model extracts from it needs no review
+_BELIEVED_IF_UNCLEAR = 0.45
 _DISMISSED = 0.03  # below this it costs no model call, and even a set phrase does not count
 
 
@@ -110,7 +112,7 @@ def read(text: str, *, is_weighed: bool = True) -> Sentence:
         return meant
     if mood is Mood.QUESTION or intent.teaches < _DISMISSED:
         return Sentence(text, Mood.REMARK if mood is Mood.STATEMENT else Mood.QUESTION)
-    is_believed = intent.teaches >= (_BELIEVED if mood is Mood.STATEMENT else _CHANGED)
+    is_believed = intent.teaches >= (_BELIEVED if mood is Mood.STATEMENT else _BELIEVED_IF_UNCLEAR)
     return Sentence(text, Mood.STATEMENT if is_believed else Mood.UNCLEAR)
 
 
@@ -120,7 +122,9 @@ def _is_likely_enough(meant: Sentence, mood: Mood, intent: Intent) -> bool:
         return False
     if mood is Mood.QUESTION:
         return meant.act is not Act.REMEMBER and intent.chance >= _TAUGHT_IN_A_REQUEST
-    return intent.teaches >= (_CHANGED if meant.act in (Act.AMEND, Act.WITHDRAW) else _TAUGHT)
+    return intent.teaches >= (
+        _AMENDED if meant.act is Act.AMEND else _WITHDRAWN if meant.act is Act.WITHDRAW else _TAUGHT
+    )
 
 
 def _lesson_in(plain: str) -> str:

@@ -42,7 +42,7 @@ _NEXT_CLAUSE = pattern(
     |(?<=算[^，]{{2}})，(?=[^，]*\d[^，]*算)"""
 )
 _CONTINUES = pattern(
-    r"^(?:from now on|going forward|for now|actually|also|by the way|remember|ok|okay|so|从现在起|以后|今后)$"
+    r"^(?:from now on|going forward|for now|actually|also|by the way|remember|oh|ok|okay|so|从现在起|以后|今后)$"
 )
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 

@@ -54,7 +54,8 @@ def _together(before: Sentence, sentence: Sentence) -> list[Sentence]:
     may_name = before.lacks_a_key or (not before.act and before.mood is not Mood.QUESTION)
     if may_name and (it := glosses.named(body, said, is_defining=before.lacks_a_key)):
         return [acts.defining(replace(before, text=both), it)]
-    may_lean = sentence.act in (Act.PREFER, Act.WITHDRAW, Act.AMEND) or sentence.lacks_a_key
+    is_weak = sentence.act is Act.AMEND or sentence.lacks_a_key  # and so must not swallow a rule
+    may_lean = sentence.act in (Act.PREFER, Act.WITHDRAW) or (is_weak and before.act in (None, Act.REMEMBER, Act.AMEND))
     may_be_meant = before.act not in (Act.DEFINE, Act.WAIVE) and before.mood is not Mood.SMALL_TALK
     if may_lean and may_be_meant and glosses.points_back(before.text, sentence.lesson):
         return [replace(sentence, text=both, lesson=f"{before.text} {sentence.lesson}")]
