@@ -7,7 +7,7 @@ from memori_sql.text import amending, claims
 from memori_sql.text.acts import Act, Sentence
 from memori_sql.text.definitions import LONGEST_SENTENCE
 from memori_sql.text.sentences import Mood, pattern
-from memori_sql.text.words import numbers
+from memori_sql.text.words import numbers, terms
 
 _TAKES_BACK = pattern(
     r"""\b(?:scratch|scrap|forget|undo|cancel|ignore|disregard|strike) (?:that|what i just said)(?: last (?:one|bit))?
@@ -16,7 +16,7 @@ _TAKES_BACK = pattern(
 )
 _CORRECTS = pattern(
     r"""\b(?:(?:make|change|bump|raise|lower) (?:it|that)(?: up| down)?(?: to)?|i meant
-    |(?:it|that)(?:'s| is| should be)) (?:actually )?[$€£]?\d|(?:改[成为]|应该是) ?\d"""
+    |(?:it|that)(?:'s| is| should be)) (?:actually )?(?=[$€£]?\d)|(?:改[成为]|应该是)(?= ?\d)"""
 )
 
 
@@ -34,13 +34,15 @@ def revision(message: Sequence[Sentence], previous: Sequence[Sentence]) -> Sente
     if any(it.key or (it.act is Act.PREFER and not numbers(it.text)) for it in message):
         return None
     if correction := _CORRECTS.search(said):
-        wording = len(taught) == 1 and amending.renumbered(said[correction.start() :], last.lesson)
-        return replace(last, text=wording, lesson=wording) if wording and _is_bare(said, correction.start()) else None
+        before, new = said[: correction.start()], said[correction.start() :]
+        wording = len(taught) == 1 and _is_bare(before, new, last.lesson) and amending.renumbered(new, last.lesson)
+        return replace(last, text=wording, lesson=wording) if wording else None
     if _TAKES_BACK.search(said) and not numbers(said):
         return Sentence(last.text, Mood.STATEMENT, Act.WITHDRAW, said, "preference", body=last.lesson)
     return None
 
 
-def _is_bare(said: str, start: int) -> bool:
-    """Whether nothing else is named that the new number could belong to."""
-    return len(claims.subject(_TAKES_BACK.sub(" ", said[:start]))) <= 2
+def _is_bare(before: str, correction: str, old: str) -> bool:
+    """Whether it names nothing else that the number could belong to, as "that's 3 times too many" does."""
+    rest = set(claims.subject(_CORRECTS.sub(" ", correction))) - {*terms(old), *numbers(correction)}
+    return len(claims.subject(_TAKES_BACK.sub(" ", before))) <= 2 and not rest

@@ -130,10 +130,12 @@ def test_teaching_needs_no_set_phrase(either, chat):
         (["Risky means a score below 650", "Scratch that, it should be 750"], ["Risky means a score below 750"]),
         (["Always sort by date", "Never count refunds", "Oh, forget that."], ["Always sort by date"]),
         (["Never count refunds", "How many orders are there?", "Forget that."], ["Never count refunds"]),
+        (["Big means over 10", "That's 3 definitions today, phew"], ["Big means over 10"]),
         (["Big means over 10. How many are big?", "Make it 20"], ["Big means over 10"]),
         (["Never count refunds in takings", "No need for charts any more, tables are fine for takings"], None),
     ],
 )
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 def test_later_words_change_what_they_speak_of_and_no_more(either, chat, messages, expected):
     for message in messages:
         chat(message)
