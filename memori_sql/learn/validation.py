@@ -112,7 +112,8 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
         or not set(terms(draft.key or "")) <= set(terms(source))
     ):
         return None
-    if not _same_sense(text, said, target):
+    has_a_question = any(mark in text and mark not in said for mark in "?？")  # copied from the same message
+    if has_a_question or not _same_sense(text, said, target):
         return None
     # A word may come from a neighbouring sentence, in place of "those".
     support = claims.support(text, " ".join([source, *(it.sentence.text for it in evidence if it.turn == item.turn)]))

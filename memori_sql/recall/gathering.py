@@ -117,6 +117,7 @@ def _gather(
     rules = [row for row in winners.values() if row.standing]
     hints: list[Stored | Turn] = [*(row for row, _ in searched.named), *earlier]
     found = Candidates(
+        question=request.question,
         catalog=catalog,
         tables=tables.likelihoods(connection, view, catalog, query, rules, hints),
         declined=request.declined,

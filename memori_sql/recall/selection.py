@@ -9,9 +9,14 @@ from memori_sql.recall import block
 from memori_sql.recall.block import Line
 from memori_sql.recall.scoring import Hit
 from memori_sql.settings import Settings
-from memori_sql.sql.catalog import Catalog
+from memori_sql.sql import guessing
+from memori_sql.sql.catalog import Catalog, terms_of
 from memori_sql.text import claims, conflicts, teaching
 from memori_sql.text.acts import Act, Sentence
+from memori_sql.text.sentences import pattern
+
+_ALL_OF = pattern(r"\b(?:all|every)(?: of)?(?: the| our)? (\w+)")
+_PICKS_VALUES = pattern(r"(?:\w+\.)?(\w+) (?:= '[^']*'|IN \([^()]*\))")
 
 
 class Said(NamedTuple):
@@ -37,6 +42,7 @@ class Said(NamedTuple):
 class Candidates:
     """What the database offers for a question. No row here is shadowed."""
 
+    question: str
     said: Sequence[Said]  # oldest first; the question's own sentences come last
     standing: Sequence[Stored]
     named: Sequence[Stored]
@@ -66,6 +72,7 @@ def select(found: Candidates, settings: Settings) -> tuple[list[Line], list[Trac
     known = {row.id: row for row in (*found.others, *found.named)}
     overruled, statements = _apply(found.said, list(known.values()))
     overruled += [row for row in considered if row.id in found.declined and not row.locked]
+    overruled += [row for row in considered if row.standing and not row.locked and _is_opened_up(row, found)]
     withheld = [row for row in considered if found.catalog.lacks(row.text, row.sql)]
     left_out: dict[int, Omission] = dict.fromkeys((row.id for row in withheld), "withheld")
     left_out.update(dict.fromkeys((row.id for row in overruled), "overruled"))
@@ -79,6 +86,14 @@ def select(found: Candidates, settings: Settings) -> tuple[list[Line], list[Trac
         *_follow_up(found, [*found.closed, *overruled, *withheld]),
     ]
     return lines, [Traced(row.id, reason, left_out.get(row.id)) for row, reason in considered.items()]
+
+
+def _is_opened_up(row: Stored, found: Candidates) -> bool:
+    """To ask for "all branches" lifts `branch = 'Leeds'`. To ask for "all loans" lifts no filter on loans."""
+    if not (everything_of := _ALL_OF.findall(found.question)):
+        return False
+    picks = _PICKS_VALUES.fullmatch(row.sql or guessing.guess(row.text, None, found.catalog) or "")
+    return bool(picks and any(terms_of(picks[1]) == terms_of(it) for it in everything_of))
 
 
 def _considered(found: Candidates, settings: Settings) -> dict[Stored, Reason]:

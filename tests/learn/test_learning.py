@@ -202,6 +202,16 @@ def test_a_waiver_lasts_one_turn(either, chat):
     assert len(either.search()) == 1
 
 
+def test_asking_for_all_values_of_a_column_lifts_the_filter_on_it_unless_that_is_locked(memori):
+    memori.add("only Leeds loans", sql="loans.branch = 'Leeds'")
+    everywhere = "SELECT count(*) FROM loans"
+    assert "Leeds" not in memori.recall("How many loans, over all branches?").text
+    assert memori.check(everywhere, question="How many loans, over all branches?").ok
+    assert not memori.check(everywhere, question="Count all loans").ok
+    memori.add("only York loans", sql="loans.branch = 'York'", level="namespace", locked=True)
+    assert "York" in memori.recall("How many loans, over all branches?").text
+
+
 def test_a_restatement_adds_no_row_and_counts_as_a_use(either, chat, db):
     for message in ("I'm only interested in approved loans", "Only approved loans from now on!", "only approved loans"):
         chat(message)
@@ -330,6 +340,11 @@ def test_a_models_copy_loses_its_stray_marks_where_no_rule_knows_the_sentence(te
     said = "The lorries in our yard are all leased"
     [kept] = teach(said, operation(f"'{said}"))
     assert kept.text == said
+
+
+def test_a_models_copy_does_not_bring_the_question_along(teach):
+    said = "Takings means the sum of fees, tips and sales. What are they?"
+    assert texts(teach(said, operation(said, kind="metric"))) == ["Takings means the sum of fees, tips and sales"]
 
 
 def test_a_doubtful_item_waits_for_review(llm, teach):
