@@ -133,7 +133,7 @@ def _draft(operation: Operation, text: str, item: Evidence) -> Draft:
     kind: str = operation.kind
     families = (DEFINITION_KINDS, STANDING_KINDS)
     if sentence.act and any((kind in family) != (sentence.kind in family) for family in families):
-        is_open = sentence.act in (Act.REMEMBER, Act.AMEND) and kind not in STANDING_KINDS
+        is_open = sentence.act in (Act.REMEMBER, Act.AMEND) and {kind, sentence.kind}.isdisjoint(STANDING_KINDS)
         kind = kind if is_open else sentence.kind
     key = (sentence.key or one_line(operation.key or "")[:_LONGEST_NAME] or None) if kind in DEFINITION_KINDS else None
     if sentence.lacks_a_key and kind not in DEFINITION_KINDS:

@@ -347,6 +347,11 @@ def test_a_models_copy_does_not_bring_the_question_along(teach):
     assert texts(teach(said, operation(said, kind="metric"))) == ["Takings means the sum of fees, tips and sales"]
 
 
+def test_a_lasting_change_stays_a_preference_whatever_the_model_calls_it(teach):
+    said = "From now on change the page size to 50"
+    assert [it.kind for it in teach(said, operation(said, kind="fact"))] == ["preference"]
+
+
 def test_a_doubtful_item_waits_for_review(llm, teach):
     assert teach("The ledger is rebuilt nightly", operation("The ledger is rebuilt nightly by a cron job")) == []
     assert not llm.recall("ledger rebuilt").text
