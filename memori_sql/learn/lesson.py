@@ -26,6 +26,7 @@ class Lesson:
     evidence: Evidence
     draft: Draft
     replaces: frozenset[int] = frozenset()  # besides what the sentence itself is seen to overrule
+    is_reworded: bool = False  # the draft is what it replaces, with the change already made
 
 
 def evidence_in(turns: Sequence[Turn], before: Sequence[Turn]) -> list[Evidence]:

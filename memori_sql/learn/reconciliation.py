@@ -43,11 +43,12 @@ def reconcile(lesson: Lesson, known: Sequence[Stored]) -> Plan:
     if draft.status == "review":
         return Plan(level=level, write=[] if twins else [draft])
 
-    overruled = conflicts.overruled(sentence, known)
+    overruled = [] if lesson.is_reworded else conflicts.overruled(sentence, known)
+    withdraws = sentence.act is Act.WITHDRAW and not lesson.is_reworded
     if (old := next((row for row in overruled if winners[row.slot] is row), None)) and (
         text := conflicts.merged(sentence, old)
     ):
-        draft = replace(draft, text=text, kind=old.kind, key=old.key, sql=None)
+        draft, withdraws = replace(draft, text=text, kind=old.kind, key=old.key, sql=None), False
     elif sentence.act is Act.AMEND and draft.source == "rules" and not standing:
         return Plan(level=level)
     concerned = {row.id for row in overruled} | lesson.replaces
@@ -61,10 +62,6 @@ def reconcile(lesson: Lesson, known: Sequence[Stored]) -> Plan:
     close = [row for row in displaced if LEVELS.index(row.level) <= LEVELS.index(level)]
     wider = dict.fromkeys(row.slot for row in displaced if row not in close)
     write = [replace(draft, shadows=slot) for slot in wider if not restated or slot != restated.slot]
-    if (
-        not write
-        and not restated
-        and (sentence.act is not Act.WITHDRAW or (not close and _A_NEW_WISH.match(draft.text)))
-    ):
+    if not write and not restated and (not withdraws or (not close and _A_NEW_WISH.match(draft.text))):
         write = [draft]
     return Plan(level=level, close=close, write=write, restated=restated)

@@ -10,7 +10,7 @@ from memori_sql.learn.lesson import Evidence, Lesson
 from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, Turn
 from memori_sql.sql import fragments
 from memori_sql.sql.catalog import Catalog
-from memori_sql.text import claims, conflicts, topics
+from memori_sql.text import claims, conflicts, rescoping, topics
 from memori_sql.text.acts import Act
 from memori_sql.text.cleaning import one_line
 from memori_sql.text.sentences import Mood, pattern
@@ -97,6 +97,8 @@ def _check(operation: Operation, evidence: Sequence[Evidence], known: Sequence[S
     text = one_line(operation.text)
     if not evidence or not claims.subject(text) or len(text) > _LONGEST_TEXT:
         return None
+    if operation.action == "UPDATE" and target and (lesson := _rewording(text, operation.sql, target, evidence)):
+        return lesson
     item = max(evidence, key=lambda it: claims.support(f"{operation.key or ''} {text}", it.sentence.text))
     if item.sentence.act is Act.WITHDRAW:
         return None
@@ -166,6 +168,16 @@ def _draft(operation: Operation, text: str, item: Evidence) -> Draft:
     )
 
 
+def _rewording(text: str, sql: str | None, target: Stored, evidence: Sequence[Evidence]) -> Lesson | None:
+    """A filter with other values. That the user meant a change is the model's to say; the values must be the user's."""
+    for item in evidence if target.standing else ():
+        message = " ".join(it.sentence.text for it in evidence if it.turn == item.turn)
+        if item.sentence.act is not Act.DEFINE and rescoping.is_reworded(target.text, text, item.sentence, message):
+            draft = Draft(text=text, kind=target.kind, source="llm", sql=sql)
+            return Lesson(item, draft, frozenset([target.id]), is_reworded=True)
+    return None
+
+
 def _deletion(target: Stored, evidence: Sequence[Evidence]) -> Lesson | None:
     for item in evidence:
         sentence = item.sentence
@@ -189,6 +201,8 @@ def _may_replace(item: Evidence, draft: Draft, target: Stored) -> bool:
     if target.key:
         return name(draft.key or "") == name(target.key)
     if (draft.kind in STANDING_KINDS) != target.standing or draft.key:
+        return False
+    if target.standing and topics.picks_rows(target.text) > topics.picks_rows(draft.text):
         return False
     return changes or (not target.standing and claims.support(target.text, said) >= 0.6)
 

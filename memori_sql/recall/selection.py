@@ -1,7 +1,7 @@
 """Decides which of the candidates go into the block, and in what order."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memori_sql.model import IMPORTANCE, Omission, Reason, Stored, Traced, Turn, slot_for
@@ -133,7 +133,12 @@ def _apply(said: Sequence[Said], known: list[Stored]) -> tuple[list[Stored], lis
         standing = [old for old in standing if old not in earlier and claims.signature(old.text) != same]
         spent = new.sentence.act is Act.WITHDRAW and bool(rows or earlier)
         repeated = any(row.slot == slot_for(new.key, new.text) and row not in overruled for row in known)
-        if new.sentence.tells and not (spent or repeated or any(row.locked for row in rows)):
+        if any(row.locked for row in rows):
+            continue
+        if (old := [*rows, *earlier]) and (text := conflicts.merged(new.sentence, old[0])):
+            rest = replace(new.sentence, text=text, lesson=text, kind=old[0].kind, key=old[0].key)
+            standing.append(Said(rest, in_request=False))
+        elif new.sentence.tells and not (spent or repeated):
             standing.append(new)
     return overruled, standing
 

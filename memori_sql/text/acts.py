@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from memori_sql.text import cues, definitions, intents, sentences
+from memori_sql.text import claims, cues, definitions, intents, sentences, topics
 from memori_sql.text.definitions import LONGEST_SENTENCE, Definition
 from memori_sql.text.intents import Intent
 from memori_sql.text.sentences import NO_CONDITION, Mood, pattern
@@ -12,6 +12,7 @@ from memori_sql.text.words import terms
 # By the chance that a sentence teaches:
 _TAUGHT = 0.6  # it is learned with no set phrase and no model
 _TAUGHT_IN_A_REQUEST = 0.75
+_SURE = 0.97  # that a request teaches, where it is open in which way
 _WITHDRAWN = 0.45
 _AMENDED = 0.35
 _BELIEVED = 0.1  # what a model extracts from it needs no review
@@ -83,6 +84,7 @@ _EXCLUDES_MORE = pattern(
     r"""^(?:add|put) .+ (?:to|on|in|among) (?:what|(?:the|my|our|those)\b(?:(?! (?:and|but|so) )[^,])*?)
     [ ](?:(?:leave|keep|filter|left|kept|filtered) out|exclu\w+|ignore[sd]?|skip(?:ped)?)\b"""
 )
+_ONLY_NOW = pattern(r"\bjust (?:been|got|\w+ed)\b|\b(?:only|just) (?:needs? |takes? )?\d|\bnot only\b")
 _ORDERS_AN_EXCLUSION = pattern(r"(?:exclude|omit|skip|ignore|(?:leave|keep|filter)(?: \S+){0,4}? out)\b")
 
 
@@ -121,7 +123,7 @@ def _is_likely_enough(meant: Sentence, mood: Mood, intent: Intent) -> bool:
     if _HOLDS_A_QUERY.search(meant.text):  # which is a correction, and teaches an example
         return False
     if mood is Mood.QUESTION:
-        return meant.act is not Act.REMEMBER and intent.chance >= _TAUGHT_IN_A_REQUEST
+        return meant.act is not Act.REMEMBER and (intent.chance >= _TAUGHT_IN_A_REQUEST or intent.teaches >= _SURE)
     return intent.teaches >= (
         _AMENDED if meant.act is Act.AMEND else _WITHDRAWN if meant.act is Act.WITHDRAW else _TAUGHT
     )
@@ -183,11 +185,16 @@ def _meant(sentence: Sentence, intent: Intent) -> Sentence:
         return replace(sentence, act=Act.REMEMBER, kind="term")
     if intent.label == "amend" and sentence.act is not Act.REMEMBER:
         instead = " instead" if _ENDS_IN_INSTEAD.search(sentence.text) else ""
-        kind = "preference" if _ORDERS_AN_EXCLUSION.match(sentence.lesson) else sentence.kind  # if it amends nothing
+        is_a_filter = _ORDERS_AN_EXCLUSION.match(sentence.lesson) or _orders_a_filter(sentence.lesson)
+        kind = "preference" if is_a_filter else sentence.kind  # if it amends nothing
         return replace(sentence, act=Act.AMEND, kind=kind, lesson=sentence.lesson + instead)
     if intent.label in ("prefer", "withdraw"):
         return replace(sentence, act=Act[intent.label.upper()], kind="preference")
     return sentence if sentence.act else replace(sentence, act=Act.REMEMBER)
+
+
+def _orders_a_filter(lesson: str) -> bool:
+    return topics.narrows(lesson) and not (claims.directions(lesson) or _ONLY_NOW.search(lesson))
 
 
 def defining(sentence: Sentence, it: Definition) -> Sentence:

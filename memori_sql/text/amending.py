@@ -55,7 +55,11 @@ def reworded(sentence: Sentence, claim: Claim) -> str | None:
         return anew.wording
     is_of_names = claim.kind in STANDING_KINDS and claims.value_lists(sentence.lesson) and claims.value_lists(old)
     in_place = (rescoping.revalued if is_of_names else renumbered)(sentence.lesson, old)
-    return in_place or f"{old}{'. Then: ' if old.isascii() else '。后来：'}{sentence.lesson}"
+    return in_place or appended(sentence.lesson, old)
+
+
+def appended(said: str, old: str) -> str:
+    return f"{old}{'. Then: ' if old.isascii() else '。后来：'}{said}"
 
 
 def renumbered(said: str, old: str) -> str | None:

@@ -10,7 +10,8 @@ BELIEVED = 0.7  # the support at which a paraphrase is taken for what was said
 
 _EXCLUDES = r"""\b(?:exclud\w+|omit\w*|ignor\w+|skip\w*|hid(?:e|ing)|avoid\w*|disregard\w*|discard(?:ed)?
     |(?:^|(?<=always )|(?<=please )|(?<=so )|(?<=, ))(?:drop|remove)(?![ -]off)|be (?:dropped|removed)
-    |(?:leav\w*|left|filter\w*|keep\w*|kept|strip\w*|throw\w*|weed\w*)(?: \w+){0,3}? out|(?:take|cut) (?:it |them )?out)
+    |(?:leav\w*|left|filter\w*|keep\w*|kept|strip\w*|throw\w*|weed\w*)(?: [\w-]+){0,3}?
+    (?:(?:, [\w-]+)*,? (?:and|or) [\w-]+(?: \w+s)?)? out|(?:take|cut) (?:it |them )?out)
     \b|排除|剔除|刨除|忽略|[滤去剔刨]掉"""
 _EXCLUSION = pattern(_EXCLUDES)
 _NEGATIVE = pattern(

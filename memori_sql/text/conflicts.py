@@ -45,6 +45,8 @@ def overruled(sentence: Sentence, known: Iterable[C]) -> list[C]:
 def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
     standing = [claim for claim in others if claim.kind in STANDING_KINDS]
     looked_up = [claim for claim in others if claim.kind not in STANDING_KINDS]
+    if edited := [claim for claim in standing if rescoping.edited(sentence, claim.text)]:
+        return edited
     if sentence.act is Act.AMEND:
         return (
             amending.amended(sentence, looked_up)
@@ -91,7 +93,7 @@ def _replaced(sentence: Sentence, standing: list[C]) -> list[C]:
     return (
         [it for it in standing if _replaces(sentence, it.text)]
         or [it for it in rivals if rescoping.relists(sentence.lesson, it.text)]
-        or (rescoping.rescoped(sentence.lesson, rivals, or_own=False) if is_a_change else [])
+        or (rescoping.rescoped(sentence.lesson, rivals, or_any=False) if is_a_change else [])
     )
 
 
@@ -103,7 +105,9 @@ def _replaces(sentence: Sentence, old: str) -> bool:
         return sentence.act is Act.AMEND and bool(
             is_same_unit and claims.directions(old) and said & about - is_same_unit
         )
-    is_named = said & claims.literals(old) or 2 * len(said & about) > len(about) or is_same_unit
+    is_named = bool(said & claims.literals(old) or 2 * len(said & about) > len(about) or is_same_unit)
+    if sentence.act is Act.PREFER and topics.narrows(old) > topics.narrows(sentence.lesson):
+        is_named = False  # it may only say how one of the filter's values is to be shown
     is_other_value = topics.with_alternatives(said - about) & about or rescoping.revalued(sentence.lesson, old)
     return bool(_REPLACES.search(sentence.text) and (is_named or is_other_value))
 
@@ -141,7 +145,14 @@ def same_meaning(text: str, other: str, *, standing: bool) -> bool:
 
 def merged(sentence: Sentence, claim: Claim) -> str | None:
     """The text of a memory that the sentence changes only in part."""
-    old = claim.text
+    old, is_standing = claim.text, claim.kind in STANDING_KINDS
+    if is_standing and (edited := rescoping.edited(sentence, old)):
+        return edited
+    lets_in = sentence.act in (Act.WITHDRAW, Act.WAIVE) or (
+        sentence.act is Act.PREFER and not claims.is_negative(sentence.lesson)
+    )
+    if is_standing and lets_in and claims.is_negative(old) and not sentence.body:
+        return None if _EVERYTHING.search(sentence.lesson) else rescoping.lessened(sentence.lesson, old)
     if sentence.act in (Act.AMEND, Act.DEFINE):
         return amending.reworded(sentence, claim)
     adds_a_value = _ACCUMULATES.search(sentence.lesson) and not topics.narrows(sentence.lesson)
@@ -151,7 +162,7 @@ def merged(sentence: Sentence, claim: Claim) -> str | None:
         and adds_a_value
         and set(claims.subject(sentence.lesson)) & topics.VALUES
     ):
-        return f"{old}{', but ' if old.isascii() else '，但'}{sentence.lesson}"
+        return amending.appended(sentence.lesson, old)
     return None
 
 

@@ -29,7 +29,10 @@ ONCE = pattern(
     |filters? and (?:re-?run|try|start over))\b|^(?:clear|remove|drop) (?:all |the )+filters\b
     |这一?[次回]|仅此一次|破[个次]?例|本次(?!会话|对话)|(?:筛选|过滤).{0,2}再跑"""
 )
-SUPPOSES = pattern(r"(?:suppose|supposing|imagine|what if|if (?:we|i) (?:\w+[^e]ed|made|took)|if .* were)\b|假如|假设")
+SUPPOSES = pattern(
+    r"""(?:suppose|supposing|imagine|what if|if (?:we|i) (?:\w+[^e]ed|made|took)|if .* were
+    |(?:i|we)(?:'m|'re| am| are| was| were)? (?:thought|thinking) (?:about|of) \w+ing)\b|假如|假设"""
+)
 SAID_TO_LAST = pattern(
     rf"""^(?:(?:ok|okay|so|and|also|but|please|actually|oh),? )*(?:{LASTING})\b(?! (?:to|until|till)\b)
     |\b(?:{_FOR_GOOD})\b(?! (?:to|until|till)\b|, by\b)

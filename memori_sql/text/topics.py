@@ -29,7 +29,8 @@ _ALTERNATIVES = [
 VALUES = frozenset().union(*_ALTERNATIVES)
 _NARROWS = pattern(
     r"""\b(?:only|just|work\w* with|focus\w*
-    |(?:stick|limit\w*|restrict\w*|filter\w*|scope|default)(?: \w+){0,4}? to(?! \d))\b|只|仅"""
+    |(?:stick|limit\w*|restrict\w*|filter\w*|scope|default|keep|confine|lock)(?: \w+){0,4}? to(?! \d{1,3}\b))\b
+    |只|仅|限定"""
 )
 # A word that goes on with a name, and does not say something of it.
 _NAMES_ON = pattern(
@@ -56,6 +57,11 @@ def narrows(text: str) -> bool:
 
 def is_a_filter(text: str) -> bool:
     return narrows(text) or claims.is_negative(text)
+
+
+def picks_rows(text: str) -> bool:
+    """Surer than `is_a_filter`, for which any "not" will do."""
+    return narrows(text) or claims.excludes(text)
 
 
 def frame(text: str) -> set[str]:

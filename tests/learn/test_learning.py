@@ -73,7 +73,7 @@ def test_a_partial_change_keeps_the_rest_of_a_memory(either, chat):
         chat(message)
     assert either.flush()
     loans, risky = either.search()
-    assert loans.text == "Only approved loans, but include pending loans too"
+    assert loans.text == "Only approved loans. Then: include pending loans too"
     assert (risky.text, risky.sql, risky.importance, risky.metadata) == (
         "risky means a score below 700",
         "score < 700",
@@ -191,6 +191,23 @@ def test_a_withdrawn_filter_is_gone(either, chat):
     assert either.flush()
     assert "approved" not in chat("total by state?").block
     assert texts(either.search()) == ["Always sort loans by date"]
+
+
+def test_to_withdraw_one_value_of_a_filter_keeps_the_others_from_that_very_turn(either, chat):
+    chat("Always exclude Malta and Cyprus")
+    assert either.flush()
+    assert "Always exclude Malta\n" in chat("Stop excluding Cyprus. How many loans are there?").block
+    assert either.flush()
+    [rule] = either.search()
+    assert texts(either.history(rule.id)) == ["Always exclude Malta and Cyprus", "Always exclude Malta"]
+
+
+def test_an_exception_for_one_value_of_a_filter_keeps_the_others(either, chat):
+    chat("Always exclude Malta and Cyprus")
+    assert either.flush()
+    assert "Always exclude Malta\n" in chat("Include Cyprus this time. How many loans are there?").block
+    assert either.flush()
+    assert "Always exclude Malta and Cyprus" in chat("How many loans are there?").block
 
 
 def test_a_waiver_lasts_one_turn(either, chat):
@@ -377,6 +394,36 @@ def test_a_model_updates_and_deletes_in_words_that_no_rule_knows(llm, teach):
     assert (memory.text, memory.sql) == (new, "credit_score < 700")
     assert teach("The risky thing is obsolete", aimed_at(new)) == []
     assert [version.status for version in llm.history(old.id)] == ["superseded", "withdrawn"]
+
+
+@pytest.mark.parametrize(
+    ("said", "new"),
+    [
+        ("We sold the Leeds site, so it need not appear any longer", "Only the York branches"),
+        ("My new patch is Hull", "Only the Hull branches"),
+        ("Hull is ours too as of Monday", "Only the Leeds, York and Hull branches"),
+    ],
+)
+def test_a_model_changes_the_values_of_a_filter(llm, teach, said, new):
+    old = llm.add("Only the Leeds and York branches", kind="rule")
+    assert [(it.kind, it.text) for it in teach(said, aimed_at(old.text, new, "UPDATE"))] == [("rule", new)]
+    assert texts(llm.history(old.id)) == [old.text, new]
+
+
+@pytest.mark.parametrize(
+    ("old", "said", "new"),
+    [
+        ("Only the Leeds and York branches", "Our canteen is closed", "Only the York branches"),
+        ("Only the Leeds and York branches", "Our Leeds manager is on leave", "Only the Hull and York branches"),
+        ("Only the Leeds and York branches", "York changed its manager", "York changed its manager"),
+        ("Only the Leeds and York branches", "Our York figures are late", "Never the York branches"),
+        ("Only Leeds loans", "From now on only approved loans", "Only show approved loans"),
+        ("Always exclude test accounts", "Always exclude demo accounts", "Leave out demo accounts"),
+    ],
+)
+def test_a_model_cannot_give_a_filter_values_that_the_user_did_not_ask_for(llm, teach, old, said, new):
+    llm.add(old, kind="rule")
+    assert old in texts(teach(said, aimed_at(old, new, "UPDATE", kind="rule")))
 
 
 def test_the_model_sees_the_summary_recent_turns_and_similar_memories_but_no_system_prompt(llm, teach, chat, provider):

@@ -25,6 +25,14 @@ def test_a_sentence_overrules_only_what_it_contradicts(pair, expected):
     assert ("yes" if overruled else "no") == expected
 
 
+@pytest.mark.parametrize(("pair", "expected"), cases("refilters.txt"))
+def test_a_filter_keeps_the_values_that_a_sentence_leaves_alone(pair, expected):
+    known, said = pair.split(" | ")
+    [sentence], rule = teaching.read(said), Draft(text=known, kind="rule", source="api")
+    is_changed = sentence.tells and conflicts.overruled(sentence, [rule])
+    assert ((conflicts.merged(sentence, rule) or "-") if is_changed else "=") == expected
+
+
 @pytest.mark.parametrize(
     ("message", "worth_a_call"),
     [
