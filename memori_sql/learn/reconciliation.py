@@ -49,6 +49,8 @@ def reconcile(lesson: Lesson, known: Sequence[Stored]) -> Plan:
         text := conflicts.merged(sentence, old)
     ):
         draft, withdraws = replace(draft, text=text, kind=old.kind, key=old.key, sql=None), False
+        # Only one is reworded. Another that would lose a part is better left whole than closed.
+        overruled = [row for row in overruled if row.slot == old.slot or not conflicts.lessens(sentence, row)]
     elif sentence.act is Act.AMEND and draft.source == "rules" and not standing:
         return Plan(level=level)
     concerned = {row.id for row in overruled} | lesson.replaces

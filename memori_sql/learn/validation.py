@@ -10,7 +10,7 @@ from memori_sql.learn.lesson import Evidence, Lesson
 from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Stored, Turn
 from memori_sql.sql import fragments
 from memori_sql.sql.catalog import Catalog
-from memori_sql.text import claims, conflicts, rescoping, topics
+from memori_sql.text import claims, conflicts, revaluing, topics
 from memori_sql.text.acts import Act
 from memori_sql.text.cleaning import one_line
 from memori_sql.text.sentences import Mood, pattern
@@ -172,7 +172,7 @@ def _rewording(text: str, sql: str | None, target: Stored, evidence: Sequence[Ev
     """A filter with other values. That the user meant a change is the model's to say; the values must be the user's."""
     for item in evidence if target.standing else ():
         message = " ".join(it.sentence.text for it in evidence if it.turn == item.turn)
-        if item.sentence.act is not Act.DEFINE and rescoping.is_reworded(target.text, text, item.sentence, message):
+        if item.sentence.act is not Act.DEFINE and revaluing.is_reworded(target.text, text, item.sentence, message):
             draft = Draft(text=text, kind=target.kind, source="llm", sql=sql)
             return Lesson(item, draft, frozenset([target.id]), is_reworded=True)
     return None

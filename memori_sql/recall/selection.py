@@ -14,6 +14,7 @@ from memori_sql.sql.catalog import Catalog, terms_of
 from memori_sql.text import claims, conflicts, teaching
 from memori_sql.text.acts import Act, Sentence
 from memori_sql.text.sentences import pattern
+from memori_sql.text.topics import Claim
 
 _ALL_OF = pattern(r"\b(?:all|every)(?: of)?(?: the| our)? (\w+)")
 _PICKS_VALUES = pattern(r"(?:\w+\.)?(\w+) (?:= '[^']*'|IN \([^()]*\))")
@@ -135,8 +136,9 @@ def _apply(said: Sequence[Said], known: list[Stored]) -> tuple[list[Stored], lis
         repeated = any(row.slot == slot_for(new.key, new.text) and row not in overruled for row in known)
         if any(row.locked for row in rows):
             continue
-        if (old := [*rows, *earlier]) and (text := conflicts.merged(new.sentence, old[0])):
-            rest = replace(new.sentence, text=text, lesson=text, kind=old[0].kind, key=old[0].key)
+        changed: list[Claim] = [*earlier, *rows]
+        if changed and (text := conflicts.merged(new.sentence, changed[0])):
+            rest = replace(new.sentence, text=text, lesson=text, kind=changed[0].kind, key=changed[0].key)
             standing.append(Said(rest, in_request=False))
         elif new.sentence.tells and not (spent or repeated):
             standing.append(new)

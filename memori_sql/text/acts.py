@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from memori_sql.text import claims, cues, definitions, intents, sentences, topics
+from memori_sql.text import cues, definitions, intents, sentences
 from memori_sql.text.definitions import LONGEST_SENTENCE, Definition
 from memori_sql.text.intents import Intent
 from memori_sql.text.sentences import NO_CONDITION, Mood, pattern
@@ -84,8 +84,7 @@ _EXCLUDES_MORE = pattern(
     r"""^(?:add|put) .+ (?:to|on|in|among) (?:what|(?:the|my|our|those)\b(?:(?! (?:and|but|so) )[^,])*?)
     [ ](?:(?:leave|keep|filter|left|kept|filtered) out|exclu\w+|ignore[sd]?|skip(?:ped)?)\b"""
 )
-_ONLY_NOW = pattern(r"\bjust (?:been|got|\w+ed)\b|\b(?:only|just) (?:needs? |takes? )?\d|\bnot only\b")
-_ORDERS_AN_EXCLUSION = pattern(r"(?:exclude|omit|skip|ignore|(?:leave|keep|filter)(?: \S+){0,4}? out)\b")
+_A_WISH = pattern(r"(?:exclude|omit|skip|ignore|(?:leave|keep|filter)(?: \S+){0,4}? out)\b|[以往今]后")
 
 
 def read(text: str, *, is_weighed: bool = True) -> Sentence:
@@ -185,16 +184,12 @@ def _meant(sentence: Sentence, intent: Intent) -> Sentence:
         return replace(sentence, act=Act.REMEMBER, kind="term")
     if intent.label == "amend" and sentence.act is not Act.REMEMBER:
         instead = " instead" if _ENDS_IN_INSTEAD.search(sentence.text) else ""
-        is_a_filter = _ORDERS_AN_EXCLUSION.match(sentence.lesson) or _orders_a_filter(sentence.lesson)
-        kind = "preference" if is_a_filter else sentence.kind  # if it amends nothing
+        is_a_wish = _A_WISH.match(sentence.lesson) or intent.prefers >= _TAUGHT
+        kind = "preference" if is_a_wish else sentence.kind  # if it amends nothing
         return replace(sentence, act=Act.AMEND, kind=kind, lesson=sentence.lesson + instead)
     if intent.label in ("prefer", "withdraw"):
         return replace(sentence, act=Act[intent.label.upper()], kind="preference")
     return sentence if sentence.act else replace(sentence, act=Act.REMEMBER)
-
-
-def _orders_a_filter(lesson: str) -> bool:
-    return topics.narrows(lesson) and not (claims.directions(lesson) or _ONLY_NOW.search(lesson))
 
 
 def defining(sentence: Sentence, it: Definition) -> Sentence:

@@ -2,7 +2,7 @@
 
 import re
 
-from memori_sql.text import claims, cues, definitions, rescoping, topics
+from memori_sql.text import claims, cues, definitions, revaluing, topics
 from memori_sql.text.acts import Act, Sentence
 from memori_sql.text.sentences import pattern
 from memori_sql.text.topics import STANDING_KINDS, C, Claim
@@ -54,7 +54,7 @@ def reworded(sentence: Sentence, claim: Claim) -> str | None:
     if anew and measure and topics.frame(measure[1]) - topics.frame(old):  # "high-risk is now income under 30k"
         return anew.wording
     is_of_names = claim.kind in STANDING_KINDS and claims.value_lists(sentence.lesson) and claims.value_lists(old)
-    in_place = (rescoping.revalued if is_of_names else renumbered)(sentence.lesson, old)
+    in_place = (revaluing.revalued if is_of_names else renumbered)(sentence.lesson, old)
     return in_place or appended(sentence.lesson, old)
 
 

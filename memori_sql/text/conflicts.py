@@ -5,7 +5,7 @@ Recall uses it to hold back what the user has just overruled, and learning to cl
 
 from collections.abc import Iterable
 
-from memori_sql.text import amending, claims, definitions, rescoping, topics, withdrawing
+from memori_sql.text import amending, claims, definitions, rescoping, revaluing, topics, withdrawing
 from memori_sql.text.acts import Act, Sentence
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.sentences import pattern
@@ -45,13 +45,14 @@ def overruled(sentence: Sentence, known: Iterable[C]) -> list[C]:
 def _at_odds(sentence: Sentence, others: list[C]) -> list[C]:
     standing = [claim for claim in others if claim.kind in STANDING_KINDS]
     looked_up = [claim for claim in others if claim.kind not in STANDING_KINDS]
-    if edited := [claim for claim in standing if rescoping.edited(sentence, claim.text)]:
-        return edited
+    if edited := [claim for claim in standing if revaluing.edited(sentence, claim.text)]:
+        return edited if len(edited) == 1 else []
     if sentence.act is Act.AMEND:
         return (
             amending.amended(sentence, looked_up)
             or [it for it in standing if _replaces(sentence, it.text)]
             or rescoping.rescoped(sentence.lesson, standing)
+            or [it for it in standing if sentence.kind in STANDING_KINDS and _contradicts(sentence.lesson, it.text)]
         )
     if sentence.act is Act.DEFINE:
         redefined = [claim for claim in looked_up if _redefines(sentence, claim)]
@@ -93,7 +94,7 @@ def _replaced(sentence: Sentence, standing: list[C]) -> list[C]:
     return (
         [it for it in standing if _replaces(sentence, it.text)]
         or [it for it in rivals if rescoping.relists(sentence.lesson, it.text)]
-        or (rescoping.rescoped(sentence.lesson, rivals, or_any=False) if is_a_change else [])
+        or (rescoping.rescoped(sentence.lesson, rivals, or_own=False) if is_a_change else [])
     )
 
 
@@ -108,7 +109,7 @@ def _replaces(sentence: Sentence, old: str) -> bool:
     is_named = bool(said & claims.literals(old) or 2 * len(said & about) > len(about) or is_same_unit)
     if sentence.act is Act.PREFER and topics.narrows(old) > topics.narrows(sentence.lesson):
         is_named = False  # it may only say how one of the filter's values is to be shown
-    is_other_value = topics.with_alternatives(said - about) & about or rescoping.revalued(sentence.lesson, old)
+    is_other_value = topics.with_alternatives(said - about) & about or revaluing.revalued(sentence.lesson, old)
     return bool(_REPLACES.search(sentence.text) and (is_named or is_other_value))
 
 
@@ -145,16 +146,13 @@ def same_meaning(text: str, other: str, *, standing: bool) -> bool:
 
 def merged(sentence: Sentence, claim: Claim) -> str | None:
     """The text of a memory that the sentence changes only in part."""
-    old, is_standing = claim.text, claim.kind in STANDING_KINDS
-    if is_standing and (edited := rescoping.edited(sentence, old)):
+    old = claim.text
+    if claim.kind in STANDING_KINDS and (edited := revaluing.edited(sentence, old)):
         return edited
-    lets_in = sentence.act in (Act.WITHDRAW, Act.WAIVE) or (
-        sentence.act is Act.PREFER and not claims.is_negative(sentence.lesson)
-    )
-    if is_standing and lets_in and claims.is_negative(old) and not sentence.body:
-        return None if _EVERYTHING.search(sentence.lesson) else rescoping.lessened(sentence.lesson, old)
     if sentence.act in (Act.AMEND, Act.DEFINE):
         return amending.reworded(sentence, claim)
+    if lessens(sentence, claim):
+        return revaluing.lessened(sentence, old)
     adds_a_value = _ACCUMULATES.search(sentence.lesson) and not topics.narrows(sentence.lesson)
     if (
         sentence.act is Act.PREFER
@@ -164,6 +162,12 @@ def merged(sentence: Sentence, claim: Claim) -> str | None:
     ):
         return amending.appended(sentence.lesson, old)
     return None
+
+
+def lessens(sentence: Sentence, claim: Claim) -> bool:
+    """Whether it sets aside only some of a filter's values."""
+    is_of_all = sentence.body or _EVERYTHING.search(sentence.lesson)
+    return claim.kind in STANDING_KINDS and not is_of_all and bool(revaluing.lessened(sentence, claim.text))
 
 
 def _one_key(sentence: Sentence, claim: Claim) -> bool:

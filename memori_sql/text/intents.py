@@ -22,6 +22,7 @@ class Intent(NamedTuple):
     label: str  # the likeliest of TEACHING
     chance: float  # that it is that one
     teaches: float  # that it is any of them
+    prefers: float  # that it is a preference, supposing that it amends nothing
 
 
 def tokens(sentence: str) -> list[str]:
@@ -52,7 +53,9 @@ def of(sentence: str, signs: Iterable[str]) -> Intent | None:
     rows = [weights[it] for it in features(said, signs, common) if it in weights]
     odds = [math.exp(min(sum(column) / 100, 50)) for column in zip(*rows, strict=True)]
     best, total = max(odds), 1 + sum(odds)
-    return Intent(TEACHING[odds.index(best)], best / total, 1 - 1 / total)
+    by_label = dict(zip(TEACHING, odds, strict=True))
+    prefers = by_label["prefer"] / (1 + sum(it for label, it in by_label.items() if label != "amend"))
+    return Intent(TEACHING[odds.index(best)], best / total, 1 - 1 / total, prefers)
 
 
 @cache

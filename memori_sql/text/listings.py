@@ -10,9 +10,9 @@ from memori_sql.text.words import CJK, terms
 _TOKEN = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:-[^\W{CJK}]+)*")
 # What stands between two values, and not between two instructions: "skip refunds and sort by date".
 _JOINT = pattern(
-    r"""(?:,? (?:and|or) (?:the )?|, (?=(?:[\w-]+ ?){1,3}(?:, | (?:and|or) ))| ?[、和或与] ?)
-    (?!(?:i|we|its?|their|so|then|also|always|never|only|do|don't|show|sort|order|group|round|use|keep|leave|put|give|include
-    |exclude|skip|hide|ignore)\b)"""
+    r"""(?:,? (?:and|or) (?:the )?|, (?=(?:[\w-]+ ){0,2}[\w-]+(?:, | (?:and|or) )))
+    (?=(?-i:(?!I\b)[A-Z\d])|(?!(?:i|we|its?|their|always|never|only|show|sort|use|include|exclude|skip|hide|ignore)\b)
+    [\w-]+(?: [\w-]+)?(?:$|[,.;]| (?:and|or|from|out|only|in (?:all|every|my))\b))| ?[、和或与] ?"""
 )
 _COUNTED = pattern(r"(?:(?<=these )|(?<=those )|(?<=the ))(?:two|three|four|five) |这?[两三四五][个家只种条]")
 
@@ -27,9 +27,10 @@ def mentioned(said: str, text: str) -> list[slice]:
             runs.append([*runs.pop(), token] if is_next else [token])
     spans: list[slice] = []
     for run in runs:
-        kept = [it for it in run if it.start() and is_a_name(it[0])] or run
+        kept = [it for it in run if it.start() and _is_a_name(it[0])] or run
         start, stop = kept[0].start(), kept[-1].end()
-        is_one_list = spans and _JOINT.fullmatch(text[spans[-1].stop : start]) and text[spans[-1].start : stop] in said
+        joint = _JOINT.match(text, spans[-1].stop) if spans else None
+        is_one_list = joint and joint.end() == start and text[spans[-1].start : stop] in said
         spans.append(slice(spans.pop().start if is_one_list else start, stop))
     return spans
 
@@ -41,7 +42,7 @@ def _is_among(token: re.Match[str], about: Set[str]) -> bool:
     return not _JOINT.match(token[0]) and any(len(it) == 2 and it in about for it in pairs)
 
 
-def is_a_name(value: str) -> bool:
+def _is_a_name(value: str) -> bool:
     return value[0].isupper() or value[0].isdigit()
 
 
@@ -59,7 +60,9 @@ def without(text: str, spans: list[slice]) -> str | None:
             head = text[: before.start()]
             if not after and (comma := [it for it in joints if it.end() < span.start and it[0].strip() in ",、"]):
                 head = head[: comma[-1].start()] + before[0].lstrip(",") + head[comma[-1].end() :]
-            text = head + text[span.stop :]
+            *others, last = text[span].split()
+            is_shared = others and not after and last.islower() and not head.endswith("s")  # "test and demo accounts"
+            text = head + f" {last}" * bool(is_shared) + text[span.stop :]
         elif after:
             text = text[: span.start] + text[after.end() :]
         else:

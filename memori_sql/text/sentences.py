@@ -22,7 +22,8 @@ _REQUESTS = r"""show|give|find|get|tell|fetch|calculate|compute|compare|provide|
     [ ](?:is|are|should|must|means?|refers?|includes?|excludes?)\b(?! [^.]*\?))"""
 AN_ASIDE = r"(?:you know,|i\.?e\.?|that is,|meaning|by which i mean|thats) |即(?![使便可时将])|也就是"
 _BOUNDARY = re.compile(
-    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bNo\.(?= \d))(?<!\b[A-Z]\.[A-Z]\.)(?:(?<=[.!?;])|(?<=[.!?][\"”']))\s+"
+    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bNo\.(?= \d))(?<!\b[A-Z]\.[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)"
+    r"(?:(?<=[.!?;])|(?<=[.!?][\"”']))\s+"
     r"|(?<=[。！？；])|(?<![:：,\s])[ \t\r]*\n\s*"
 )
 # Where one sentence goes on to a second thing: "X means Y, so how many ...", "... and Z means W".

@@ -6,7 +6,7 @@ from memori_sql.text import claims, cues, topics
 from memori_sql.text.sentences import pattern
 from memori_sql.text.topics import STANDING_KINDS, C, Claim
 
-_ADDS = pattern(r"\b(?:includ\w+|show\w*|display\w*|add\w*|join\w*|count\w*)\b|包[括含]|显示")
+_ADDS = pattern(r"\b(?:includ\w+|show\w*|display\w*|add\w*|join\w*|count\w*|see)\b|包[括含]|显示")
 _STOPPING = pattern(r"\b(?:stop|quit|no longer|no more|no need to|don't|do not)\b|不再|不要再|别再|不用再?|停止")
 _DELETES = pattern(
     r"""\b(?:forget|definition|formula|mean\w*|term|call\w*|delete|wipe|unlearn|retired?|true|notes)\b
@@ -21,6 +21,7 @@ _ASKS_FOR_IT = pattern(
     |不[用必要需]|别|无需|取消|撤|删|去掉|忘|停止|恢复|正常|照常|放开|[加放]回|[算看查]|[计纳]入|包[括含]|统计|显示|关[心注]
     |过滤|筛|排除|剔|限"""
 )
+_STOPS_A_LAYOUT = pattern(r"\b(?:stop|quit) (round|sort|group|order|format|highlight|convert)t?ing\b")
 _POINTS = pattern(r"\b(?:that|this|it|them|those|these)\b|[这那它]|排除|剔|过滤")
 _LISTS = pattern(r" (?:and|or) |[、和或]")
 _CLAUSES = re.compile(r"[,;.]\s|\s(?:so|because|since|[-–—])\s|[，；。]")
@@ -44,7 +45,7 @@ def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
     # "Stop showing churn" leaves its definition alone.
     may_be_a_term = _DELETES.search(lesson) or not (stopped != clause or stops_a_filter)
     looked_up = [claim for claim in known if claim.kind not in STANDING_KINDS and may_be_a_term]
-    named = topics.named(clause, looked_up)
+    named, layout = topics.named(clause, looked_up), _STOPS_A_LAYOUT.search(clause)
 
     def match(claim: Claim) -> int:
         about = claims.subject(claim.text)
@@ -56,6 +57,8 @@ def _best_matches(clause: str, lesson: str, known: list[C]) -> list[C]:
         # "Stop including France" narrows "only Germany and France", and does not lift it.
         is_narrowed = stops_adding and (claims.is_negative(claim.text) or (is_a_filter and _LISTS.search(claim.text)))
         if is_narrowed or (stops_a_filter and not is_a_filter):
+            return 0
+        if is_a_filter and layout and layout[1].lower() not in claim.text.lower():  # "stop rounding for France"
             return 0
         is_of_another = (claims.literals(clause) | (said & topics.VALUES)) - set(about)
         # A filter's last word is usually what it filters, which other filters share.

@@ -202,6 +202,27 @@ def test_to_withdraw_one_value_of_a_filter_keeps_the_others_from_that_very_turn(
     assert texts(either.history(rule.id)) == ["Always exclude Malta and Cyprus", "Always exclude Malta"]
 
 
+def test_changes_to_one_filter_add_up_before_they_are_learned(memori):
+    memori.add("Always exclude Malta, Crete and Cyprus")
+    assert "Always exclude Cyprus\n" in memori.recall("Stop excluding Malta. Stop excluding Crete. Any loans?").text
+
+
+def test_a_swap_that_could_mean_either_of_two_filters_changes_neither(either, chat):
+    known = ["Only customers in Germany and France", "Never show prices for France or Italy"]
+    either.add_many(known)
+    chat("Swap France for Spain from now on")
+    assert either.flush()
+    assert set(known) <= set(texts(either.search()))
+
+
+def test_a_value_that_two_rules_leave_out_costs_neither_its_other_values(either, chat):
+    either.add_many(["Always exclude Malta and Cyprus", "Never show Cyprus or Crete"])
+    chat("Stop excluding Cyprus")
+    assert either.flush()
+    kept = " ".join(texts(either.search()))
+    assert ("Malta" in kept, "Crete" in kept, kept.count("Cyprus")) == (True, True, 1)
+
+
 def test_an_exception_for_one_value_of_a_filter_keeps_the_others(either, chat):
     chat("Always exclude Malta and Cyprus")
     assert either.flush()
