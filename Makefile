@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test model live lint generated weights
+.PHONY: demo test model live lint generated
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -25,10 +25,6 @@ lint: .venv/installed-lint
 generated: .venv/installed
 	$(BIN)/memori-sql schema > schema.sql
 	$(BIN)/python docs/configuration.py > docs/configuration.md
-
-weights: .venv/installed
-	$(PIP) --group training
-	$(BIN)/python -m training.intents
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

@@ -309,4 +309,24 @@ CREATE TRIGGER memori_count_update AFTER UPDATE OF status, owner ON memori_long_
 
 INSERT INTO memori_alembic_version (version_num) VALUES ('0001') RETURNING memori_alembic_version.version_num;
 
+-- Running upgrade 0001 -> 0002
+
+ALTER TABLE memori_chat_history ADD COLUMN intent VARCHAR;
+
+ALTER TABLE memori_chat_history ADD COLUMN set_aside VARCHAR;
+
+ALTER TABLE memori_long_term_memory ADD COLUMN tables VARCHAR;
+
+ALTER TABLE memori_long_term_memory ADD COLUMN picks_rows BOOLEAN;
+
+ALTER TABLE memori_long_term_memory ADD COLUMN suspends BIGINT;
+
+ALTER TABLE memori_long_term_memory ADD COLUMN retired_sql VARCHAR;
+
+CREATE INDEX memori_memory_offered ON memori_long_term_memory (owner, id) WHERE status = 'active' AND (kind IN ('term', 'metric') AND source = 'llm' OR kind IN ('fact', 'skill') AND (sql IS NOT NULL OR importance IN ('high', 'critical')));
+
+CREATE INDEX memori_memory_opening ON memori_long_term_memory (owner, substr(slot, 1, 3)) WHERE status = 'active' AND key IS NOT NULL;
+
+UPDATE memori_alembic_version SET version_num='0002' WHERE memori_alembic_version.version_num = '0001';
+
 COMMIT;

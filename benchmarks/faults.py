@@ -27,7 +27,7 @@ import psutil
 import memori_sql
 from tests.support import postgres
 from tests.support.database import Database
-from tests.support.provider import Provider, extraction, operation
+from tests.support.provider import Provider, verbatim
 
 FORK = multiprocessing.get_context("fork")  # a new worker then starts without importing litellm again
 LONGEST_RUN = 1800
@@ -68,7 +68,7 @@ def serve_model(address, leaks, with_memory) -> None:
     def extract(request) -> str:
         inspect(request)
         provider.extractions.clear()
-        return extraction(*(operation(text, kind="term", key="tally") for text in request.shown["NEW message"]))
+        return verbatim(kind="term", key="tally")(request)
 
     provider.default_answer, provider.default_extract = answer, extract
     address.send(provider.route)

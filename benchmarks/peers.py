@@ -30,11 +30,14 @@ class MiniLM:
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(hf_hub_download(workload.EMBEDDER, "onnx/model.onnx"), options)
 
-    def embed(self, text: str, *_: object) -> list[float]:
+    def embed(self, text: str, *_: object, **__: object) -> list[float]:
         tokens = self._tokenizer.encode(text)
         given = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
         vector = self._session.run(None, {name: [value] for name, value in given.items()})[0][0].mean(axis=0)
         return (vector / (vector @ vector) ** 0.5).tolist()
+
+    def embed_batch(self, texts: list[str], *_: object, **__: object) -> list[list[float]]:
+        return [self.embed(it) for it in texts]
 
 
 def mem0(store: str, folder: str, memories: list[tuple[str, str]], vectors: list[list[float]]):

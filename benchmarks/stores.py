@@ -9,7 +9,7 @@ from pathlib import Path
 import psycopg
 
 from memori_sql.model import slot_for
-from memori_sql.text import classifying
+from memori_sql.text import phrases
 from tests.support import postgres
 from tests.support.database import Database
 
@@ -49,7 +49,7 @@ def analyse(url: str) -> None:
 
 @cache
 def _classified(clause: str) -> tuple[str, str | None, str | None]:
-    kind, key = classifying.classify(clause)
+    kind, key = phrases.classify(clause)
     return kind, key, key and slot_for(key, "")
 
 

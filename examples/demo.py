@@ -27,7 +27,7 @@ DAYS = {
         ("sandra", "I'm only interested in approved loans going forward."),
         ("sandra", "High-risk means a credit score below 650."),
         ("sandra", "How many high-risk loans are there?"),
-        ("alex", 'I work with California properties. I call those over $300,000 "luxury".'),
+        ("alex", 'From now on, only California properties. I call those over $300,000 "luxury".'),
         ("alex", "How many luxury properties are there?"),
     ],
     "Thursday": [
@@ -125,13 +125,13 @@ def show_answer(answer: memori_sql.Answer) -> None:
 
 def show_checks(memori: memori_sql.Memori) -> None:
     print("\nThe check, on queries that are written into this demo and are no model's.")
-    print("First the demo gives each of Sandra's memories its SQL, where no model's answer has done so.")
+    print("First the demo gives each of Sandra's memories its SQL, where no model has done so.")
     with memori_sql.scope(user_id="sandra", question="How many high-risk loans are there?"):
         for words, fragment in (("approved", "loans.status = 'approved'"), ("high-risk", "loans.credit_score < 750")):
             for memory in memori.search(words, limit=1):
                 if not memory.sql:
                     memori.update(memory.id, memory.text, sql=fragment)
-        for condition in ("credit_score < 750", "status = 'approved' AND credit_score < 650"):
+        for condition in ("credit_score < 750", "status = 'approved' AND credit_score < 850"):
             check = memori.check(f"SELECT count(*) FROM loans WHERE {condition}")
             show("query", check.sql)
             for verdict in check.verdicts:

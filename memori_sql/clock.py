@@ -1,6 +1,6 @@
 """The one source of wall-clock time, so that tests can move it."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 offset = timedelta()
 
@@ -11,3 +11,12 @@ def now() -> datetime:
 
 def days_between(earlier: datetime, later: datetime) -> float:
     return max(0.0, (later - earlier) / timedelta(days=1))
+
+
+def end_of(day: date) -> datetime:
+    """The midnight after it, in this machine's time zone."""
+    return datetime.combine(day + timedelta(days=1), time()).astimezone(UTC)
+
+
+def last_day(end: datetime) -> date:
+    return (end - timedelta(seconds=1)).astimezone().date()

@@ -34,9 +34,10 @@ def check(runtime: Runtime, caller: Scope, sql: str, question: str | None, diale
     from memori_sql.recall import verifying  # brings in sqlglot
 
     with runtime.database.read() as connection:
-        asked = verifying.question_of(connection, caller, sql) if question is None else question
+        turn = verifying.turn_of(connection, caller, sql, question)
+        asked = turn.question if turn else question or ""
         unwritten = runtime.journal.unwritten(caller)
-        request = gathering.Request(caller, Query(asked), [asked], unwritten, identity.declined.get())
+        request = gathering.Request(caller, Query(asked), [asked], unwritten, identity.declined.get(), turn=turn)
         return verifying.check(connection, request, sql, runtime.settings, dialect=dialect)
 
 

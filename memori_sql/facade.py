@@ -13,7 +13,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypedDict, TypeVa
 from memori_sql import arguments, explicit, health, identity, stats
 from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.identity import Id, Scope
-from memori_sql.intercept import adapters, switch
+from memori_sql.intercept import adapters, reports, switch
 from memori_sql.learn import edits, journal, schemas
 from memori_sql.learn.experience import reporting, training
 from memori_sql.model import Filter, Horizon, Importance, Kind, Level, Memory
@@ -265,8 +265,9 @@ class Memori:
         """Store a turn that could not be intercepted, to be learned from like any other. Gives the turn's id."""
         runtime, caller = self._for(who, writes=True)
         question, answer = arguments.string("question", question), arguments.string("answer", answer)
+        told = reports.read([{"role": "user", "content": question}], question)
         turn = journal.new_turn(arguments.with_user(caller), question, None, runtime.settings)
-        return runtime.journal.write_now(journal.answered(turn, answer))
+        return runtime.journal.write_now(journal.answered(turn, answer), told)
 
     def update(self, id: int, text: str, *, sql: str | None = None, **who: Unpack[Who]) -> Memory:
         """Give a memory a new version, which has a new id; the id of any version stands for the memory.

@@ -8,7 +8,6 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args
 
 from memori_sql.text import words
-from memori_sql.text.topics import STANDING_KINDS
 
 if TYPE_CHECKING:
     import numpy
@@ -25,13 +24,15 @@ Status = Literal[
     "active", "review", "superseded", "withdrawn", "forgotten", "expired", "merged", "condensed", "withheld"
 ]
 Outcome = Literal["obeyed", "violated", "not applicable", "waived", "unknown"]
-Reason = Literal["locked", "named", "dependency", "standing", "short-term", "search", "example", "fix"]
+Reason = Literal["locked", "named", "dependency", "standing", "table", "short-term", "search", "example", "fix"]
 Horizon = Literal["episode", "step"]
 Fate = Literal["ok", "failed", "corrected"]
+Intent = Literal["question", "follow-up", "correction", "confirmation", "statement", "program"]
 Omission = Literal["budget", "overruled", "withheld"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)  # narrowest first
 IMPORTANCE: Mapping[str, float] = dict(zip(get_args(Importance), (0.1, 0.25, 0.5, 0.75, 1.0), strict=True))
+STANDING_KINDS = ("preference", "rule")
 DEFINITION_KINDS = ("term", "metric")
 OBSERVED = "sql"  # the source of the tables that a user works with, which only steer recall
 EXPERIENCE = "experience"  # the source of examples and fixes that were learned
@@ -77,7 +78,7 @@ class Memory:
     sources: tuple[int, ...] = ()
     """The ids of the memories that a summary condenses. `history` gives each."""
     tables: tuple[str, ...] = field(default=(), compare=False)
-    """The tables that it is about, in lower case, as far as its fragment and the known schema tell."""
+    """The tables that it is about, in lower case, as far as its extraction, its fragment and the schema tell."""
     score: float | None = field(default=None, compare=False)
     """From 0 to 1, on the results of a search with a query."""
 
@@ -110,6 +111,10 @@ class Stored(NamedTuple):
     expires_at: datetime | None
     metadata: str | None
     sources: str | None
+    turn_id: int | None
+    tables: str | None
+    picks_rows: bool | None
+    suspends: int | None
 
     @property
     def level(self) -> Level:
@@ -133,6 +138,11 @@ class Stored(NamedTuple):
         return tuple(json.loads(self.sources)) if self.sources else ()
 
     @property
+    def named_tables(self) -> tuple[str, ...]:
+        """Those that the extraction model said it is about."""
+        return tuple(json.loads(self.tables)) if self.tables else ()
+
+    @property
     def wording(self) -> str:
         """The text, behind its key unless it names that itself."""
         keyed = self.key and not self.standing and self.key.casefold() not in self.text.casefold()
@@ -147,6 +157,7 @@ class Stored(NamedTuple):
             **{name: getattr(self, name) for name in _SHARED_FIELDS},
             metadata=ReadOnly(json.loads(self.metadata) if self.metadata else {}),
             sources=self.source_ids,
+            tables=self.named_tables,
             score=score,
         )
 
@@ -206,7 +217,18 @@ class Draft:
     entities: tuple[Entity, ...] = ()
     relations: tuple[Relation, ...] = ()
     sources: tuple[int, ...] = ()
+    tables: tuple[str, ...] = ()
+    picks_rows: bool | None = None  # of a standing memory, if a model has said
+    suspends: int | None = None  # the lineage of a memory that does not hold for as long as this one does
     shadows: str | None = None  # the slot of a wider memory that this one stands in for
+
+    @property
+    def standing(self) -> bool:
+        return self.kind in STANDING_KINDS
+
+    @property
+    def usual_importance(self) -> str:
+        return self.importance or ("high" if self.standing else "medium")
 
     @property
     def slot(self) -> str:
@@ -286,3 +308,5 @@ class Turn(NamedTuple):
     id: int = 0  # until it is stored
     attempts: int = 0
     outages: int = 0
+    intent: str | None = None  # an `Intent`, once a model has read the turn
+    set_aside: str | None = None  # JSON: the slots of the rules that it lifts, in that model's judgement

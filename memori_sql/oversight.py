@@ -7,14 +7,13 @@ from memori_sql import arguments
 from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.facade import Memori, Who, caller_of, runtime_of
 from memori_sql.identity import Scope, checked_id
-from memori_sql.model import Kind, Memory, Status, Stored, Turn
+from memori_sql.model import STANDING_KINDS, Kind, Memory, Status, Stored, Turn
 from memori_sql.recall import block, tables
 from memori_sql.results import Explanation
 from memori_sql.serialising import plain
 from memori_sql.store import browsing, catalogs, memories, steps, upkeep
 from memori_sql.store.browsing import Wanted
 from memori_sql.text import words
-from memori_sql.text.topics import STANDING_KINDS
 
 Tier = Literal["standing", "short-term", "long-term"]
 _MOST_EDGES = 150
@@ -123,8 +122,7 @@ class Oversight:
         with self._database.read() as connection:
             rows = sorted(memories.by_ids(connection, Scope.of(turn), ids), key=lambda row: ids.index(row.id))
             summary = _summary(turn, steps.of_turn(connection, turn.id))
-            catalog = catalogs.in_force(connection, Scope.of(turn))
-        lines = [block.line_for(row, catalog) for row in rows if not row.shelf]
+        lines = [block.Line(block.line_for(row), row) for row in rows if not row.shelf]
         offers = [row for row in rows if row.shelf]
         return {**summary, **plain(explanation), "answer": turn.answer, "block": block.fit(lines, 10**9, offers).text}
 

@@ -28,7 +28,7 @@ class Recall:
     text: str = ""
     """The block to put before the question; empty when nothing is relevant."""
     memories: tuple[Memory, ...] = ()
-    """The stored memories in the block, in its order."""
+    """The stored memories in the block, the most needed first."""
     omitted: tuple[Memory, ...] = ()
     """Relevant memories that did not fit the token budget."""
     tokens: int = 0
@@ -193,8 +193,8 @@ class Influence:
 
     memory: Memory
     reason: str
-    """Why recall considered it: "locked", "named", "dependency", "standing", "short-term", "search", "example" or
-    "fix"."""
+    """Why recall considered it: "locked", "named", "dependency", "standing", "table", "short-term", "search",
+    "example" or "fix"."""
     omission: str | None
     """Why it was left out of the block, if it was: "budget", "overruled" or "withheld"."""
     verdict: Verdict | None

@@ -56,7 +56,7 @@ class Runtime:
         self.queries = Queries(settings, self.routes, self.meanings)
         self.observer = Observer(database, settings, self.namespaces)
         self.worker = Worker(
-            database, settings, self.routes, self.namespaces, self.observer.read_prompts, lambda: self.wrote(())
+            database, settings, self.routes, self.namespaces, self.observer.read_prompts, self._learned
         )
         self.journal = Journal(database, settings, self.worker.wake, self.observer.wake)
         self.schedule = Schedule(Tools(database, settings, self.routes, self.meanings), self.namespaces)
@@ -87,6 +87,10 @@ class Runtime:
         self.schedule.stop()
         if self.indexer:
             self.indexer.stop()
+
+    def _learned(self) -> None:
+        self.observer.wake()
+        self.wrote(())
 
     def wrote(self, ids: Iterable[int]) -> None:
         if self.indexer:

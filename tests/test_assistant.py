@@ -6,7 +6,7 @@ from memori_sql import Assistant, MemoriError
 from memori_sql.cli import app
 from memori_sql.sql import running, sources
 from tests.support.database import Database
-from tests.support.provider import Failure
+from tests.support.provider import Failure, extraction, operation
 
 BANK = """CREATE TABLE loans (id INTEGER, amount INTEGER, status TEXT);
     INSERT INTO loans VALUES (1, 10, 'approved'), (2, 20, 'approved'), (3, 40, 'rejected');"""
@@ -102,7 +102,7 @@ def test_an_error_is_sent_back_and_the_retry_is_one_turn(asking, memory, provide
 
 def test_a_missing_filter_is_added_and_a_contrary_one_is_sent_back(asking, memory, provider):
     memory.add(**APPROVED)
-    repaired = asking("Total lent?", "SELECT sum(amount) AS total FROM loans")
+    repaired = asking("Total amount of loans?", "SELECT sum(amount) AS total FROM loans")
     assert (repaired.sql, repaired.rows, repaired.repaired, repaired.attempts) == (GOOD, ((30,),), True, 1)
     retried = asking("Total lent?", GOOD.replace("approved", "rejected"), GOOD)
     assert (retried.rows, retried.attempts) == (((30,),), 2)
@@ -128,7 +128,7 @@ def test_with_confirm_a_declined_preference_is_left_out_of_that_question(asking,
     declined = asking("Total lent?", everything, confirm=offered.append)
     assert (offered, declined.rows, provider.last.block) == ([rule], ((70,),), "")
     assert memory.explain().memories[0].verdict.outcome == "waived"
-    assert asking("Total lent?", everything, confirm=lambda _: True).rows == ((30,),)
+    assert asking("Total lent?", everything, GOOD, confirm=lambda _: True).rows == ((30,),)
 
 
 @only_sqlite
@@ -136,10 +136,26 @@ def test_what_is_taught_is_applied_later_and_to_nobody_else(asking, memory, prov
     taught = asking("From now on, only approved loans.", "Understood.")
     assert (taught.text, taught.sql, taught.error) == ("Understood.", None, None)
     assert memory.flush()
-    asking("Total lent?", GOOD)
-    assert memory.flush()
-    assert asking("And again?", "SELECT sum(amount) FROM loans").rows == ((30,),)
-    assert asking("Total lent?", "SELECT sum(amount) FROM loans", user_id="other").rows == ((70,),)
+    for user, is_given in (("default", True), ("other", False)):
+        asking("Total lent?", GOOD, user_id=user)
+        assert ("only approved loans" in provider.last.block) is is_given
+
+
+@only_sqlite
+def test_the_model_is_asked_about_a_filter_that_the_question_may_have_lifted(asking, memory, provider):
+    memory.add(**APPROVED)
+    everything = "SELECT sum(amount) FROM loans"
+    lifted = asking("Summe, ausnahmsweise mit den abgelehnten?", everything, "KEEP")
+    assert (lifted.sql, lifted.rows, lifted.repaired, lifted.check.ok) == (everything, ((70,),), False, True)
+    assert "only approved loans" in provider.last.body["messages"][-1]["content"]
+    forgotten = asking("Wie viel haben wir verliehen?", everything, GOOD)
+    assert (forgotten.rows, forgotten.attempts) == (((30,),), 2)
+
+
+@only_sqlite
+def test_the_model_cannot_keep_a_query_that_goes_against_a_locked_rule(asking, memory):
+    memory.add(**APPROVED, level="namespace", locked=True)
+    assert asking("Total rejected?", GOOD.replace("approved", "rejected"), "KEEP").rows == ()
 
 
 def test_rows_are_capped_and_a_slow_query_is_stopped(asking):
@@ -211,7 +227,7 @@ def command(source, sqlite_db, provider, monkeypatch):
 def test_the_ask_command_shows_a_table_as_text_and_fails_with_the_query(command, memory, provider):
     memory.add(**APPROVED)
     provider.answers.append("SELECT sum(amount) AS total, '[red]' || char(27) || '[2J' AS note FROM loans")
-    shown = command("ask", "Total lent?")
+    shown = command("ask", "Total amount?")
     assert shown.exit_code == 0, shown.output
     assert "│    30 │ [red] [2J │" in shown.output
     assert "Applied: only approved loans" in shown.output
@@ -222,6 +238,7 @@ def test_the_ask_command_shows_a_table_as_text_and_fails_with_the_query(command,
 
 @only_sqlite
 def test_the_chat_command_learns_confirms_explains_and_survives_errors(command, provider):
+    provider.extracts.append(extraction(operation(APPROVED["text"], kind="rule", sql=APPROVED["sql"])))
     provider.answers += [GOOD, Failure(401), GOOD, "SELECT sum(amount) FROM loans"]
     assert command("chat", input="From now on, only approved loans.\nTotal?\n").exit_code == 0
     shown = command("chat", "--confirm", input="Total?\ny\n/why\nTotal?\nn\n/quit\n")

@@ -1,97 +1,57 @@
-"""The benchmarks that need a real model score what they say they score. Here their model is scripted."""
+"""The conversation benchmarks score what they say they score. Here their model is scripted."""
 
 import json
+from pathlib import Path
 
-import litellm
 import pytest
 import yaml
 
-from benchmarks import accuracy, conversations, extraction, scenarios
-from tests.support.provider import extraction as extracted
-from tests.support.provider import operation
+from benchmarks import dialogues, replay
+from tests.support.provider import extraction, operation
 
-CONVERSATION = {
-    "name": "shop",
-    "tables": {"orders": {"rows": 50, "columns": {"status": ["paid", "void"], "total": {"from": 1, "to": 99}}}},
-    "memories": {"paid": {"kind": "preference", "text": "Only paid orders", "sql": "status = 'paid'"}},
-    "turns": [
-        {"day": 0, "say": "Only paid orders from now on"},
-        {"day": 3, "say": "How many orders?", "tests": "preference", "needs": ["paid"]}
-        | {"sql": "SELECT count(*) FROM orders WHERE status = 'paid'"},
-    ],
-}
+SETS = Path(__file__).parents[1] / "benchmarks" / "conversations"
+DDL = "CREATE TABLE orders (status TEXT);"
+PAID = "SELECT count(*) FROM orders WHERE status = 'paid'"
+SCENARIO = {"name": "shop", "type": "filter", "language": "en", "db": "shop", "day": 3, "ask": "Orders?", "gold": PAID}
 
 
 @pytest.fixture
-def model(provider, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "test-key")
-    monkeypatch.setattr(litellm, "custom_provider_map", [])
-    return ["--model", provider.route["model"], "--api-base", provider.route["api_base"]]
-
-
-def figures(output):
-    lines = (line.partition(": ") for line in output.splitlines())
-    return {label: dict(it.rsplit(" ", 1) for it in rest.split(", ")) for label, _, rest in lines if label.isalpha()}
-
-
-def test_each_way_is_scored_by_its_rows_and_a_second_run_asks_nothing(model, provider, tmp_path, capsys):
-    (tmp_path / "one.yaml").write_text(yaml.safe_dump([CONVERSATION]))
-    provider.default_extract = extracted(operation("Only paid orders", kind="preference", sql="status = 'paid'"))
-    provider.default_answer = "SELECT count(id) FROM orders"  # whatever it is told
-    accuracy.main([*model, "--conversations", "one.yaml"])
-    first, asked = capsys.readouterr().out, len(provider.calls + provider.extractions)
-    assert {way: (it["right"], it["calls per turn"]) for way, it in figures(first).items()} == {
-        "none": ("0", "1"),
-        "memory": ("0", "1.5"),
-        "checked": ("1", "1.5"),
-        "ceiling": ("0", "1"),
-    }
-    assert {"status = 'paid'" in it.block for it in provider.calls if "How many" in it.text} == {True, False}
-    accuracy.main([*model, "--conversations", "one.yaml"])
-    assert (capsys.readouterr().out, len(provider.calls + provider.extractions)) == (first, asked)
-
-
-@pytest.mark.usefixtures("postgres_binaries")
-def test_questions_and_databases_come_from_a_folder_like_defogs(model, provider, tmp_path, capsys):
+def shop(tmp_path):
     (tmp_path / "db").mkdir()
-    (tmp_path / "db" / "shop.sql").write_text("CREATE TABLE orders (total int); INSERT INTO orders VALUES (5), (50)")
-    gold = "SELECT count(*) FROM orders WHERE total > 10"
-    asked = {"scope": "shop", "text": "How many big orders?", "relevant": ["big"], "sql": gold, "category": "term"}
-    (tmp_path / "queries.jsonl").write_text(json.dumps(asked))
-    (tmp_path / "memories.jsonl").write_text(json.dumps({"id": "big", "text": "Big means a total over 10"}))
-    provider.default_answer = lambda request: gold if "over 10" in request.text else "SELECT count(*) FROM orders"
-    accuracy.main([*model, "--defog", str(tmp_path), "--extractor", "rules"])
-    shares = {way: it["share of the gap"] for way, it in figures(capsys.readouterr().out).items()}
-    assert shares == {"none": "0.0", "memory": "1.0", "checked": "1.0", "ceiling": "1.0"}
+    (tmp_path / "db" / "shop.sql").write_text(f"{DDL} INSERT INTO orders VALUES ('paid'), ('void')")
+    turns = [{"day": 0, "say": "void ones never count", "reply": "Noted."}]
+    (tmp_path / "set.yaml").write_text(yaml.safe_dump([SCENARIO | {"turns": turns}]))
 
 
-def test_every_right_query_of_the_conversations_gives_rows():
-    for it in conversations.written(conversations.OWN):
-        for turn in (turn for turn in it.turns if turn.sql):
-            assert accuracy.rows_of(it.url, turn.sql), turn.say
-            assert set(turn.needs) <= it.memories.keys()
+@pytest.mark.usefixtures("shop")
+def test_each_way_is_scored_by_its_rows_and_a_second_run_asks_nothing(provider, capsys):
+    provider.default_extract = extraction(operation("Only paid orders", quote="never count", kind="rule"))
+    provider.default_answer = lambda request: PAID if "Only paid" in request.text else "SELECT count(*) FROM orders"
+    for way, right in (("none", 0), ("llm", 1), ("llm", 1)):
+        replay.main(["set.yaml", "work", way, "--api-base", provider.route["api_base"]])
+        assert f"{way}: {right} of 1 right" in capsys.readouterr().out
+    assert (len(provider.extractions), len(provider.calls)) == (1, 2)
 
 
-def test_extraction_counts_false_and_missed_changes(tmp_path, capsys):
-    cases = [
-        {"say": "Big means over 10", "teaches": [{"kind": "definition", "holds": ["big", "10"]}]},
-        {"say": "Stop rounding", "known": ["Always round totals"], "withdraws": ["Always round totals"]},
-        {"say": "Always sort by date"},
-        {"say": "Hello", "teaches": [{"kind": "fact", "holds": ["hello"]}, {"kind": "standing", "holds": ["hello"]}]},
-    ]
-    (tmp_path / "messages.yaml").write_text(yaml.safe_dump(cases))
-    extraction.main(["--messages", "messages.yaml"])
-    found = figures(capsys.readouterr().out.replace("  FALSE", "- "))["all"]
-    assert (found["precision"], found["recall"]) == ("0.667", "0.5")
+@pytest.mark.usefixtures("shop")
+def test_without_a_server_the_requests_wait_in_a_file(tmp_path):
+    with pytest.raises(SystemExit, match="1 learning, 0 asking"):
+        replay.main(["set.yaml", "work", "llm"])
+    assert "void ones never count" in (tmp_path / "work" / "llm.learning.txt").read_text()
 
 
-def test_a_scenario_is_right_only_if_each_step_gets_what_it_needs_and_nothing_outdated(tmp_path, capsys):
-    labels = {"right": {"has": ["10"], "lacks": ["20"]}, "missing": {"has": ["20"]}, "outdated": {"lacks": ["10"]}}
-    cases = [
-        {"name": name, "type": name, "steps": [{"say": "Big means over 10"}, {"say": "How many are big?", **label}]}
-        for name, label in labels.items()
-    ]
-    (tmp_path / "cases.yaml").write_text(yaml.safe_dump(cases))
-    scenarios.main(["--scenarios", "cases.yaml"])
-    found = {group: it["right"] for group, it in figures(capsys.readouterr().out).items()}
-    assert found == {"all": "1", "right": "1", "missing": "0", "outdated": "0"}
+def test_dialogues_count_follow_ups_and_memories(tmp_path, capsys):
+    turns = [{"say": "Always sort by date. Paid orders?", "sql": PAID}, {"say": "By day?", "sql": PAID}]
+    (tmp_path / "dialogues.jsonl").write_text(json.dumps({"db": "shop", "turns": turns}))
+    (tmp_path / "schemas.json").write_text(json.dumps({"shop": DDL}))
+    dialogues.main([".", "work", "rules"])
+    assert "before 1, and its SQL 1, dialogues 1, leave a rule, term or metric 1" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("file", sorted(SETS.glob("*.yaml")), ids=lambda it: it.stem)
+def test_in_every_conversation_the_right_and_the_wrong_query_differ(file):
+    databases = {}
+    for it in yaml.safe_load(file.read_text("utf-8")):
+        database = databases[it["db"]] = databases.get(it["db"]) or replay.database_of(it, file)
+        marks = [replay.is_right(database, it[name], it["gold"]) for name in ("gold", "wrong")]
+        assert marks == [True, False], it["name"]

@@ -35,7 +35,7 @@ def assert_the_story_was_learned(folder, parts):
     blocks = [(part.split(":")[0], "".join(re.findall(r"(?s)<memory>.*</memory>", part))) for part in parts]
     assert not [block for user, block in blocks if user == "Alex" and "high-risk" in block.lower()]
     after = next(number for number, part in enumerate(parts) if part.startswith(REDEFINITION))
-    assert not [block for _, block in blocks[after:] if "650" in block]
+    assert not [block for _, block in blocks[after + 1 :] if "650" in block]
     assert "approved" in blocks[after][1]
 
 
@@ -44,7 +44,7 @@ def test_without_a_model_the_demo_says_so_and_shows_no_sql_as_a_models(tmp_path)
     assert output.startswith("No model is configured")
     story, _, checks = output.partition("are no model's")
     assert "SELECT" not in story
-    assert re.findall(r"check   (\w+)", checks) == ["obeyed", "violated", "violated", "obeyed"]
+    assert re.findall(r"check   (\w+)", checks) == ["violated", "obeyed", "obeyed", "violated"]
     assert "repair  SELECT count(*) FROM loans WHERE credit_score < 750 AND status = 'approved'" in checks
     assert_the_story_was_learned(tmp_path, parts)
 

@@ -58,20 +58,20 @@ def test_chat_shadows_a_team_memory_and_never_changes_it(memori, chat):
     chat("Big means over 250k. Stop filtering to approved.", user="ann")
     assert memori.flush()
     assert texts(memori.recall("big loans", user_id="ann").memories) == [
+        "This no longer applies: only approved loans",
         "Big means over 250k",
-        "Stop filtering to approved",
     ]
-    assert texts(memori.recall("big loans", user_id="bo").memories) == ["big means over 100k", "only approved loans"]
+    assert texts(memori.recall("big loans", user_id="bo").memories) == ["only approved loans", "big means over 100k"]
     chat("Only approved loans from now on", user="ann")
     assert memori.flush()
-    assert texts(memori.recall("total", user_id="ann").memories) == ["Only approved loans"]
+    assert "no longer" not in memori.recall("total", user_id="ann").text
 
 
 def test_a_locked_rule_cannot_be_waived_or_withdrawn(memori, chat):
     memori.add("only approved loans", level="namespace", locked=True)
     assert "only approved loans" in chat("Include rejected ones this time").block
     chat("Stop filtering to approved")
-    assert "Stop" not in chat("total?").block
+    assert "Required, whatever else is said: only approved loans" in chat("total?").block
     assert memori.flush()
     assert texts(memori.recall("total?").memories) == ["only approved loans"]
     with pytest.raises(MemoriError, match="locked"):
@@ -83,7 +83,7 @@ def test_just_for_now_stays_in_its_session_and_ends(memori, chat, travel, sessio
     memori.add("always show amounts in USD")
     chat("Just for now, show amounts in EUR", metadata={"session_id": session})
     assert memori.flush()
-    assert texts(memori.recall("total", session_id=session).memories) == ["show amounts in EUR"]
+    assert "USD\n- show amounts in EUR" in memori.recall("total", session_id=session).text
     assert texts(memori.recall("total", session_id="s2").memories) == ["always show amounts in USD"]
     travel(hours=13)
     assert texts(memori.recall("total", session_id=session).memories) == ["always show amounts in USD"]

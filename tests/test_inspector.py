@@ -14,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import processes, scenes
 from tests.support.database import Database, texts
+from tests.support.provider import extraction, operation
 
 
 @pytest.fixture
@@ -137,6 +138,7 @@ def test_the_chat_shows_rows_and_the_memory_as_it_is_learned(serve, page, sqlite
     bank.script("CREATE TABLE loans (status, note); INSERT INTO loans VALUES ('approved', '<b>bold</b>'), ('no', 'x')")
     monkeypatch.setenv("MEMORI_API_BASE", provider.route["api_base"])
     provider.answers += ["SELECT count(*) FROM loans WHERE status = 'approved'", "SELECT note FROM loans"]
+    provider.extracts.append(extraction(operation("only approved loans", kind="rule", sql="status = 'approved'")))
     page.goto(serve(sqlite_db.url, "--create", "--source", bank.url, "--model", "openai/scripted"))
     page.get_by_role("link", name="Chat").click()
     for message, shown in (("From now on, only approved loans", "status = 'approved'"), ("Notes?", "applied")):

@@ -15,8 +15,12 @@ def test_stats_count_what_happened_in_this_namespace_and_these_days(make, provid
     assert (memori.stats().hit_rate, memori.stats().extraction_success) == (None, None)
     memori.add("An old fact", user_id="bob")
     chat("Long ago?", "Yes.")
+    assert memori.flush()
     travel(days=40)
-    provider.extracts += ["nonsense", extraction(operation("only approved loans", kind="preference"))]
+    provider.extracts += [
+        "nonsense",
+        extraction(operation("only approved loans", kind="preference", sql="status = 'approved'")),
+    ]
     chat(RULE, "SELECT count(*) FROM loans WHERE status = 'approved'")
     assert memori.flush()
     memori.add("An old fact", user_id="bob")

@@ -11,9 +11,10 @@ import pytest
 from sqlalchemy import make_url
 
 from memori_sql import ProviderConfig
+from memori_sql.store import schema
 from tests.support import postgres, processes
 from tests.support.database import Database, eventually, texts
-from tests.support.provider import extraction, operation
+from tests.support.provider import extraction, operation, verbatim
 
 SAID = "The ledger is rebuilt nightly"
 WORKER = [str(Path(sys.executable).with_name("memori-sql")), "worker"]
@@ -38,7 +39,7 @@ def run_three_hosts(url, db):
     with ThreadPoolExecutor() as pool:
         output = "".join(pool.map(processes.finish, hosts))
     assert (output.count("Running upgrade"), output.count("upkeep of namespace"), output.count("WARNING")) == (
-        1,
+        len(schema.REVISIONS),
         1,
         0,
     ), output
@@ -80,6 +81,7 @@ def test_a_slow_user_does_not_hold_up_the_others(make, provider):
     memori = make(extractor="llm", provider_config=ProviderConfig.from_custom(provider.route["api_base"]))
     released = threading.Event()
     provider.extracts = [lambda _: released.wait(60) and extraction()]
+    provider.default_extract = verbatim(kind="term", key="big")
     memori.record("big means over 1", "Noted.", user_id="slow")
     eventually(lambda: not provider.extracts)
     memori.record("big means over 2", "Noted.", user_id="slow")

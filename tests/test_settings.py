@@ -8,6 +8,7 @@ import pytest
 import memori_sql
 from memori_sql import Memori, MemoriError, ProviderConfig, Settings
 from tests.support.postgres import free_port
+from tests.support.provider import verbatim
 
 
 def test_the_default_database_is_a_file_in_the_working_folder():
@@ -61,10 +62,11 @@ def test_memoris_familiar_start_works(db, provider, chat):
         openai_api_key="unused",
         provider_config=config,
     )
+    provider.default_extract = verbatim(kind="rule")
     with memori.enable():
         chat("Only approved loans from now on")
         assert memori.flush()
-        assert "Only approved loans" in chat("total?").block
+        assert "- Only approved loans" in memori.recall("total?").text
     [request] = provider.extractions
     assert request.path == "/openai/deployments/extractor/chat/completions?api-version=2024-10-21"
     assert request.headers["api-key"] == "azure-key"

@@ -14,11 +14,10 @@ from memori_sql.facade import Memori, Who, caller_of
 from memori_sql.identity import Scope
 from memori_sql.llm import calls
 from memori_sql.llm.routes import Route
-from memori_sql.model import Memory
+from memori_sql.model import STANDING_KINDS, Memory
 from memori_sql.results import Check, Schema
 from memori_sql.sql import sources
 from memori_sql.sql.finding import find_sql
-from memori_sql.text.topics import STANDING_KINDS
 
 _SCHEMA_SECONDS = 60.0
 _LONGEST_STATEMENT = 5_000
@@ -128,12 +127,16 @@ class Assistant:
         for attempt in range(1, self._max_attempts + 1):
             reply = calls.chat(self._route, messages)
             statement = _STATEMENT.fullmatch(reply[:_LONGEST_STATEMENT])  # which may be no query, and is then refused
-            if (sql := find_sql(reply) or (statement[1] if statement else None)) is None:
+            if answer.sql and (excepted := _liftable(answer)) and prompt.sets_aside(reply):
+                with identity.declining(identity.declined.get() | excepted):
+                    answer = self._try(Answer(text=answer.text, attempts=attempt), answer.sql, schema, engine)
+            elif sql := find_sql(reply) or (statement[1] if statement else None):
+                answer = self._try(Answer(text=reply, attempts=attempt), sql, schema, engine)
+            else:
                 return replace(answer, text=reply, attempts=attempt)
-            answer = self._try(Answer(text=reply, attempts=attempt), sql, schema, engine)
             if not answer.error:
                 break
-            retry = prompt.RETRY.format(problem=answer.error)
+            retry = (prompt.RETRY_OR_KEEP if _liftable(answer) else prompt.RETRY).format(problem=answer.error)
             messages = [*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": retry}]
         return answer
 
@@ -157,3 +160,12 @@ class Assistant:
         if any(map(any, found.rows)):  # finding nothing is what a query with a made-up value does
             self._memori.feedback(ok=True, sql=check.sql if answer.repaired and check.ok else None)
         return replace(answer, columns=found.columns, rows=found.rows, truncated=found.truncated)
+
+
+def _liftable(answer: Answer) -> frozenset[int]:
+    """The memories that the query goes against, and that a question may set aside."""
+    return (
+        frozenset(it.memory.id for it in answer.check.violations if not it.memory.locked)
+        if answer.check
+        else frozenset()
+    )

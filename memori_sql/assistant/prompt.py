@@ -13,6 +13,9 @@ INSTRUCTIONS = """You write {dialect} queries for this database.
 
 Answer with one SELECT statement and nothing else. If the message asks for no data, answer with one short sentence."""
 RETRY = "Error: {problem}\nAnswer with the corrected SELECT statement and nothing else."
+RETRY_OR_KEEP = """Error: {problem}
+If the user's question asked for this exception, answer with the one word KEEP. Otherwise answer with the corrected \
+SELECT statement and nothing else."""
 _MOST_TABLES = 60
 _LONGEST_COMMENT = 200
 
@@ -29,6 +32,11 @@ def instructions(schema: Schema, question: str) -> str:
 def violated(verdicts: Iterable[Verdict]) -> str:
     broken = (f"{it.memory.text}{f' ({it.memory.sql})' if it.memory.sql else ''}: {it.reason}" for it in verdicts)
     return "the query goes against what the user said earlier. " + "; ".join(map(one_line, broken))
+
+
+def sets_aside(reply: str) -> bool:
+    """Whether it is the answer that `RETRY_OR_KEEP` offers."""
+    return re.findall(r"\w+", reply.rpartition("</think>")[2].upper()) == ["KEEP"]
 
 
 def _declaration(schema: Schema, table: str) -> str:

@@ -96,8 +96,4 @@ def _of_person(message: str, own: str, question: str, shown: str | None) -> list
             return [Report("corrected", shown, error, supplied)]
     if error and (sql := _query_in(message)):
         return [Report("failed", sql, error)]
-    if error and error in question:
-        return [Report("failed", shown, error)]
-    if verdicts.rejects(question):
-        return [Report("corrected", shown)]
-    return [Report("ok", shown)] if verdicts.accepts(question) else []
+    return [Report("failed", shown, error)] if error and error in question else []

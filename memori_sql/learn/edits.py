@@ -9,10 +9,10 @@ from memori_sql import clock
 from memori_sql.errors import InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Status, Stored, slot_for
-from memori_sql.store import Connection, erasure, graph, memories, queue, versions
+from memori_sql.store import Connection, erasure, graph, memories, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
-from memori_sql.text import claims, classifying, words
+from memori_sql.text import claims, phrases, words
 
 _BATCH = 200  # memories in one transaction of a bulk add
 
@@ -26,7 +26,7 @@ class Addition(NamedTuple):
 def completed(draft: Draft) -> Draft:
     """Infer the kind and the key where they are missing."""
     is_given = draft.kind and (draft.key or draft.kind not in DEFINITION_KINDS)
-    kind, key = (draft.kind, None) if is_given else classifying.classify(draft.text)
+    kind, key = (draft.kind, None) if is_given else phrases.classify(draft.text)
     kind = draft.kind or ("term" if draft.key and kind == "fact" else kind)
     key = draft.key or (key if kind in DEFINITION_KINDS else None)
     return replace(draft, kind=kind, key=key, entities=(Entity(key, kind),) if key else ())
@@ -72,17 +72,23 @@ def _add_batch(database: Database, batch: Sequence[Addition]) -> list[int]:
 def update(database: Database, caller: Scope, memory_id: int, text: str, sql: str | None) -> Stored:
     with database.write(caller, caller.owner("namespace")) as connection:
         old = _current(connection, caller, memory_id)
+        is_the_same = claims.signature(text) == claims.signature(old.text)
+        # A fragment says what the old text said. The query of an example or a fix stands by itself.
+        kept_sql = old.sql if old.shelf or is_the_same else None
         draft = Draft(
             text=text,
             kind=old.kind,
             key=_key_after(old, text),
-            sql=_fragment_after(old, text) if sql is None else sql or None,
+            sql=kept_sql if sql is None else sql or None,
             source="api",
             importance=old.importance,
             locked=old.locked,
             expires_at=old.expires_at,
             metadata=old.metadata,
             sources=old.source_ids,
+            suspends=old.suspends,
+            tables=old.named_tables if is_the_same else (),
+            picks_rows=old.picks_rows if is_the_same and not sql else None,
             relations=_still_stated(graph.stated_by(connection, old.id), old.text, text),
             shadows=old.slot if old.slot != slot_for(old.key, old.text) and not old.shelf else None,
         )
@@ -93,12 +99,7 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
 def _key_after(old: Stored, text: str) -> str | None:
     """A definition that no longer names its key may define another."""
     is_renamed = old.key and old.kind in DEFINITION_KINDS and old.key.casefold() not in text.casefold()
-    return (classifying.classify(text)[1] if is_renamed else None) or old.key
-
-
-def _fragment_after(old: Stored, text: str) -> str | None:
-    """A fragment says what the old text said. The query of an example or a fix stands by itself."""
-    return old.sql if old.shelf or claims.signature(text) == claims.signature(old.text) else None
+    return (phrases.classify(text)[1] if is_renamed else None) or old.key
 
 
 def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Relation, ...]:
@@ -168,9 +169,7 @@ def revise(connection: Connection, addition: Addition) -> None:
 
 
 def _close(connection: Connection, caller: Scope, row: Stored, status: Status) -> None:
-    """A rolling summary goes too, since it could bring back what the row said."""
     versions.close(connection, [row.id], status, clock.now(), Actor.of(caller))
-    queue.set_summary(connection, caller, None)
 
 
 def _inheriting(draft: Draft, last: Stored) -> Draft:
@@ -200,7 +199,6 @@ def put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follo
                 f"memory {last.id} holds this key and is locked; pass locked=True to replace it, or forget it first"
             )
         versions.close(connection, [last.id], "expired" if lapsed else "superseded", now, Actor.of(caller))
-        queue.set_summary(connection, owner, None)
     follows = follows or versions.continued(last)
     return versions.open_version(connection, owner, draft, now, follows=follows, actor=Actor.of(caller))
 

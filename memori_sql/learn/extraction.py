@@ -1,43 +1,48 @@
-"""The extractor that asks a model: what it is shown, and the shape of its answer."""
+"""The call to the extraction model: how its input is worded, and the shape of its answer."""
 
 import json
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import cycle
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
+from memori_sql import clock
+from memori_sql.learn.context import Context
 from memori_sql.llm import calls
 from memori_sql.llm.routes import Route
-from memori_sql.model import Stored, Turn
-from memori_sql.sql.catalog import Table
-from memori_sql.text.acts import Act
-from memori_sql.text.cleaning import clip, storable
-from memori_sql.text.teaching import READ_LIMIT, read
+from memori_sql.model import Intent, Stored, Turn
+from memori_sql.text.cleaning import READ_LIMIT, clip, storable
 
-# The instructions, then worked examples as alternating messages. Validation discards anything copied from those.
-PROMPT, *_EXAMPLES = files(__package__).joinpath("extraction_prompt.txt").read_text("utf-8").strip().split("\n===\n")
+# The instructions, worked examples as alternating messages, and a reminder that ends each request. Without that, a
+# small model finds a lesson in every question.
+PROMPT, *EXAMPLES, REMINDER = (
+    files(__package__).joinpath("extraction_prompt.txt").read_text("utf-8").strip().split("\n===\n")
+)
 
-MOST_OPERATIONS = 40
-MOST_LINKS = 4  # entities, and relations, for one memory
-
-_CLAUSE = re.compile(r"(?:[,.;?!](?=\s)|[，。；？！\n]| and |$)")
+MOST_RELATIONS = 4  # for one memory
+_OPERATIONS_A_TURN = 12
+_LONGEST_BACKGROUND = 2_000  # characters of an earlier message, a reply, a query or a memory
 
 
 class _Answer(BaseModel):
-    @field_validator("*", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _storable(cls, value: Any) -> Any:
-        return storable(value).strip() if isinstance(value, str) else value
+    def _cleaned(cls, given: Any) -> Any:
+        """A null is a field left out."""
+        if not isinstance(given, dict):
+            return given
+        return {
+            name: storable(it).strip() if isinstance(it, str) else it for name, it in given.items() if it is not None
+        }
 
 
-class NamedEntity(_Answer):
-    name: str
-    type: str = "thing"
+class Reading(_Answer):
+    intent: Intent
+    teaches: bool
+    set_aside: list[int] = []
 
 
 class StatedRelation(_Answer):
@@ -47,78 +52,85 @@ class StatedRelation(_Answer):
 
 
 class Operation(_Answer):
-    model_config = ConfigDict(json_schema_extra={"required": ["text", "kind", "action"]})
+    # Servers that enforce a schema write the required fields first, so these and the examples keep that order.
+    model_config = ConfigDict(json_schema_extra={"required": ["quote", "action", "kind", "text"]})
 
-    text: str = ""
-    kind: Literal["term", "metric", "preference", "rule", "fact", "skill", "context"] = "fact"
+    quote: str = ""
     action: Literal["ADD", "UPDATE", "DELETE", "NOOP"]
+    kind: Literal["rule", "preference", "term", "metric", "fact", "skill", "context"] | None = None
+    text: str = ""
     key: str | None = None
     target: int | None = None
+    until: str | None = None
+    effect: Literal["rows", "query", "none"] | None = None
+    tables: list[str] = []
     sql: str | None = None
-    importance: Literal["low", "medium", "high"] = "medium"
-    entities: list[NamedEntity] = Field([], json_schema_extra={"maxItems": MOST_LINKS})
-    relations: list[StatedRelation] = Field([], json_schema_extra={"maxItems": MOST_LINKS})
-
-
-class Addition(Operation):
-    action: Literal["ADD", "UPDATE", "DELETE", "NOOP"] = Field(json_schema_extra={"enum": ["ADD"]})
-    target: SkipJsonSchema[int | None] = None
+    relations: list[StatedRelation] = Field([], json_schema_extra={"maxItems": MOST_RELATIONS})
 
 
 class Extraction(_Answer):
+    model_config = ConfigDict(json_schema_extra={"required": ["messages", "operations"]})
+
+    messages: list[Reading] = []
     operations: list[Operation]
-    summary: str = ""
 
 
-class Background(NamedTuple):
-    before: Sequence[Turn]
-    known: Sequence[Stored]  # an operation's target counts these from 1
-    summary: str | None
-    tables: Sequence[Table]
-
-
-def ask(
-    route: Route, turns: Sequence[Turn], background: Background, timeout: float, spent: Callable[[int], object]
-) -> Extraction:
-    """One call for all of `turns`."""
-    before, known, summary, tables = background
-    # The new messages come first: a small model copies out whatever does.
-    lines = _labelled(("NEW message", clip(turn.question, READ_LIMIT)) for turn in turns)
-    if handled := _labelled(
-        [
-            *(("Table", clip(f"{it.name}({', '.join(it.columns)})", 1_000)) for it in tables),
-            ("Summary", summary),
-            *((f"Known memory {number}", clip(row.text, 500)) for number, row in enumerate(known, 1)),
-            *(("Earlier message", clip(turn.question, 300)) for turn in before),
-            *(("Assistant's answer to it", clip(turn.answer or "", 300)) for turn in before[-1:]),
-            *(("Assistant's answer to NEW", clip(turn.sql or turn.answer or "", 600)) for turn in turns),
-        ]
-    ):
-        lines += f"\n\nBackground, already handled:\n{handled}"
-    telling = [it for turn in turns for it in read(turn.question) if it.may_tell]
-    things = sum(1 if it.act in (Act.DEFINE, Act.PREFER) else len(_CLAUSE.findall(it.text)) for it in telling)
-    spoken = zip(cycle(("user", "assistant")), (*_EXAMPLES, lines))
+def ask(route: Route, context: Context, timeout: float, spent: Callable[[int], object]) -> Extraction:
+    """One call for all the new turns. What changes least comes first, so that a provider can cache it."""
+    parts = (_tables(context), _memories(context), _exchanges(context), [REMINDER])
+    shown = "\n\n".join(filter(None, map("\n".join, parts)))
+    spoken = zip(cycle(("user", "assistant")), (*EXAMPLES, shown))
     messages = [{"role": role, "content": text} for role, text in (("system", PROMPT), *spoken)]
     # The second attempt leaves the schema to the prompt, in case it was the schema that the provider could not take.
-    return calls.ask(
-        route,
-        messages,
-        _form(min(max(things, 1), MOST_OPERATIONS), may_change=bool(known)),
-        timeout=timeout,
-        constrained=turns[0].attempts != 2,
-        partial=True,  # each operation stands alone, and the rules read any sentence that is left without one
-        spent=spent,
+    is_constrained = context.turns[0].attempts != 2
+    answer = calls.ask(
+        route, messages, _form(len(context.turns)), timeout=timeout, constrained=is_constrained, spent=spent
     )
+    if len(answer.messages) not in (0, len(context.turns)):
+        raise calls.ModelError(f"the model's answer is about {len(answer.messages)} of {len(context.turns)} messages")
+    return answer
 
 
-def _labelled(texts: Iterable[tuple[str, str | None]]) -> str:
-    """Each text is quoted on a line of its own, so that none can pose as a label."""
-    return "\n".join(f"{label}: {json.dumps(text, ensure_ascii=False)}" for label, text in texts if text)
+def _line(label: str, value: object) -> str:
+    """Each value is JSON on a line of its own, so that no text can pose as a label."""
+    return f"{label}: {json.dumps(value, ensure_ascii=False)}"
+
+
+def _tables(context: Context) -> Iterator[str]:
+    return (_line("Table", it) for it in context.tables)
+
+
+def _memories(context: Context) -> Iterator[str]:
+    def described(row: Stored) -> dict[str, object]:
+        earlier = context.earlier_versions.get(row.id)
+        fields = {"kind": row.kind, "key": row.key, "text": row.text, "sql": row.sql, "was": earlier and earlier.text}
+        fields["until"] = str(clock.last_day(row.expires_at)) if row.expires_at else None
+        return {name: clip(str(it), _LONGEST_BACKGROUND) for name, it in fields.items() if it}
+
+    return (_line(f"Memory {number}", described(row)) for number, row in enumerate(context.known, 1))
+
+
+def _exchanges(context: Context) -> Iterator[str]:
+    def exchange(label: str, turn: Turn, limit: int) -> Iterator[str]:
+        yield _line(f"{label} ({turn.created_at.astimezone():%a %Y-%m-%d})", clip(turn.question, limit))
+        reply = clip(turn.answer or "", _LONGEST_BACKGROUND)
+        if reply:
+            yield _line("Reply", reply)
+        if turn.sql and turn.sql not in " ".join(reply.split()):
+            yield _line("SQL that ran", clip(turn.sql, _LONGEST_BACKGROUND))
+
+    for turn in context.before:
+        yield from exchange("Earlier message", turn, _LONGEST_BACKGROUND)
+    for turn in context.turns:
+        yield from exchange("NEW message", turn, READ_LIMIT)
 
 
 @cache
-def _form(operations: int, *, may_change: bool) -> type[Extraction]:
-    """Left free, a small model repeats itself until the call times out, and deletes memories that do not exist."""
-    bounded = Field(json_schema_extra={"maxItems": operations})
-    listed = list[Operation] if may_change else list[Addition]
-    return create_model("Extraction", __base__=Extraction, operations=(listed, bounded))
+def _form(turns: int) -> type[Extraction]:
+    """Left free, a small model repeats itself until the call times out."""
+    return create_model(
+        "Extraction",
+        __base__=Extraction,
+        messages=(list[Reading], Field([], json_schema_extra={"minItems": turns, "maxItems": turns})),
+        operations=(list[Operation], Field(json_schema_extra={"maxItems": turns * _OPERATIONS_A_TURN})),
+    )

@@ -1,26 +1,22 @@
 """One lease's work: extract outside any transaction, then apply and mark done inside one."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from memori_sql import clock, telemetry
 from memori_sql.errors import StorageError, guard, log, report
-from memori_sql.identity import Scope
-from memori_sql.learn import applying, extraction, rules, validation
-from memori_sql.learn.lesson import Lesson, evidence_in
+from memori_sql.learn import changes, context, extraction, grounding, rules
+from memori_sql.learn.changes import Change
+from memori_sql.learn.experience import reporting
 from memori_sql.llm.calls import ModelAwayError, ModelError
 from memori_sql.llm.routes import Route
-from memori_sql.model import in_force
+from memori_sql.model import Turn
 from memori_sql.settings import Settings
-from memori_sql.sql.catalog import NOTHING_KNOWN
-from memori_sql.store import Connection, catalogs, queue, turns
+from memori_sql.store import Connection, queue
 from memori_sql.store.database import Database
 from memori_sql.store.queue import Lease
 
-_RECENT_TURNS = 3
-_KNOWN_SHOWN = 12
-_TABLES_SHOWN = 3
 _LONGEST_PAUSE = 600.0
 _MOST_OUTAGES = 150  # about a day of the longest pauses
 
@@ -30,7 +26,6 @@ class Job:
         self._database = database
         self._settings = settings
         self._route = route
-        self._catalog = NOTHING_KNOWN
         self._call: tuple[int, bool] | None = None  # its tokens, and whether it succeeded
         self.lease = lease
         self.abandoned = False
@@ -44,44 +39,28 @@ class Job:
         except Exception as error:  # noqa: BLE001 - a turn that breaks our own code must not block those behind it
             report("learning from a turn", error)
             if not self._retry(repr(error), away=False):
-                with guard("keeping a turn's explicit teaching"):
-                    self._finish(
-                        rules.extract(evidence_in(self.lease.turns, ())), self.lease.summary, error=repr(error)
-                    )
-                self._finish([], self.lease.summary, error=repr(error))  # does nothing if that released the lease
+                with guard("keeping a turn's set phrases"):
+                    self._finish(self.lease.turns, None, error=repr(error))
+                self._finish(self.lease.turns, [], error=repr(error))  # does nothing if that released the lease
 
     def _learn(self) -> None:
-        lease, first = self.lease, self.lease.turns[0]
+        turns, knobs = self.lease.turns, self._settings.learning
+        if not self._route:
+            return self._finish(turns, None)
+        if turns[0].attempts > knobs.max_attempts:
+            return self._finish(turns, None, error="its process ended before the model answered")
         with self._database.read() as connection:
-            before = turns.before(connection, lease.user, first.created_at, _RECENT_TURNS)
-            evidence = evidence_in(lease.turns, before)
-            self._catalog = catalogs.in_force(connection, lease.user)
-            said = " ".join(item.sentence.text for item in evidence)
-            context = f"{said} {before[-1].question if before else ''}"
-            similar = (
-                applying.similar(connection, Scope.of(first), context, self._settings) if self._route and said else []
-            )
-        if not self._route or not evidence:
-            return self._finish(rules.extract(evidence), lease.summary)
-        if first.attempts > self._settings.learning.max_attempts:
-            return self._finish(
-                rules.extract(evidence), lease.summary, error="its process ended before the model answered"
-            )
-        known = list(in_force(similar).values())[:_KNOWN_SHOWN]
-        background = extraction.Background(
-            before, known, lease.summary, self._catalog.likeliest(context, _TABLES_SHOWN)
-        )
-        began, timeout, spent = time.perf_counter(), self._settings.learning.timeout_seconds, list[int]()
+            shown = context.gather(connection, turns, self._settings)
+        began, spent = time.perf_counter(), list[int]()
         try:
-            answer = extraction.ask(self._route, lease.turns, background, timeout, spent.append)
+            answer = extraction.ask(self._route, shown, knobs.timeout_seconds, spent.append)
         except ModelError as error:
             self._note_call(began, sum(spent), ok=False)
             if not self._retry(str(error), away=isinstance(error, ModelAwayError)):
-                self._finish(rules.extract(evidence), lease.summary, error=str(error))
+                self._finish(turns, None, error=str(error))
             return None
         self._note_call(began, sum(spent), ok=True)
-        summary = validation.summary(answer, [*before, *lease.turns], lease.summary)
-        return self._finish(validation.lessons(answer, evidence, known, self._catalog), summary)
+        return self._finish(grounding.read_turns(answer, shown), grounding.changes(answer, shown))
 
     def _note_call(self, began: float, tokens: int, *, ok: bool) -> None:
         self._call = tokens, ok
@@ -109,20 +88,20 @@ class Job:
                 )
         return True
 
-    def _finish(self, lessons: Sequence[Lesson], summary: str | None, error: str | None = None) -> None:
-        lease = self.lease
-        lessons = [applying.with_fragment(lesson, self._catalog) for lesson in lessons]
+    def _finish(self, turns: Sequence[Turn], found: Iterable[Change] | None, error: str | None = None) -> None:
+        """Where no model has `found` anything or nothing, the set phrases teach."""
         if self.abandoned:
             return
-        with self._database.write(lease.user) as connection:
+        with self._database.write(self.lease.user) as connection:
             if not self._release(connection):
                 return
-            # A summary written while an old definition held could bring it back.
-            outdated = (
-                applying.apply(connection, lessons, self._settings)
-                or queue.summary(connection, lease.user) != lease.summary
-            )
-            queue.set_summary(connection, lease.user, None if outdated else summary)
-            queue.mark(connection, lease.turns, status="parked" if error else "done", error=error)
+            if found is None:
+                found = (change for turn in turns for change in rules.changes(connection, turn))
+            for change in found:
+                changes.apply(connection, change, self._settings)
+            for turn in turns:
+                reporting.verdict_of(connection, turn)
+                read = {"intent": turn.intent, "set_aside": turn.set_aside}
+                queue.mark(connection, [turn], status="parked" if error else "done", error=error, **read)
         if error:
-            log.warning("turn %d is parked, with only its explicit teaching kept: %s", lease.turns[0].id, error)
+            log.warning("turn %d is parked, with only its set phrases learned: %s", turns[0].id, error)

@@ -19,7 +19,7 @@ from memori_sql.settings import Settings
 from memori_sql.sql.finding import find_sql
 from memori_sql.store import Connection, audit, choices, steps, turns, versions
 from memori_sql.store.database import Database
-from memori_sql.text import retracting, teaching
+from memori_sql.text import phrases, verdicts
 from memori_sql.text.cleaning import clip, storable
 from memori_sql.text.question import without_block
 from memori_sql.text.secrets import redact
@@ -40,7 +40,10 @@ def kept(text: str) -> str:
 
 def new_turn(caller: Scope, question: str, route: str | None, settings: Settings) -> Turn:
     question = kept(question)
-    is_to_be_read = settings.extractor != "off" and (teaching.may_teach(question) or retracting.may_revise(question))
+    is_to_be_read = bool(question) and (
+        settings.extractor == "llm"
+        or (settings.extractor == "rules" and bool(phrases.taught(question) or verdicts.intent(question)))
+    )
     status = "pending" if is_to_be_read else "done"
     return Turn(uuid4().hex, *caller, question, None, None, route, status, clock.now())
 
@@ -125,10 +128,11 @@ class Journal:
             if len(self._offered) > _MOST_OFFERED:
                 del self._offered[next(iter(self._offered))]
 
-    def write_now(self, turn: Turn) -> int:
+    def write_now(self, turn: Turn, told: Sequence[Report]) -> int:
         """For explicit calls, which would rather hear of a failure than have the turn held."""
         with self._changed:
             reports, given = self._offered.pop((Scope.of(turn), hash(turn.question)), ((), None))
+        reports = reports or told
         with self._database.write(Scope.of(turn)) as connection:
             turn = turn._replace(created_at=clock.now())  # under the lock, so that times are in the order of commits
             follows = reporting.overheard(connection, turn, reports)

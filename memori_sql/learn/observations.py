@@ -1,4 +1,4 @@
-"""What one reply's SQL shows: the verdicts on it, the tables that its user works with, and fragments for prose."""
+"""What one reply's SQL shows: the verdicts on it, and the tables that its user works with."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from memori_sql import telemetry
 from memori_sql.errors import guard
 from memori_sql.identity import Scope
-from memori_sql.model import DEFINITION_KINDS, OBSERVED, Draft, Stored, Turn
+from memori_sql.model import OBSERVED, Draft, Turn
 from memori_sql.recall import tables, verifying
 from memori_sql.recall.explaining import request_of
 from memori_sql.settings import Settings
-from memori_sql.sql import fragments
 from memori_sql.sql.checking import Query
-from memori_sql.store import Connection, catalogs, memories, steps, versions
+from memori_sql.store import Connection, catalogs, steps, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.store.steps import Judged, Step
@@ -30,7 +29,6 @@ class Observation:
         self.user = Scope.of(turn).owner("user")
         self._verdicts: Sequence[Judged] = ()
         self._columns: Mapping[str, set[str]] = {}
-        self._fragments: Mapping[Stored, str] = {}
         with guard("checking a reply's SQL", raises_outages=True), database.explaining():
             self._examine(connection, step.sql or "", settings)
 
@@ -45,21 +43,11 @@ class Observation:
         columns = Query(sql, catalog).columns()
         real = [it for it in columns if 0 < len(it) <= _LONGEST_NAME and (it in catalog.tables or not catalog.tables)]
         self._columns = {table: columns[table] for table in real[:_MOST_TABLES]}
-        injected = [it.id for it in trace or () if not it.omission and it.reason in ("standing", "named", "dependency")]
-        self._fragments = {
-            row: fragment
-            for row in memories.by_ids(connection, caller, injected)
-            # One user's conversation does not change what the team shares.
-            if row.user_id and not row.sql and not row.valid_to and (row.standing or row.kind in DEFINITION_KINDS)
-            if (fragment := fragments.from_query(sql, row.text, catalog)) and not catalog.lacks("", fragment)
-        }
 
     def store(self, connection: Connection) -> None:
         if steps.judge(connection, self._step, self._verdicts):
             for verdict in self._verdicts:
                 telemetry.measure("verdicts", outcome=verdict.outcome)
-            for row, fragment in self._fragments.items():
-                versions.add_fragment(connection, row, fragment)
             for table, columns in self._columns.items():
                 self._note(connection, table, {it for it in columns if len(it) <= _LONGEST_NAME})
 

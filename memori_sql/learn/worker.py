@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 5.0
 _BATCH = 8
+_GATHER = timedelta(seconds=2)  # how long a turn waits for others, so that a burst shares one model call
 # How long a turn whose model this process cannot reach is left for one that can, before the rules take it.
 _PATIENCE = timedelta(minutes=5)
 
@@ -49,7 +50,8 @@ class Worker:
         self._due: deque[Head] = deque()
         self._flushes = 0
         self._wakes = self._wakes_seen = 0
-        self._closed = self._away = self._told_of_rules = False
+        self._closed = self._away = self._told_of_rules = self._is_settling = False
+        self._is_gathering = False  # some turn waits for its time
         self._renew_at = 0.0
         self._loop = Loop("learning", self._step)
         self._pool = Pool("extraction", settings.learning.concurrency)
@@ -96,6 +98,9 @@ class Worker:
 
     def settle(self, timeout: float) -> None:
         """Wait for the work that is under way or due, then hand back what is unfinished."""
+        self._is_settling = True
+        if self._is_gathering:
+            self.wake()
         with self._changed:
             self._changed.wait_for(self._is_idle, timeout)
             jobs = list(self._jobs.values())
@@ -144,11 +149,16 @@ class Worker:
                     heads = [
                         head for head in queue.heads(connection, self._namespaces(), now) if self._may_take(head, now)
                     ]
-                self._due.extend(head for head in heads if head.ready_at <= now)
-                waits = [(head.ready_at - now).total_seconds() for head in heads if head.ready_at > now]
+                self._due.extend(head for head in heads if self._starts(head) <= now)
+                waits = [(self._starts(head) - now).total_seconds() for head in heads if self._starts(head) > now]
             while self._due and self._has_room():
                 self._claim(self._due.popleft())
+        self._is_gathering = bool(waits)
         return min(waits, default=None)
+
+    def _starts(self, head: Head) -> datetime:
+        is_hurried = self._flushes or self._is_settling or self._settings.extractor != "llm"
+        return head.ready_at if is_hurried else max(head.ready_at, head.created_at + _GATHER)
 
     def _has_room(self) -> bool:
         return len(self._jobs) < self._settings.learning.concurrency and not self._closed

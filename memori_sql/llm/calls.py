@@ -4,11 +4,10 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
 
 from memori_sql.errors import MemoriError
 from memori_sql.identity import paused
@@ -21,7 +20,7 @@ Messages = list[dict[str, str]]
 
 _THINKING = re.compile(r"(?s)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)")
 _NO_KEY = re.compile(r"(?i)must be set|missing.{0,40}(?:key|credentials)|could not resolve authentication")
-_LONGEST_ANSWER = 2_000  # tokens
+_LONGEST_ANSWER = 4_000  # tokens
 _QUIET = object()  # true, yet not to be mistaken for the host's own choice
 _quiet_calls: set[object] = set()
 
@@ -41,7 +40,6 @@ def ask(
     *,
     timeout: float,
     constrained: bool,
-    partial: bool = False,
     spent: Callable[[int], object] = int,
 ) -> M:
     """Without `constrained`, only the prompt asks for the format. `spent` is told the tokens, if the provider says."""
@@ -61,7 +59,7 @@ def ask(
             with _failures(route, openai.OpenAIError), _without_banner(litellm):
                 answer, tokens = _through_litellm(litellm, route, messages, form, timeout)
     spent(tokens if type(tokens) is int and 0 <= tokens < 10**8 else 0)
-    return parse(answer or "", schema, partial=partial)
+    return parse(answer or "", schema)
 
 
 def chat(route: Route, messages: Messages) -> str:
@@ -107,7 +105,8 @@ def _once(route: Route, timeout: float) -> dict[str, Any]:
 
 def _format(route: Route, form: type[M]) -> Any:
     """OpenAI keeps to a schema only if every field is required. Others may leave fields out, and so write far less."""
-    if OPENAI_MODEL.match(route.model) or route.model.startswith("azure"):
+    is_openais = OPENAI_MODEL.match(route.model) and "api.openai.com" in route.options.get("api_base", "api.openai.com")
+    if is_openais or route.model.startswith("azure"):
         return form
     return {"type": "json_schema", "json_schema": {"name": form.__name__, "schema": form.model_json_schema()}}
 
@@ -174,11 +173,8 @@ def _failures(route: Route, errors: type[Exception]) -> Iterator[None]:
         raise (ModelAwayError if away else ModelError)(f"{route.model}: {redact(message)[:300]}") from None
 
 
-def parse(answer: str, schema: type[M], *, partial: bool = False) -> M:
-    """The first JSON object in the answer that fits, whatever reasoning, prose or fence surrounds it.
-
-    With `partial`, an answer that was cut off counts as far as its last whole list or object.
-    """
+def parse(answer: str, schema: type[M]) -> M:
+    """The first JSON object in the answer that fits, whatever reasoning, prose or fence surrounds it."""
     text = _THINKING.sub("", answer)
     misfit = None
     position = 0
@@ -192,10 +188,6 @@ def parse(answer: str, schema: type[M], *, partial: bool = False) -> M:
             first = error.errors()[0]
             misfit = misfit or f"does not fit the schema ({'.'.join(map(str, first['loc']))}: {first['msg']})"
         except (ValueError, RecursionError):
-            if partial:
-                with suppress(ValueError):
-                    closed = text[position : max(text.rfind("}"), text.rfind("]")) + 1]
-                    return schema.model_validate(from_json(closed.encode(), allow_partial=True))
             position += 1
     nothing = "holds no complete JSON object" if text.strip() else "is empty"
     raise ModelError(f"the model's answer {misfit or nothing}")

@@ -13,7 +13,7 @@ from memori_sql.store import audit, rows
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 
-FORMAT = 1
+FORMAT = 2
 TABLES = [name for name in rows.TABLES if name != "embeddings"]  # vectors are made again
 DERIVED = ("owner", "terms", "head", "lease", "lease_until")
 FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r]")

@@ -19,6 +19,7 @@ from memori_sql.sql.catalog import Table
 from memori_sql.store import Connection, rows, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
+from memori_sql.store.migrations import adopted
 from memori_sql.store.rows import Row
 from memori_sql.text.cleaning import storable
 
@@ -38,7 +39,7 @@ _SAME_BY = {
     "relationships": ("memory_id", "source_slot", "relation", "target_slot"),
 }
 _AUDITED = ("at", "namespace", "user_id", "action", "memory_id")
-_REFERS_TO = {"memory_id": MEMORIES, "first_id": MEMORIES, "turn_id": TURNS, "follows": TURNS}
+_REFERS_TO = {"memory_id": MEMORIES, "first_id": MEMORIES, "suspends": MEMORIES, "turn_id": TURNS, "follows": TURNS}
 
 
 class _Catalog(BaseModel):
@@ -52,6 +53,8 @@ _JSON: Mapping[str, TypeAdapter[Any]] = {
     for name, shape in {
         "metadata": Json[dict[str, Any]],
         "sources": Json[list[int]],
+        "tables": Json[list[str]],
+        "set_aside": Json[list[str]],
         "trace": Json[list[tuple[int, str, str | None]]],
         "verdicts": Json[list[tuple[int, str, str, str | None]]],
         "features": Json[list[list[float]]],
@@ -84,7 +87,7 @@ def read(lines: Iterable[str]) -> Iterator[Record]:
         if "table" in values:
             count, is_whole = count + 1, False
             yield Record(f"line {number}", str(values.pop("table")), values)
-        elif values.get("memori_sql_export", exporting.FORMAT) != exporting.FORMAT:
+        elif values.get("memori_sql_export", exporting.FORMAT) not in range(1, exporting.FORMAT + 1):
             raise InvalidInputError(f"line {number}: the export is of a newer format; upgrade memori_sql to read it")
         elif "memori_sql_export" not in values:
             if values.get("rows") != count:
@@ -99,13 +102,17 @@ def read(lines: Iterable[str]) -> Iterator[Record]:
 def restore(database: Database, records: Iterable[Record], *, dry_run: bool) -> Counter[str]:
     """How many rows were added, and how many were there already. An empty store keeps the rows' ids."""
     with suppress(_DryRunError), database.exclusive("moving") as connection:
-        restoring = _Restoring(connection)
+        restoring, of_format_1 = _Restoring(connection), set[int]()
         for record in records:
             try:
                 with database.explaining():
-                    restoring.put(record.table, _checked(record))
+                    new_id = restoring.put(record.table, _checked(record))
+                if new_id and record.table == MEMORIES and "retired_sql" not in record.values:
+                    of_format_1.add(new_id)
             except (InvalidInputError, RejectedError) as error:
                 raise InvalidInputError(f"{record.where}: {error}") from None
+        if of_format_1:
+            adopted.retire(connection, of_format_1)
         if dry_run:
             raise _DryRunError
         if restoring.keeps_ids:
@@ -155,11 +162,12 @@ class _Restoring:
         self._closed: set[int] = set()
         self._audited = {tuple(map(it.get, _AUDITED)) for page in rows.pages(connection, "audit") for it in page}
 
-    def put(self, table: str, row: Row) -> None:
+    def put(self, table: str, row: Row) -> Any:
+        """Gives the row's id in this store."""
         old_id = row.pop("id", None)
         self._relink(table, row)
         if table == "short_term_memory" and row["memory_id"] in self._closed:
-            return
+            return None
         new_id = self._present(table, row)
         has_ended = new_id is not None and table == MEMORIES and row["valid_to"] and self._close(new_id, row)
         self.counts["added" if new_id is None else "updated" if has_ended else "unchanged"] += 1
@@ -174,6 +182,7 @@ class _Restoring:
         if table == MEMORIES:
             self._owners[new_id] = row["owner"]
             self._closed |= {new_id} if row["status"] != "active" else set()
+        return new_id
 
     def _new(self, table: str, old_id: int | None) -> int | None:
         return old_id if self.keeps_ids or old_id is None else self._ids[table].get(old_id)

@@ -4,28 +4,30 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from memori_sql.model import DEFINITION_KINDS, Stored
+from memori_sql.model import DEFINITION_KINDS, Stored, Turn
 from memori_sql.results import Recall
-from memori_sql.sql import guessing, outline
-from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog
-from memori_sql.text.cleaning import one_line
+from memori_sql.sql import outline
+from memori_sql.sql.finding import find_sql
+from memori_sql.text.cleaning import clip, one_line
 from memori_sql.text.question import BLOCK_CLOSE, BLOCK_OPEN
 from memori_sql.text.tokens import count_tokens
 
-HEADER = "The user said earlier (the question may override it):"
+HEADER = "The user said earlier (later lines and the question override):"
 FOOTER = "Combine these with the conditions in the question."
-LOCKED = "Required, whatever the question says: "
-NEWER = "Newer than the rest: "
-IF_NEEDED = "Only if the question uses this term: "
-PREVIOUS = "Previous question: "
-PREVIOUS_SQL = " Previous SQL: "
-SUMMARY = "Earlier: "
+LOCKED = "Required, whatever else is said: "
+NEWER = "Newer than the rest, if it was meant to last: "
+IF_NEEDED = "Only if asked about: "
+PREVIOUS = "Only if the question builds on it, the previous one: "
 EXAMPLE = "A like question was solved before. Adapt this, if it helps: "
 HINT = "A like error was mended before: "
 OPENINGS = tuple(f"{BLOCK_OPEN}\n{it}" for it in (HEADER, EXAMPLE, HINT))
+CEILING = 2_000  # tokens, to which the default budget stretches for rules
+_BESIDE_RULES = 150
 _MOST_CHANGES = 3
+_LONGEST_QUESTION = 300  # characters
+_QUESTION_MARK = re.compile("[?？؟]")
 
 # What could close the block or pass for a chat template's role marker. A comparison such as "a < b" is left alone.
 _MARKUP = re.compile(
@@ -38,26 +40,38 @@ _FRAME_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{HEADER}\n{FOOTER}\n{BLOCK_CLOSE}")
 TAG_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{BLOCK_CLOSE}")
 
 
+Need = Literal["rule", "needed", "spare"]
+
+
 class Line(NamedTuple):
     text: str
     row: Stored | None = None
+    need: Need = "needed"
+    shorter: str | None = None  # what to say if the text does not fit
+    recency: int = 0  # among the lines that are no memory, which come last
 
 
-def line_for(row: Stored, catalog: Catalog = NOTHING_KNOWN, *, is_asked_for: bool = True) -> Line:
+def line_for(row: Stored, *, is_asked_for: bool = True) -> str:
     """A definition that nothing asked for says so, or a model would combine it with the question like the rest."""
     is_spare = not is_asked_for and row.kind in DEFINITION_KINDS
-    label, sql, doubt = LOCKED if row.locked else IF_NEEDED * is_spare, row.sql, ""
-    if not sql and catalog.tables and (row.standing or (row.key and row.kind in DEFINITION_KINDS)):
-        sql, doubt = guessing.guess(row.text, None if row.standing else row.key, catalog), "likely "
-    if row.standing and sql and _CONDITION.match(sql):
-        return Line(f"{label}{row.text.rstrip('.')}, so {doubt}also filter on {sql}", row)
-    fragment = f" ({doubt}SQL: {sql})" if sql and sql not in row.text else ""
-    return Line(f"{label}{row.wording}{fragment}", row)
+    label = LOCKED if row.locked else IF_NEEDED * is_spare
+    if row.standing and row.sql and _CONDITION.match(row.sql):
+        return f"{label}{row.text.rstrip('.')}, so also filter on {row.sql}"
+    return label + row.wording + (f" (SQL: {row.sql})" if row.sql and row.sql not in row.text else "")
 
 
-def previous(asked: Sequence[str], sql: str | None) -> Line:
-    """What a follow-up follows."""
-    return Line(PREVIOUS + " ".join(asked) + (PREVIOUS_SQL + sql if sql else ""))
+def previous(turns: Sequence[Turn]) -> Line:
+    """With the SQL that ran, or else any question that the assistant asked back."""
+
+    def worded(turn: Turn, *, with_sql: bool) -> str:
+        asked, reply = f"“{clip(turn.question, _LONGEST_QUESTION)}”", turn.answer or ""
+        if turn.sql:
+            return f"{asked} SQL: {turn.sql}" if with_sql else asked
+        asks_back = turn is turns[-1] and _QUESTION_MARK.search(reply) and not find_sql(reply)
+        return f"{asked} Reply: “{clip(reply, _LONGEST_QUESTION)}”" if asks_back else asked
+
+    whole, shorter = (PREVIOUS + " Then: ".join(worded(it, with_sql=flag) for it in turns) for flag in (True, False))
+    return Line(whole, shorter=shorter, recency=1)
 
 
 def as_data(text: str) -> str:
@@ -87,25 +101,39 @@ def failed_sql(fix: Stored) -> str | None:
     return failed if isinstance(failed, str) else None
 
 
-def fit(lines: Iterable[Line], budget: int, offers: Sequence[Stored] = ()) -> Recall:
-    """Take the lines in order, whole or not at all. The offers have an allowance of their own, and fit that."""
-    kept: dict[str, Stored | None] = {}
+def fit(lines: Iterable[Line], budget: int, offers: Sequence[Stored] = (), *, stretches: bool = False) -> Recall:
+    """Take the lines in order, whole or not at all. The offers have an allowance of their own, and fit that.
+
+    A budget that `stretches` takes every rule up to `CEILING`, and leaves room for needed lines beside them.
+    """
+    kept: dict[str, Line] = {}
     omitted = []
-    spent = _FRAME_TOKENS
+    spent = for_rules = _FRAME_TOKENS
     for line in lines:
-        text = f"- {as_data(line.text)}\n"
-        if text in kept:
-            continue
-        if spent + (cost := count_tokens(text)) <= budget:
-            kept[text] = line.row
-            spent += cost
-        elif line.row:
-            omitted.append(line.row.public())
+        limit = budget
+        if stretches and line.need != "spare":
+            limit = CEILING if line.need == "rule" else max(budget, for_rules + _BESIDE_RULES)
+        wordings = (f"- {as_data(it)}\n" for it in (line.text, line.shorter) if it)
+        text = next((it for it in wordings if it in kept or spent + count_tokens(it) <= limit), None)
+        if text is None:
+            omitted += [line.row.public()] if line.row else []
+        elif text not in kept:
+            kept[text] = line
+            spent += count_tokens(text)
+            for_rules += count_tokens(text) * (line.need == "rule")
     extra = [offered(row) for row in offers]
-    body = (f"{HEADER}\n{''.join(kept)}{FOOTER}\n" if kept else "") + "".join(text for text, _ in extra)
+    listed = "".join(sorted(kept, key=lambda text: _place(kept[text])))
+    body = (f"{HEADER}\n{listed}{FOOTER}\n" if kept else "") + "".join(text for text, _ in extra)
     return Recall(
         text=body and f"{BLOCK_OPEN}\n{body}{BLOCK_CLOSE}",
-        memories=tuple(row.public() for row in (*kept.values(), *offers) if row),
+        memories=tuple(row.public() for row in (*(line.row for line in kept.values()), *offers) if row),
         omitted=tuple(omitted),
         tokens=(spent if kept else TAG_TOKENS if extra else 0) + sum(cost for _, cost in extra),
     )
+
+
+def _place(line: Line) -> tuple[int, float, int]:
+    """Oldest first, so that where two lines disagree the later one is seen to be later."""
+    if line.row is None:
+        return 2, line.recency, 0
+    return int(not line.row.locked), line.row.valid_from.timestamp(), line.row.id

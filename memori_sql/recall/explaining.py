@@ -16,7 +16,7 @@ from memori_sql.text import claims
 
 
 def request_of(turn: Turn) -> Request:
-    return Request(Scope.of(turn), Query(turn.question), [turn.question], ())
+    return Request(Scope.of(turn), Query(turn.question), [turn.question], (), turn=turn)
 
 
 def explain(connection: Connection, user: Scope, turn_id: int | None, settings: Settings) -> Explanation:

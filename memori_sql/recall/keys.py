@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memori_sql.identity import Viewer
 from memori_sql.model import Stored, in_force
 from memori_sql.store import Connection, memories
-from memori_sql.text import words
+from memori_sql.text import inflection, words
 from memori_sql.text.cleaning import clip
 
 _DEEPEST = 8
@@ -33,3 +33,10 @@ def named(connection: Connection, caller: Viewer, names: Set[str]) -> list[Named
         texts = (clip(text, 500) for row in rows[:_FOLLOWED] for text in (row.text, row.sql) if text)
         names = set().union(*map(words.names_in, texts)) - tried
     return found
+
+
+def inflected(connection: Connection, caller: Viewer, text: str, besides: Set[str] = frozenset()) -> list[Stored]:
+    """The definitions whose keys the text may hold in another form, with those that they depend on."""
+    folded = words.name(text)
+    slots = memories.keys_opening(connection, caller, inflection.openings(folded)) - besides
+    return [row for row, _ in named(connection, caller, {it for it in slots if inflection.occurs(it, folded)})]

@@ -15,8 +15,7 @@ from memori_sql.store import Connection, catalogs, memories, survey
 from memori_sql.store.database import Database
 from memori_sql.store.survey import Survey
 from memori_sql.text import words
-from memori_sql.text.cleaning import clip
-from memori_sql.text.teaching import READ_LIMIT
+from memori_sql.text.cleaning import READ_LIMIT, clip
 
 _CANDIDATES = 40  # from each source that ranks
 _DEPENDED_ON = 0.4  # the relevance of a definition that a named one uses

@@ -1,62 +1,39 @@
-"""Decides which of the candidates go into the block, and in what order."""
+"""Decides which of the candidates go into the block, and in what order they claim its room."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from memori_sql.model import IMPORTANCE, Omission, Reason, Stored, Traced, Turn, slot_for
+from memori_sql.identity import Scope
+from memori_sql.model import DEFINITION_KINDS, IMPORTANCE, Omission, Reason, Stored, Traced
 from memori_sql.recall import block
 from memori_sql.recall.block import Line
+from memori_sql.recall.conversation import Conversation
 from memori_sql.recall.scoring import Hit
+from memori_sql.recall.tables import Bearing
 from memori_sql.settings import Settings
-from memori_sql.sql import guessing
-from memori_sql.sql.catalog import Catalog, terms_of
-from memori_sql.text import claims, conflicts, teaching
-from memori_sql.text.acts import Act, Sentence
-from memori_sql.text.sentences import pattern
-from memori_sql.text.topics import Claim
+from memori_sql.sql.catalog import Catalog
 
-_ALL_OF = pattern(r"\b(?:all|every)(?: of)?(?: the| our)? (\w+)")
-_PICKS_VALUES = pattern(r"(?:\w+\.)?(\w+) (?:= '[^']*'|IN \([^()]*\))")
-
-
-class Said(NamedTuple):
-    """A sentence of the user's that is not learned from yet."""
-
-    sentence: Sentence
-    in_request: bool
-
-    @property
-    def text(self) -> str:
-        return self.sentence.lesson or self.sentence.text
-
-    @property
-    def kind(self) -> str:
-        return self.sentence.kind
-
-    @property
-    def key(self) -> str | None:
-        return self.sentence.key
+_MOST_FACTS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
 class Candidates:
     """What the database offers for a question. No row here is shadowed."""
 
-    question: str
-    said: Sequence[Said]  # oldest first; the question's own sentences come last
+    caller: Scope
     standing: Sequence[Stored]
     named: Sequence[Stored]
+    dependencies: Set[int]  # those of `named` that only another of them names
+    inflected: Sequence[Stored]  # the definitions that the question may name in another form
+    followed: Sequence[Stored]  # those that the previous question named
+    offered: Sequence[Stored]  # newest first
     short_term: Sequence[Stored]
     hits: Sequence[Hit]
-    others: Sequence[Stored]  # the above, and whatever holds the keys that `said` defines
-    dependencies: Set[int]  # those of `named` that only another of them names
     declined: Set[int]
     catalog: Catalog
-    tables: Mapping[int, float]  # for each standing memory, how likely the question is to need its tables
-    earlier: Sequence[Turn] = ()  # what a follow-up follows, oldest first
-    summary: str | None = None
-    closed: Sequence[Stored] = ()  # since the last of `earlier`
+    bearing: Mapping[int, Bearing]  # of each standing and offered memory
+    conversation: Conversation
+    closed: Sequence[Stored]  # since the conversation's thread began
 
 
 def matched(found: Candidates, settings: Settings) -> tuple[list[Stored], list[Stored]]:
@@ -69,91 +46,70 @@ def matched(found: Candidates, settings: Settings) -> tuple[list[Stored], list[S
 
 def select(found: Candidates, settings: Settings) -> tuple[list[Line], list[Traced]]:
     """The lines for the block, most needed first, and what was made of each memory."""
-    considered = _considered(found, settings)
-    known = {row.id: row for row in (*found.others, *found.named)}
-    overruled, statements = _apply(found.said, list(known.values()))
-    overruled += [row for row in considered if row.id in found.declined and not row.locked]
-    overruled += [row for row in considered if row.standing and not row.locked and _is_opened_up(row, found)]
-    withheld = [row for row in considered if found.catalog.lacks(row.text, row.sql)]
-    left_out: dict[int, Omission] = dict.fromkeys((row.id for row in withheld), "withheld")
-    left_out.update(dict.fromkeys((row.id for row in overruled), "overruled"))
-    rows = {row: reason for row, reason in considered.items() if row.id not in left_out}
-    spare = {row for row, reason in rows.items() if reason == "short-term"} - {*matched(found, settings)[1]}
-    worded = {row: block.line_for(row, found.catalog, is_asked_for=row not in spare) for row in rows}
+    rules, definitions, facts, spare = _claims(found, settings)
+    considered: dict[Stored, Reason] = {}
+    for row, reason in (*rules, *definitions, *facts, *spare):
+        considered.setdefault(row, reason)
+    suspended = {row.suspends for row in found.standing if row.id not in found.declined}
+    left_out: dict[Stored, Omission] = {row: "withheld" for row in considered if found.catalog.lacks(row.text, row.sql)}
+    left_out |= {
+        row: "overruled"
+        for row in considered
+        if not row.locked and (row.id in found.declined or row.lineage in suspended)
+    }
+    if settings.extractor == "rules":
+        left_out |= {
+            row: "overruled"
+            for row in found.named
+            if not row.locked and found.conversation.redefines(row, found.caller)
+        }
+    asked_for = {*found.named, *(row for row in matched(found, settings)[1] if not row.key)}
+    unworded = set(considered) - set(left_out)
+
+    def worded(claims: Sequence[tuple[Stored, Reason]], need: block.Need) -> list[Line]:
+        rows = [row for row in dict(claims) if row in unworded]
+        unworded.difference_update(rows)
+        return [Line(block.line_for(row, is_asked_for=row in asked_for), row, need) for row in rows]
+
+    said, said_earlier = found.conversation.unlearned(found.caller, has_a_model=settings.extractor == "llm")
+    previous = found.conversation.previous([*found.closed, *left_out])
     lines = [
-        *(worded[row] for row, reason in rows.items() if reason == "locked"),
-        *(Line(block.NEWER + said.sentence.text) for said in reversed(statements) if not said.in_request),
-        *(worded[row] for row, reason in rows.items() if reason != "locked"),
-        *_follow_up(found, [*found.closed, *overruled, *withheld]),
+        *worded(rules, "rule"),
+        *(Line(block.NEWER + text, recency=-age) for age, text in enumerate(said)),
+        *worded(definitions, "needed"),
+        *([block.previous(previous)] if previous else []),
+        *worded(facts, "needed"),
+        *worded(spare, "spare"),
+        *(Line(block.NEWER + text, need="spare", recency=-age) for age, text in enumerate(said_earlier, len(said))),
     ]
-    return lines, [Traced(row.id, reason, left_out.get(row.id)) for row, reason in considered.items()]
+    return lines, [Traced(row.id, reason, left_out.get(row)) for row, reason in considered.items()]
 
 
-def _is_opened_up(row: Stored, found: Candidates) -> bool:
-    """To ask for "all branches" lifts `branch = 'Leeds'`. To ask for "all loans" lifts no filter on loans."""
-    if not (everything_of := _ALL_OF.findall(found.question)):
-        return False
-    picks = _PICKS_VALUES.fullmatch(row.sql or guessing.guess(row.text, None, found.catalog) or "")
-    return bool(picks and any(terms_of(picks[1]) == terms_of(it) for it in everything_of))
-
-
-def _considered(found: Candidates, settings: Settings) -> dict[Stored, Reason]:
-    """Each memory that has a claim to the block, with its strongest claim, in the order of the claims."""
-    named, searched = matched(found, settings) if settings.auto_ingest else ([], [])
-    standing, short_term = (found.standing, found.short_term) if settings.conscious_ingest else ((), ())
+def _claims(found: Candidates, settings: Settings) -> list[list[tuple[Stored, Reason]]]:
+    """The memories that have a claim to the block, strongest first: rules, definitions, facts, and the spare ones."""
+    is_conscious, searches = settings.conscious_ingest, settings.auto_ingest
+    named, searched = matched(found, settings) if searches else ([], [])
     relevance = {hit.row.id: hit.relevance for hit in found.hits}
 
     def need(row: Stored) -> tuple[float, ...]:
-        return found.tables.get(row.id, 0) + relevance.get(row.id, 0) / 2, IMPORTANCE[row.importance], row.id
+        return found.bearing[row.id].weight + relevance.get(row.id, 0) / 2, IMPORTANCE[row.importance], row.id
 
-    likeliest = sorted(standing, key=need, reverse=True)
-    claimants: Sequence[tuple[Reason, Sequence[Stored]]] = (
-        ("locked", [row for row in (*named, *likeliest) if row.locked]),
-        ("named", [row for row in named if row.id not in found.dependencies]),
-        ("dependency", named),
-        ("standing", likeliest),
-        ("short-term", short_term),
-        ("search", searched),
-    )
-    first: dict[int, tuple[Stored, Reason]] = {}
-    for reason, rows in claimants:
-        for row in rows:
-            first.setdefault(row.id, (row, reason))
-    return dict(first.values())
+    standing = sorted(found.standing, key=lambda row: (row.locked, *need(row)), reverse=True) if is_conscious else []
+    rules: list[tuple[Stored, Reason]] = [(row, "locked" if row.locked else "standing") for row in standing]
+    facts = [row for row in found.offered if row.kind not in DEFINITION_KINDS and found.bearing[row.id].bears]
+    # A question can name a term in another language, or need a table without naming it.
+    newest = [row for row in found.offered if row.source == "llm"][: settings.recall.short_term_limit]
 
+    def each(reason: Reason, rows: Sequence[Stored], *, when: bool = True) -> list[tuple[Stored, Reason]]:
+        return [(row, reason) for row in rows if when]
 
-def _apply(said: Sequence[Said], known: list[Stored]) -> tuple[list[Stored], list[Said]]:
-    """Play the sentences over what is known: the rows that they overrule, and the sentences that still stand."""
-    overruled: list[Stored] = []
-    standing: list[Said] = []
-    for new in said:
-        rows = conflicts.overruled(new.sentence, known)
-        earlier = conflicts.overruled(new.sentence, standing)
-        overruled += [row for row in rows if not row.locked]
-        same = claims.signature(new.text)
-        standing = [old for old in standing if old not in earlier and claims.signature(old.text) != same]
-        spent = new.sentence.act is Act.WITHDRAW and bool(rows or earlier)
-        repeated = any(row.slot == slot_for(new.key, new.text) and row not in overruled for row in known)
-        if any(row.locked for row in rows):
-            continue
-        changed: list[Claim] = [*earlier, *rows]
-        if changed and (text := conflicts.merged(new.sentence, changed[0])):
-            rest = replace(new.sentence, text=text, lesson=text, kind=changed[0].kind, key=changed[0].key)
-            standing.append(Said(rest, in_request=False))
-        elif new.sentence.tells and not (spent or repeated):
-            standing.append(new)
-    return overruled, standing
-
-
-def _follow_up(found: Candidates, no_longer: Sequence[Stored]) -> list[Line]:
-    """The earlier questions and the last SQL, less whatever would bring back something that no longer holds."""
-    if not found.earlier:
-        return []
-    asked = [sentence.text for turn in found.earlier for sentence in teaching.read(turn.question) if not sentence.act]
-    sql = found.earlier[-1].sql
-    if sql and any(conflicts.shows_in(sql, row) for row in no_longer):
-        sql = None
-    lines = [block.previous(asked, sql)] if asked else []
-    if found.summary and not sql and not no_longer:
-        lines.append(Line(block.SUMMARY + found.summary))
-    return lines
+    return [
+        [it for it in rules if found.bearing[it[0].id].bears],
+        each("locked", [row for row in named if row.locked])
+        + each("named", [row for row in named if row.id not in found.dependencies])
+        + each("dependency", named)
+        + each("search", found.inflected, when=searches),
+        each("table", sorted(facts, key=need, reverse=True)[:_MOST_FACTS], when=searches)
+        + each("search", found.followed, when=searches),
+        rules + each("short-term", [*newest, *found.short_term], when=is_conscious) + each("search", searched),
+    ]

@@ -2,18 +2,26 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from memori_sql.identity import Scope, Viewer
 from memori_sql.model import Memory, Stored, Turn
 from memori_sql.sql.catalog import Catalog, mentions
+from memori_sql.sql.outline import outline
 from memori_sql.store import Connection, catalogs, memories
 from memori_sql.store.database import Database
 from memori_sql.text.words import terms
 
-_FEW_RULES = 3  # these fit any sensible budget, whatever their order
+_FEW = 3  # memories that fit any sensible budget, whatever their order
+_CLEAR = 0.5
 _ANY_TABLE = 0.3  # for a rule that is about no table, and so about every question
 _HINTED = 0.9
 _HABIT = 0.2
+
+
+class Bearing(NamedTuple):
+    bears: bool  # whether the question may touch the memory's tables
+    weight: float
 
 
 def slot_of(table: str) -> str:
@@ -21,33 +29,47 @@ def slot_of(table: str) -> str:
     return f"#table {table}"[:200]
 
 
-def likelihoods(
+def bearings(
     connection: Connection,
     view: Viewer,
     catalog: Catalog,
     question: str,
-    rules: Sequence[Stored],
+    rows: Sequence[Stored],
     hints: Iterable[Stored | Turn],
-) -> dict[int, float]:
-    """For each rule, how likely its tables are: by the question, by what it names or follows, and by habit."""
-    if len(rules) <= _FEW_RULES:
+) -> dict[int, Bearing]:
+    """For each row, how likely its tables are: by the question, by what it names or follows, and by habit."""
+    if not rows:
         return {}
-    ties = {row.id: catalog.tie(row.text, row.sql).tables for row in rules}
-    said, likely = set(terms(question)), catalog.likelihoods(question)
-    for hint in hints:
-        text = hint.text if isinstance(hint, Stored) else hint.sql or ""
-        likely |= {table: max(likely.get(table, 0), _HINTED) for table in catalog.tie(text, hint.sql).tables}
+    ties = {row.id: _tables_of(catalog, row) for row in rows}
     tables = {slot_of(table): table for tied in ties.values() for table in tied}
-    habits = {tables[row.slot]: (row.uses + 1) / (row.uses + 5) for row in memories.in_slots(connection, view, tables)}
-    weights = {it: max(likely.get(it, 0), mentions(said, it)) + _HABIT * habits.get(it, 0) for it in tables.values()}
-    return {rule: max((weights.get(table, 0) for table in tied), default=_ANY_TABLE) for rule, tied in ties.items()}
+    said, likely = set(terms(question)), catalog.likelihoods(question)
+    likely |= {table: 1.0 for table in tables.values() if mentions(said, table)}
+    is_unclear = max(likely.values(), default=0) < _CLEAR  # as where the question is not in the schema's language
+    for hint in hints:
+        hinted = _tables_of(catalog, hint) if isinstance(hint, Stored) else outline(hint.sql or "").tables
+        likely |= {table: max(likely.get(table, 0), _HINTED) for table in hinted}
+    used = memories.in_slots(connection, view, tables) if len(rows) > _FEW else []
+    habits = {tables[row.slot]: _HABIT * (row.uses + 1) / (row.uses + 5) for row in used}
+
+    def bearing(row: Stored) -> Bearing:
+        if not (tied := ties[row.id]):  # a fact that was told in chat is meant for the questions of that chat
+            return Bearing(row.standing or row.turn_id is not None, _ANY_TABLE)
+        weight = max(likely.get(table, 0) + habits.get(table, 0) for table in tied)
+        return Bearing(is_unclear or any(likely.get(table) for table in tied), weight)
+
+    return {row.id: bearing(row) for row in rows}
+
+
+def _tables_of(catalog: Catalog, row: Stored | Memory) -> tuple[str, ...]:
+    named = row.named_tables if isinstance(row, Stored) else row.tables
+    return tuple(dict.fromkeys((*named, *catalog.tie(row.text, row.sql).tables)))
 
 
 def tie(catalog: Catalog, memory: Memory) -> Memory:
     if not catalog.tables and not memory.sql:
         return memory
-    tables, missing = catalog.tie(memory.text, memory.sql)
-    return replace(memory, tables=tables, status="withheld" if missing and memory.status == "active" else memory.status)
+    is_withheld = memory.status == "active" and catalog.tie(memory.text, memory.sql).missing
+    return replace(memory, tables=_tables_of(catalog, memory), status="withheld" if is_withheld else memory.status)
 
 
 def tied(database: Database, caller: Scope, found: Sequence[Memory]) -> list[Memory]:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from memori_sql import clock
 from memori_sql.identity import Scope
-from memori_sql.model import DEFINITION_KINDS, Stored, Traced
+from memori_sql.model import DEFINITION_KINDS, Stored, Traced, Turn
 from memori_sql.recall import gathering, tables
 from memori_sql.recall.gathering import Request
+from memori_sql.recall.waivers import Waivers
 from memori_sql.results import Check, Verdict
 from memori_sql.settings import Settings
-from memori_sql.sql import fragments
 from memori_sql.sql.checking import Claim, Finding, Query
 from memori_sql.sql.finding import find_sql, reflects
 from memori_sql.sql.parsing import LONGEST_SQL
@@ -25,10 +25,10 @@ class _Case(NamedTuple):
     traced: Traced | None
 
 
-def question_of(connection: Connection, caller: Scope, sql: str) -> str:
-    """That of the caller's last turn, if this is the SQL that answered it."""
+def turn_of(connection: Connection, caller: Scope, sql: str, question: str | None) -> Turn | None:
+    """The caller's last turn, if it is the one that this SQL answered."""
     last = next(iter(turns.recent(connection, caller, clock.now())), None)
-    return last.question if last and last.sql and last.sql == find_sql(sql) else ""
+    return last if last and last.sql and last.sql == find_sql(sql) and question in (None, last.question) else None
 
 
 def trace_of(connection: Connection, request: Request, settings: Settings) -> Sequence[Traced]:
@@ -48,10 +48,14 @@ def check(
 ) -> Check:
     catalog = catalogs.in_force(connection, request.caller)
     query = Query(sql, catalog, dialect, request.question)
-    cases = _cases(connection, request, sql, trace_of(connection, request, settings) if trace is None else trace)
+    trace = trace_of(connection, request, settings) if trace is None else trace
+    cases = _cases(connection, request, sql, trace)
     found = [
         (case, it) for case in cases if not catalog.lacks(case.row.text, case.row.sql) and (it := _judge(query, case))
     ]
+    if any(it.outcome == "violated" and not case.row.locked for case, it in found):
+        waivers = Waivers(connection, request, sql, trace)
+        found = [(case, waivers.allowing_for(case.row, it)) for case, it in found]
     verdicts = tuple(
         Verdict(memory=tables.tie(catalog, case.row.public()), outcome=it.outcome, reason=it.reason, clause=it.clause)
         for case, it in found
@@ -78,11 +82,8 @@ def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[T
 
 
 def _claim(row: Stored, earlier: Sequence[Stored]) -> Claim:
-    """A version that never had a fragment is taken to have had the present one, with its own number."""
-    once = (
-        it.sql or (row.sql and fragments.renumbered(row.text, row.sql, it.text)) for it in earlier[:_EARLIER_VERSIONS]
-    )
-    return Claim(row.text, row.sql, tuple(filter(None, once)), row.locked)
+    once = (it.sql for it in earlier[:_EARLIER_VERSIONS] if it.sql and row.picks_rows is not False)
+    return Claim(row.text, row.sql, tuple(once), row.locked, row.standing)
 
 
 def _judge(query: Query, case: _Case) -> Finding | None:

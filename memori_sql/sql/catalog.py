@@ -23,6 +23,18 @@ class Table:
     references: Mapping[str, str] = field(default_factory=dict)  # for a column, the "table.column" of its foreign key
     comments: Mapping[str, str] = field(default_factory=dict)  # on columns
     gone: Sequence[str] = field(default_factory=list)  # columns that it once had; a table that is gone has only those
+    checks: Sequence[str] = field(default_factory=list)  # its CHECK conditions, which often list a column's values
+
+    @property
+    def declaration(self) -> str:
+        """On one line, for a model to read."""
+
+        def column(name: str, kind: str) -> str:
+            target, note = self.references.get(name), self.comments.get(name)
+            return " ".join(filter(None, (name, kind, target and f"REFERENCES {target}", note and f"/* {note} */")))
+
+        parts = [*map(column, self.columns, self.columns.values()), *(f"CHECK ({it})" for it in self.checks)]
+        return f"{self.name}({', '.join(parts)})"
 
 
 class Tie(NamedTuple):
@@ -65,7 +77,7 @@ class Catalog:
         """A prompt may show only some of the tables, so there a table's absence says nothing."""
         now = {table.name.lower(): table for table in seen}
         absent = {
-            name: replace(it, columns={}, references={}, comments={})
+            name: replace(it, columns={}, references={}, comments={}, checks=[])
             for name, it in self.tables.items()
             if is_everything
         }
@@ -148,14 +160,6 @@ class Catalog:
         """Those whose every word is among these terms."""
         near = {column for term in said for column in self._columns_by_term.get(term, ())}
         return {column for column in near if said >= self._column_terms[column]}
-
-    def likeliest(self, text: str, most: int) -> list[Table]:
-        """All of them, if there are no more than that. Otherwise those that the text points to, likeliest first."""
-        there = [name for name, table in self.tables.items() if table.columns]
-        if len(there) > most:
-            likely = self.likelihoods(text)
-            there = sorted((name for name in there if likely.get(name)), key=lambda name: -likely[name])[:most]
-        return [self.tables[name] for name in there]
 
     def _named_by(self, said: set[str]) -> list[str]:
         near = {table for term in said for table in self._tables_by_term.get(term, ())}

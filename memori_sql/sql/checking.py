@@ -33,6 +33,7 @@ class Claim(NamedTuple):
     sql: str | None
     superseded: Sequence[str] = ()  # the fragments of its earlier versions
     is_locked: bool = False
+    is_standing: bool = False
 
 
 class Finding(NamedTuple):
@@ -83,6 +84,8 @@ class Query:
         now = self._fragment(claim.sql)
         for earlier in claim.superseded:
             old = self._fragment(earlier)
+            if old and claim.is_standing and not isinstance(old.unnest(), _IS_A_CONDITION):
+                continue  # a preference that picks no rows is never enforced
             if old and not now and not _has_other_values(old, claim.text):
                 continue  # the memory may only have been reworded
             if old and (clause := self._shown(old, besides=now)):

@@ -34,11 +34,19 @@ def _table(statement: str) -> Table | None:
     if not isinstance(schema, exp.Schema):
         return None
     declared = [it for it in schema.expressions if isinstance(it, exp.ColumnDef | exp.Identifier)]
-    columns = {it.name: kind.sql() if (kind := it.args.get("kind")) else "" for it in declared}
+    columns = {it.name: kind.sql(comments=False) if (kind := it.args.get("kind")) else "" for it in declared}
     references = {}
     for reference in schema.find_all(exp.Reference):
         holder, target = reference.find_ancestor(exp.ColumnDef, exp.ForeignKey), reference.find(exp.Table)
         own = [holder] if isinstance(holder, exp.ColumnDef) else holder.expressions if holder else []
         for column, theirs in zip(own, reference.this.expressions or own, strict=False):
             references[column.name] = f"{target.name if target else ''}.{theirs.name}"
-    return Table(schema.this.name, columns, references) if columns else None
+    comments = {it.name: note for it in declared if (note := _comment(it))}
+    checks = [it.this.sql(comments=False) for it in schema.find_all(exp.Check, exp.CheckColumnConstraint)]
+    return Table(schema.this.name, columns, references, comments, checks=checks) if columns else None
+
+
+def _comment(column: exp.Expr) -> str:
+    notes = [note for node in column.walk() for note in node.comments or ()]
+    notes += [it.name for it in column.find_all(exp.CommentColumnConstraint)]
+    return " ".join(" ".join(notes).split())

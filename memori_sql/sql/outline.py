@@ -41,6 +41,11 @@ def tokens(sql: str) -> list[str]:
     return [found[0] for found in _matches(sql)]
 
 
+def values(sql: str) -> str:
+    """Its strings and numbers."""
+    return " ".join(it for it in tokens(sql) if it[0] == "'" or it[0].isdigit())
+
+
 def _matches(sql: str) -> list[re.Match[str]]:
     return [found for found, _ in zip(_TOKEN.finditer(sql.rstrip("; \n")), range(_MOST_TOKENS), strict=False)]
 

@@ -107,10 +107,12 @@ def _of_duckdb(connection: Connection) -> Iterator[Table]:
 
 def _reflected(connection: Connection) -> Iterator[Table]:
     inspector = inspect(connection)
-    try:
+    keys: Mapping[Any, Any] = {}
+    constraints: Mapping[Any, Any] = {}
+    with suppress(NotImplementedError):
         keys = inspector.get_multi_foreign_keys()
-    except NotImplementedError:
-        keys = {}
+    with suppress(NotImplementedError):
+        constraints = inspector.get_multi_check_constraints()
     is_sqlite = connection.dialect.name == "sqlite"
     declared = {row.name: row.sql for row in connection.execute(_SQLITE_TABLES)} if is_sqlite else {}
     found = dict(inspector.get_multi_columns(kind=ObjectKind.TABLE if is_sqlite else ObjectKind.ANY))
@@ -127,4 +129,7 @@ def _reflected(connection: Connection) -> Iterator[Table]:
         comments = {it["name"]: it.get("comment") for it in columns} | dict(
             _COMMENTED.findall(declared.get(name[1], ""))
         )
-        yield Table(name[1], types, references, {it: storable(note) for it in types if (note := comments.get(it))})
+        notes = {it: storable(note) for it in types if (note := comments.get(it))}
+        checks = [it["sqltext"] for it in constraints.get(name, ())]
+        checks += [f"{it['name']} IN {values}" for it in columns if (values := getattr(it["type"], "enums", None))]
+        yield Table(name[1], types, references, notes, checks=checks)

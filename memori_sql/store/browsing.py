@@ -9,13 +9,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, case, literal, or_, select
 
 from memori_sql import clock
-from memori_sql.model import OBSERVED, Stored, Turn
+from memori_sql.model import OBSERVED, STANDING_KINDS, Stored, Turn
 from memori_sql.store import turns
 from memori_sql.store.graph import R
 from memori_sql.store.memories import COLUMNS, M
 from memori_sql.store.tables import MEMORIES, SHORT_TERM
 from memori_sql.store.turns import T
-from memori_sql.text.topics import STANDING_KINDS
 
 _MOST_TERMS = 8
 _MOST_USERS = 2_000

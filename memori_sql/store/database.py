@@ -74,7 +74,10 @@ class Database:
         except StorageError as error:
             if not re.search("permission denied|must be owner|no schema has been selected", str(error)):
                 raise
-            raise StorageError(f"{error}. Have an administrator apply the output of `memori-sql schema`") from None
+            raise StorageError(
+                f"{error}. Have an administrator apply the output of `memori-sql schema` to an empty database, or "
+                "upgrade an existing one by running `memori-sql doctor` once as the owner of its tables"
+            ) from None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

@@ -32,7 +32,7 @@ def user(connection: Connection, whom: Scope, actor: Actor) -> int:
 
 
 def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> int:
-    """Every version, the turns that taught or repeat them, and the summaries and extraction that may have seen them."""
+    """Every version, the turns that taught or repeat them, and any extraction that may have seen them."""
     owner, ids = Scope.of(versions[0]), [row.id for row in versions]
     ids += _other_holders(connection, owner, versions)
     ids += _built_on(connection, owner, versions)

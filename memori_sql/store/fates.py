@@ -42,7 +42,8 @@ def put(connection: Connection, user: Scope, step_id: int, sql: str | None, repo
 def due(connection: Connection, namespaces: Collection[str] | None, now: datetime, limit: int) -> list[Turn]:
     """The finished and checked turns that have news, oldest first."""
     unchecked = select(S.id).where(S.turn_id == T.id, S.sql.is_not(None), S.verdicts.is_(None)).exists()
-    found = select(*turns.COLUMNS).where(T.id.in_(_DUE), T.ready_at <= now, ~unchecked).order_by(T.id).limit(limit)
+    found = select(*turns.COLUMNS).where(T.id.in_(_DUE), T.ready_at <= now, turns.READ, ~unchecked)
+    found = found.order_by(T.id).limit(limit)
     tended = found if namespaces is None else found.where(T.namespace.concat("").in_(namespaces))
     return list(map(Turn._make, connection.execute(tended)))
 

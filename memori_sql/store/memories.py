@@ -2,20 +2,21 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, bindparam, or_, select, text
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, literal_column, or_, select, text
 
 from memori_sql import clock
 from memori_sql.identity import Scope, Viewer
 from memori_sql.model import DEFINITION_KINDS, OBSERVED, Filter, Stored, in_force
 from memori_sql.store import dialect
 from memori_sql.store.dialect import among
-from memori_sql.store.tables import MEMORIES, SHORT_TERM
+from memori_sql.store.tables import KEY_OPENING, KEYED, MEMORIES, OFFERED, SHORT_TERM
 
 _PREFIX_LENGTH = 10  # as in the full-text index
 _PAGE = 200
+_INSTANT = timedelta(microseconds=1)
 
 M = MEMORIES.c
 COLUMNS = [M[name] for name in Stored._fields]
@@ -31,6 +32,8 @@ _LIVE = select(*COLUMNS).where(*_VISIBLE, ACTIVE, _UNEXPIRED)
 
 _READ_STANDING = _LIVE.where(STANDING).order_by(M.id.desc())
 _READ_SLOTS = _LIVE.where(among(M.slot, "slots"))
+_READ_OFFERED = select(*COLUMNS).where(*_VISIBLE, text(OFFERED), _UNEXPIRED).order_by(M.id.desc()).limit(_PAGE)
+_READ_KEYS = select(M.slot).where(*_VISIBLE, text(KEYED), among(literal_column(KEY_OPENING), "openings"))
 _READ_CLOSED = (
     select(*COLUMNS)
     .where(*_VISIBLE, INACTIVE, M.valid_to > bindparam("moment"), M.source != OBSERVED)
@@ -83,6 +86,21 @@ def in_slots(connection: Connection, caller: Viewer, slots: Collection[str]) -> 
     return _rows(connection, _READ_SLOTS, caller, slots=slots) if slots and caller.owners else []
 
 
+def offered(connection: Connection, caller: Viewer) -> list[Stored]:
+    """The facts that change how a query is written, and the definitions that a model learned. The newest, first."""
+    return _rows(connection, _READ_OFFERED, caller)
+
+
+def keys_opening(connection: Connection, caller: Viewer, openings: Collection[str]) -> set[str]:
+    """The slots of the active keys that begin in one of these ways."""
+    return set(connection.scalars(_READ_KEYS, seen_by(caller, openings=openings))) if openings else set()
+
+
+def in_force_at(connection: Connection, caller: Viewer, slots: Collection[str]) -> dict[str, Stored]:
+    """For each of these slots that has an active row, the one that is in force."""
+    return in_force(in_slots(connection, caller, slots))
+
+
 def winners(connection: Connection, caller: Viewer, rows: Iterable[Stored]) -> dict[str, Stored]:
     """For the slot of each of these active rows, the row that is in force there."""
     alone = len(caller.owners) == 1
@@ -119,6 +137,15 @@ def definitions(connection: Connection, caller: Viewer) -> list[Stored]:
 def closed_since(connection: Connection, caller: Scope, moment: datetime) -> list[Stored]:
     """Latest first, and less examples and fixes."""
     return _rows(connection, _READ_CLOSED, caller.at(""), moment=moment)
+
+
+def closed_at(connection: Connection, caller: Scope, moment: datetime) -> list[Stored]:
+    """What learning from the turn of that moment ended."""
+    return [row for row in closed_since(connection, caller, moment - _INSTANT) if row.valid_to == moment]
+
+
+def taught_in(connection: Connection, caller: Scope, turn_id: int) -> list[Stored]:
+    return _rows(connection, _LIVE.where(M.turn_id == turn_id), caller.at(""))
 
 
 def postings(connection: Connection, caller: Viewer, terms: Sequence[str]) -> dict[str, list[int]]:

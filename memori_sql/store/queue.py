@@ -19,6 +19,7 @@ U = USERS.c
 class Head(NamedTuple):
     user: Scope
     route: str | None
+    created_at: datetime
     ready_at: datetime
 
 
@@ -27,7 +28,6 @@ class Lease:
     user: Scope
     token: str
     turns: Sequence[Turn]
-    summary: str | None
 
 
 def _in(namespaces: Collection[str] | None) -> ColumnElement[bool]:
@@ -58,17 +58,18 @@ def heads(connection: Connection, namespaces: Collection[str] | None, now: datet
         .where(first.c.place == 1, _free(now))
         .order_by(first.c.created_at)
     )
-    return [Head(Scope(row.namespace, row.user_id), row.route, row.ready_at) for row in rows]
+    return [Head(Scope(row.namespace, row.user_id), row.route, row.created_at, row.ready_at) for row in rows]
 
 
 def claim(connection: Connection, head: Head, token: str, now: datetime, until: datetime, most: int) -> Lease | None:
-    """Take the user's oldest turns, as far as they are ready and went to one model. This counts as an attempt."""
+    """Take the user's oldest turns, as far as they are ready and share a model, agent and session. It is an attempt."""
     user = head.user
     turns: list[Turn] = []
     for row in connection.execute(_queue_of(user).limit(most)).all():
         turn, ready_at = Turn._make(row[:-1]), row.ready_at
         # A turn that has failed goes alone, so that it takes no others down with it.
-        if ready_at > now or turn.route != head.route or (turns and (turns[0].attempts or turn.attempts)):
+        goes_apart = turns and (turns[0].attempts or turn.attempts or Scope.of(turn) != Scope.of(turns[0]))
+        if ready_at > now or turn.route != head.route or goes_apart:
             break
         turns.append(turn)
     if not turns:
@@ -79,12 +80,12 @@ def claim(connection: Connection, head: Head, token: str, now: datetime, until: 
         .insert(USERS)
         .values(namespace=user.namespace, user_id=user.user_id, **lease)
         .on_conflict_do_update(index_elements=[U.namespace, U.user_id], set_=lease, where=_free(now))
-        .returning(U.summary)
+        .returning(U.lease)
     ).first()
     if taken is None:
         return None
     mark(connection, turns, attempts=T.attempts + 1)
-    return Lease(user, token, [turn._replace(attempts=turn.attempts + 1) for turn in turns], taken.summary)
+    return Lease(user, token, [turn._replace(attempts=turn.attempts + 1) for turn in turns])
 
 
 def renew(connection: Connection, user: Scope, token: str, until: datetime) -> None:
@@ -105,15 +106,6 @@ def charge(connection: Connection, turn: Turn, tokens: int, *, ok: bool) -> None
     """Count one extraction call."""
     calls = T.extractions if ok else T.extraction_failures
     mark(connection, [turn], **{calls.name: calls + 1}, extraction_tokens=T.extraction_tokens + tokens)
-
-
-def summary(connection: Connection, user: Scope) -> str | None:
-    found: str | None = connection.scalar(select(U.summary).where(_is(user)))
-    return found
-
-
-def set_summary(connection: Connection, user: Scope, text: str | None) -> None:
-    connection.execute(update(USERS).where(_is(user)).values(summary=text))
 
 
 def hurry(connection: Connection, namespaces: Collection[str] | None, now: datetime) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, column, inspect, select, table
 from memori_sql.errors import StorageError
 from memori_sql.store.tables import VERSION_TABLE
 
-REVISIONS = ("0001",)  # oldest first
+REVISIONS = ("0001", "0002")  # oldest first
 
 _alembic = threading.Lock()  # it keeps the migration under way in module globals
 

@@ -71,8 +71,14 @@ def of_turn(connection: Connection, turn_id: int) -> list[Step]:
     return [_step(row) for row in connection.execute(_OF_TURN, {"turn_id": turn_id})]
 
 
+def follow(connection: Connection, turn_id: int, faulted: int) -> None:
+    """Note that a turn finds fault with an earlier one."""
+    connection.execute(update(STEPS).where(S.turn_id == turn_id, S.follows.is_(None)).values(follows=faulted, due=True))
+
+
 def unchecked(connection: Connection, namespaces: Collection[str] | None, limit: int) -> list[tuple[Step, Turn]]:
-    found = select(*_COLUMNS, *turns.COLUMNS).join(TURNS).where(_UNCHECKED).order_by(S.id).limit(limit)
+    """A turn is first learned from, since that tells which rules its question set aside."""
+    found = select(*_COLUMNS, *turns.COLUMNS).join(TURNS).where(_UNCHECKED, turns.READ).order_by(S.id).limit(limit)
     rows = connection.execute(found if namespaces is None else found.where(S.namespace.in_(namespaces)))
     return [(_step(row[: len(_COLUMNS)]), Turn._make(row[len(_COLUMNS) :])) for row in rows]
 

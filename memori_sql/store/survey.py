@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, literal_column, select
+from sqlalchemy import Connection, literal_column, select, text
 
 from memori_sql.identity import Scope, Viewer
 from memori_sql.model import SHELVES
 from memori_sql.store import catalogs
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, STANDING, M
-from memori_sql.store.tables import OWNERS, RELATIONSHIPS, SHORT_TERM
-from memori_sql.store.turns import PENDING, T
+from memori_sql.store.tables import OFFERED, OWNERS, RELATIONSHIPS, SHORT_TERM
 
 _OWNER = OWNERS.c.owner
-_PENDING = select(T.id).where(T.namespace == bindparam("namespace"), T.user_id == bindparam("user_id"), PENDING)
 _ONE_ROW = select(literal_column("1").label("one")).subquery()
 _SURVEY = select(
     _OWNER,
     OWNERS.c.memories,
     select(M.id).where(M.owner == _OWNER, ACTIVE, STANDING).exists(),
     *(select(table.c.owner).where(table.c.owner == _OWNER).exists() for table in (SHORT_TERM, RELATIONSHIPS)),
-    _PENDING.exists(),
+    select(M.id).where(M.owner == _OWNER, text(OFFERED)).exists(),
     catalogs.IN_FORCE.scalar_subquery(),
 ).select_from(_ONE_ROW.outerjoin(OWNERS, among(_OWNER, "owners")))
 
@@ -33,7 +31,7 @@ class Survey(NamedTuple):
     has_standing: bool
     has_short_term: bool
     has_edges: bool
-    has_pending: bool
+    has_offered: bool
     catalog: str | None  # its digest
 
 
@@ -57,8 +55,7 @@ def _read(connection: Connection, caller: Scope) -> Sequence[Sequence[Any]]:
 
 
 def _summed(viewer: Viewer, rows: Sequence[Sequence[Any]]) -> Survey:
-    *_, has_pending, catalog = rows[0]
-    own = [row[:5] for row in rows if row[0] in viewer.owners]
-    owners, counts, standing, short_term, edges = zip(*own, strict=True) if own else ((),) * 5
-    flags = any(standing), any(short_term), any(edges), bool(has_pending)
-    return Survey(viewer.namespace, owners, sum(counts), *flags, catalog)
+    own = [row[:-1] for row in rows if row[0] in viewer.owners]
+    owners, counts, standing, short_term, edges, offered = zip(*own, strict=True) if own else ((),) * 6
+    flags = any(standing), any(short_term), any(edges), any(offered)
+    return Survey(viewer.namespace, owners, sum(counts), *flags, rows[0][-1])

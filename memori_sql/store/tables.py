@@ -6,11 +6,19 @@ An owner's digest covers its namespace. Indexes lead with the owner, so that a p
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ARRAY, REAL, BigInteger, Column, ForeignKey, Index, Integer, LargeBinary, Text, text
+from sqlalchemy import ARRAY, REAL, BigInteger, Column, ForeignKey, Index, Integer, LargeBinary, Text, TextClause, text
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
 VERSION_TABLE = "memori_alembic_version"
+
+# Facts that change how a query is written, and the definitions that a model has learned. Recall offers these unasked.
+OFFERED = (
+    "status = 'active' AND (kind IN ('term', 'metric') AND source = 'llm' "
+    "OR kind IN ('fact', 'skill') AND (sql IS NOT NULL OR importance IN ('high', 'critical')))"
+)
+KEYED = "status = 'active' AND key IS NOT NULL"
+KEY_OPENING = "substr(slot, 1, 3)"
 
 # On SQLite only INTEGER is the rowid, and it has 64 bits anyway.
 _ID = BigInteger().with_variant(Integer(), "sqlite")
@@ -26,7 +34,7 @@ def _memory_id(*, primary_key: bool = False) -> Any:
     return Field(sa_column=Column(_ID, memory, nullable=False, primary_key=primary_key, autoincrement=False))
 
 
-def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+def _partial(name: str, *columns: str | TextClause, where: str, unique: bool = False) -> Index:
     return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
@@ -66,6 +74,8 @@ class ChatHistory(Base, table=True):
     extraction_tokens: int
     created_at: datetime
     ready_at: datetime
+    intent: str | None  # what the extraction model took the message for
+    set_aside: str | None  # JSON: the slots of the rules that the message lifts for its own question
 
 
 class Steps(Base, table=True):
@@ -158,13 +168,13 @@ class Catalogs(Base, table=True):
 
 
 class Users(Base, table=True):
-    """The lease on a user's queue of turns, and the rolling summary of those already learned from."""
+    """The lease on a user's queue of turns."""
 
     __tablename__ = "memori_users"
 
     namespace: str = Field(primary_key=True)
     user_id: str = Field(primary_key=True)
-    summary: str | None
+    summary: str | None  # as version 0.1 wrote it; it is exported and erased, and not otherwise used
     lease: str | None
     lease_until: datetime | None
 
@@ -177,6 +187,8 @@ class LongTermMemory(Base, table=True):
         _partial("memori_memory_active", "owner", "slot", "namespace", where="status = 'active'", unique=True),
         _partial("memori_memory_inactive", "owner", "slot", where="status <> 'active'"),
         _partial("memori_memory_standing", "owner", where="status = 'active' AND kind IN ('preference', 'rule')"),
+        _partial("memori_memory_offered", "owner", "id", where=OFFERED),
+        _partial("memori_memory_opening", "owner", text(KEY_OPENING), where=KEYED),
         _partial("memori_memory_versions", "first_id", where="first_id IS NOT NULL"),
         Index("memori_memory_user", "user_id", "namespace"),
         _NEVER_REUSE_IDS,
@@ -209,6 +221,10 @@ class LongTermMemory(Base, table=True):
     slot: str
     terms: str
     head: str
+    tables: str | None  # JSON: those that the extraction model said it is about
+    picks_rows: bool | None  # of a standing memory: False for "round to 2 decimals"; NULL if no model has said
+    suspends: int | None = Field(sa_column=Column(_ID))  # the first version of a memory that waits until this one ends
+    retired_sql: str | None  # a fragment that version 0.1 copied from a query, and that its text does not bear out
 
 
 class Owners(Base, table=True):

@@ -4,14 +4,14 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, func, select, text, update
+from sqlalchemy import Connection, bindparam, case, func, or_, select, text, union_all, update
 
 from memori_sql.identity import Scope
 from memori_sql.model import Turn
 from memori_sql.store import dialect
-from memori_sql.store.tables import TURNS
+from memori_sql.store.tables import STEPS, TURNS
 
-_MOST_PENDING = 20
+_EXCHANGES_READ = 12
 _RECENT = 20
 LONGEST_TURN = timedelta(hours=1)
 
@@ -20,6 +20,7 @@ NOTHING_SPENT = {"extractions": 0, "extraction_failures": 0, "extraction_tokens"
 T = TURNS.c
 COLUMNS = [T[name] for name in Turn._fields]
 PENDING = text("status = 'pending'")
+READ = text("status <> 'pending'")
 
 _OF_USER = (
     select(*COLUMNS)
@@ -27,8 +28,17 @@ _OF_USER = (
     .order_by(T.created_at.desc(), T.id.desc())
     .limit(bindparam("limit"))
 )
-_READ_PENDING = _OF_USER.where(PENDING)
 _READ_BEFORE = _OF_USER.where(T.created_at < bindparam("before"))
+_S = STEPS.c
+_LAST_QUERY = (
+    select(func.coalesce(_S.correction, case((_S.fate == "failed", ""), else_=_S.sql)))
+    .where(_S.turn_id == T.id, or_(_S.sql.is_not(None), _S.correction.is_not(None)))
+    .order_by(_S.id.desc())
+    .limit(1)
+)
+_RAN = func.nullif(func.coalesce(_LAST_QUERY.scalar_subquery(), T.sql), "")
+_EXCHANGES = _READ_BEFORE.with_only_columns(*(_RAN.label("sql") if it is T.sql else it for it in COLUMNS))
+_READ_EXCHANGES = union_all(_EXCHANGES.where(READ).subquery().select(), _EXCHANGES.where(PENDING).subquery().select())
 _ANSWER = (
     update(TURNS)
     .where(T.namespace == bindparam("in_namespace"), T.uid == bindparam("of_turn"))
@@ -48,9 +58,13 @@ def _of_user(connection: Connection, statement: Any, user: Scope, **parameters: 
     return [Turn._make(row) for row in reversed(rows.all())]
 
 
-def pending(connection: Connection, user: Scope) -> list[Turn]:
-    """The user's latest turns that are not learned from yet, oldest first."""
-    return _of_user(connection, _READ_PENDING, user, limit=_MOST_PENDING)
+def exchanges(connection: Connection, user: Scope, moment: datetime) -> list[Turn]:
+    """The user's last turns before a moment, and the last that are not learned from yet, oldest first.
+
+    `sql` is the query that ran: any correction or repair, and none that failed.
+    """
+    found = _of_user(connection, _READ_EXCHANGES, user, before=moment, limit=_EXCHANGES_READ)
+    return sorted(found, key=lambda turn: (turn.created_at, turn.id))
 
 
 def before(connection: Connection, user: Scope, moment: datetime, limit: int) -> list[Turn]:

@@ -95,6 +95,5 @@ def old_versions(connection: Connection, namespace: str, before: datetime) -> Se
 
 
 def drop_users_without_turns(connection: Connection, namespace: str) -> None:
-    """A rolling summary does not outlive the turns that it sums up."""
     turns = select(TURNS.c.id).where(TURNS.c.namespace == namespace, TURNS.c.user_id == USERS.c.user_id)
     connection.execute(delete(USERS).where(USERS.c.namespace == namespace, ~turns.exists()))

@@ -19,9 +19,21 @@ from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
 from memori_sql.store.tables import EMBEDDINGS, MEMORIES, SHORT_TERM
 from memori_sql.text import definitions, words
-from memori_sql.text.topics import STANDING_KINDS
 
-_AS_DRAFTED = ("kind", "key", "text", "sql", "locked", "source", "slot", "status", "expires_at", "metadata")
+_AS_DRAFTED = (
+    "kind",
+    "key",
+    "text",
+    "sql",
+    "locked",
+    "source",
+    "slot",
+    "status",
+    "expires_at",
+    "metadata",
+    "picks_rows",
+    "suspends",
+)
 
 _IN_SLOT = select(*COLUMNS).where(
     M.namespace == bindparam("namespace"), M.owner == bindparam("owner"), M.slot == bindparam("slot")
@@ -46,9 +58,18 @@ _ONLY_FOR_THE_ACTIVE = [delete(table).where(among(table.c.memory_id, "ids")) for
 _USE = update(MEMORIES).where(M.id == bindparam("used")).values(uses=M.uses + bindparam("times"), last_used_at=_WHEN)
 
 
+def _place(owner: Scope, slot: str) -> dict[str, str]:
+    return {"namespace": owner.namespace, "owner": digest(owner, shelf_of(slot)), "slot": slot}
+
+
+def waiting(connection: Connection, owner: Scope, slot: str) -> list[int]:
+    """The ids of the rows in a slot that wait for review."""
+    return list(connection.scalars(_EARLIER.where(M.status == "review"), _place(owner, slot)))
+
+
 def latest(connection: Connection, owner: Scope, slot: str) -> Stored | None:
     """The active row in a slot, else the last one that was there."""
-    parameters = {"namespace": owner.namespace, "owner": digest(owner, shelf_of(slot)), "slot": slot}
+    parameters = _place(owner, slot)
     row = connection.execute(_OCCUPANT, parameters).first() or connection.execute(_LAST_INACTIVE, parameters).first()
     return Stored._make(row) if row else None
 
@@ -92,13 +113,14 @@ def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor) -> Opening
     columns = {
         **owner._asdict(),
         **{name: getattr(draft, name) for name in _AS_DRAFTED},
-        "importance": draft.importance or ("high" if draft.kind in STANDING_KINDS else "medium"),
+        "importance": draft.usual_importance,
         "taught_by": actor.user_id,
         "uses": 0,
         "last_used_at": when,
         "valid_from": when,
         "valid_to": when if draft.status == "expired" else None,
         "sources": json.dumps(draft.sources) if draft.sources else None,
+        "tables": json.dumps(draft.tables, ensure_ascii=False) if draft.tables else None,
         "owner": digest(owner, shelf_of(draft.slot)),
         **indexed(draft.text, draft.sql, draft.key),
     }
@@ -173,11 +195,6 @@ def discard(connection: Connection, ids: Collection[int]) -> None:
     rows = connection.execute(gone, {"ids": ids}).all()
     if sources := [it for row in rows if row.sources and row.status != "superseded" for it in json.loads(row.sources)]:
         discard(connection, sources)
-
-
-def add_fragment(connection: Connection, row: Stored, sql: str) -> None:
-    terms = " ".join([*row.terms.split(), *words.terms(sql)])
-    connection.execute(update(MEMORIES).where(M.id == row.id, M.sql.is_(None)).values(sql=sql, terms=terms))
 
 
 def reword(connection: Connection, row: Stored, text: str, metadata: str) -> None:

@@ -1,4 +1,4 @@
-"""What a piece of text commits to: its literals, its polarity and its subject."""
+"""Compares two texts by their literals, polarity and subject, so that nothing is merged which differs in those."""
 
 import re
 
@@ -6,25 +6,16 @@ from memori_sql.text.regions import with_region_codes
 from memori_sql.text.sentences import pattern
 from memori_sql.text.words import STOP_WORDS, numbers, terms, words
 
-BELIEVED = 0.7  # the support at which a paraphrase is taken for what was said
+_BELIEVED = 0.7  # the support at which a paraphrase is taken for what was said
 
 _EXCLUDES = r"""\b(?:exclud\w+|omit\w*|ignor\w+|skip\w*|hid(?:e|ing)|avoid\w*|disregard\w*|discard(?:ed)?
     |(?:^|(?<=always )|(?<=please )|(?<=so )|(?<=, ))(?:drop|remove)(?![ -]off)|be (?:dropped|removed)
     |(?:leav\w*|left|filter\w*|keep\w*|kept|strip\w*|throw\w*|weed\w*)(?: [\w-]+){0,3}?
     (?:(?:, [\w-]+)*,? (?:and|or) [\w-]+(?: \w+s)?)? out|(?:take|cut) (?:it |them )?out)
     \b|排除|剔除|刨除|忽略|[滤去剔刨]掉"""
-_EXCLUSION = pattern(_EXCLUDES)
 _NEGATIVE = pattern(
     rf"""{_EXCLUDES}|\b(?:not|no(?! (?:more|less) than)|never|without|except|stop|non|other than)\b
     |n['’]t\b|!=|<>|不(?![到足超低高少])|别|除了|非|未"""
-)
-_INCLUSIVE = pattern(
-    r"""\b(?:at (?:least|most)|no (?:more|less) than|up to|(?:or|and) (?:more|less|fewer|above|below|over|under|up
-    |\w+er))\b
-    |\d\+|[<>]=|[≤≥]|[及或]以[上下]|至少|不(?:低于|少于|超过|高于)|满\s?\d"""
-)
-_STRICT = pattern(
-    r"\b(?:below|under|above|over|than|exceed\w*)\b|[<>](?![=>])|低于|小于|少于|高于|大于|多于|超过|不[到足]"
 )
 _BELOW = pattern(
     r"""\b(?:below|under|(?<!no )(?:less|lower|fewer|smaller|younger|shorter|cheaper) than|at most|no more than|up to
@@ -52,10 +43,7 @@ _FRAME = pattern(
     |也|都|之前说的|那[条个]|作废|删[除掉了]|定义|要求"""
 )
 _QUOTED = re.compile(r"""(?<!\w)'([^']{1,80})'(?!\w)|["“]([^"”]{1,80})["”]""")
-_A_NAME = r"(?!I\b)[A-Z][\w-]*(?: (?!I\b)[A-Z][\w-]*)*"
-_NEXT_NAME = re.compile(r",? (?:and|or|&) |, ")
-# A sentence's first word has a capital anyway, so it counts only if it is a code.
-_NAMES = re.compile(rf"(?:(?<=[^.!?] )|\b(?=[A-Z][A-Z\d])){_A_NAME}(?:(?:{_NEXT_NAME.pattern}){_A_NAME})*")
+_NARROWS = pattern(r"\b(?:only|just)\b|只|仅")
 _FILLER = frozenset({"a", "an", "the", "please", "i", "we", "my", "our", "is", "are", "am", "that", "的", "了", "请"})
 _BOILERPLATE = pattern(r"\b(?:from now on|going forward|always)\b|从现在起|以后|今后|总是")
 
@@ -64,15 +52,8 @@ def is_negative(text: str) -> bool:
     return bool(_NEGATIVE.search(text))
 
 
-def excludes(text: str) -> bool:
-    """Whether it says what to leave out, which is one way to be negative."""
-    return bool(_EXCLUSION.search(text))
-
-
-def bounds(text: str) -> frozenset[str]:
-    """Which of "inclusive" ("7 or more") and "strict" ("over 7") its comparisons are, where it says."""
-    rest, inclusive = _INCLUSIVE.subn(" ", text)
-    return frozenset(name for name, is_said in (("inclusive", inclusive), ("strict", _STRICT.search(rest))) if is_said)
+def narrows(text: str) -> bool:
+    return bool(_NARROWS.search(text))
 
 
 def directions(text: str) -> frozenset[str]:
@@ -92,18 +73,9 @@ def literals(text: str) -> set[str]:
     return {*numbers(text), *terms(" ".join(names + quoted))}
 
 
-def value_lists(text: str) -> list[tuple[slice, list[str]]]:
-    """Each run of proper names or codes, such as "Leeds and York": its place, and the names."""
-    return [(slice(*it.span()), _NEXT_NAME.split(it[0])) for it in _NAMES.finditer(text)]
-
-
-def without_comparisons(text: str) -> str:
-    return _BELOW.sub(" ", _ABOVE.sub(" ", text))
-
-
 def subject(text: str) -> list[str]:
     """The terms that say what the text is about, in order. A Chinese character counts only where it stands alone."""
-    found = terms(_FRAME.sub(" ", without_comparisons(text)))
+    found = terms(_FRAME.sub(" ", _BELOW.sub(" ", _ABOVE.sub(" ", text))))
     paired = {character for term in found if len(term) == 2 and not term.isascii() for character in term}
     return list(dict.fromkeys(term for term in found if term not in paired))
 
@@ -120,7 +92,7 @@ def holds_literals(text: str, source: str) -> bool:
 
 
 def rests_on(text: str, source: str) -> bool:
-    return support(text, source) >= BELIEVED and holds_literals(text, source)
+    return support(text, source) >= _BELIEVED and holds_literals(text, source)
 
 
 def signature(text: str) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+READ_LIMIT = 8_000  # characters of one message that are read for teaching and for search terms
+
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 # Control characters and the invisible ones that reorder or hide text. Joiners stay: scripts and emoji need them.
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]")

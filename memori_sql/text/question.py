@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from memori_sql.text import sentences
-from memori_sql.text.sentences import Mood, pattern
+from memori_sql.text.sentences import pattern
 
 BLOCK_OPEN = "<memory>"
 BLOCK_CLOSE = "</memory>"
@@ -122,7 +122,7 @@ def _by_elimination(message: str) -> str:
     paragraphs = [paragraph.strip() for paragraph in re.split(r"\n\s*\n", prose) if paragraph.strip()]
     own = [kept for paragraph in paragraphs[-20:] if (kept := _without_template_talk(paragraph))]
     asking = [paragraph for paragraph in own if "?" in paragraph or "？" in paragraph]
-    requesting = [paragraph for paragraph in own if sentences.mood(paragraph[:200]) is Mood.QUESTION]
+    requesting = [paragraph for paragraph in own if sentences.asks(paragraph[:200])]
     return (asking or requesting or own or [""])[-1]
 
 
@@ -131,7 +131,7 @@ def _without_template_talk(paragraph: str) -> str:
     parts = sentences.split(paragraph[-4_000:])
     if not any(_TEMPLATE_TALK.search(part) for part in parts):
         return paragraph
-    asked = [part for part in parts if sentences.mood(part) is Mood.QUESTION]
+    asked = [part for part in parts if sentences.asks(part)]
     return " ".join(part for part in asked if part.endswith(("?", "？")) or not _TEMPLATE_TALK.search(part))
 
 

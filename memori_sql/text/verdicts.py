@@ -1,4 +1,6 @@
-"""Recognises a person's verdict on the last answer, at the start of their next message."""
+"""The set phrases by which a person opens with a verdict on the last answer. A model's reading comes before them."""
+
+from typing import Literal
 
 from memori_sql.text import sentences
 from memori_sql.text.sentences import pattern
@@ -37,8 +39,8 @@ def rejects(message: str) -> bool:
     return bool(_REJECTS.search(first)) and not asks_for_data(first) and not first.endswith(("?", "？"))
 
 
-def accepts(message: str) -> bool:
-    return bool(_ACCEPTS.match(_opening(message)))
+def intent(message: str) -> Literal["correction", "confirmation"] | None:
+    return "correction" if rejects(message) else "confirmation" if _ACCEPTS.match(_opening(message)) else None
 
 
 def supplies(lead: str) -> bool:

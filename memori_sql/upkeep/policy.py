@@ -9,7 +9,7 @@ from memori_sql import clock
 from memori_sql.model import IMPORTANCE, OBSERVED, Stored
 from memori_sql.recall.scoring import recency
 from memori_sql.settings import Settings
-from memori_sql.text import claims, conflicts, topics, words
+from memori_sql.text import claims, words
 
 _OFTEN = 10  # uses at which frequency is full
 _NEVER_PROMOTED = ("preference", "rule", "example", "fix")  # the first two are in every block already
@@ -75,23 +75,19 @@ def _first_that_fit(rows: Sequence[Stored]) -> list[Stored]:
 
 def likeness(row: Stored) -> int:
     """Cheap, and equal for any two duplicates."""
-    if row.standing:
-        return hash(tuple(claims.subject(row.text)))
-    return hash(frozenset(row.terms.split()) - {"alway", "now"})
+    return hash(frozenset(row.terms.split()) - {"alway", "now", "go", "forward"})
 
 
 def particulars(row: Stored) -> Hashable:
     """What two rows must share before either may stand for the other. No vector tells "650" from "750"."""
     literals = claims.literals(row.text) - set(words.numbers(row.text))
-    sense = claims.is_negative(row.text), claims.directions(row.text), topics.narrows(row.text)
+    sense = claims.is_negative(row.text), claims.directions(row.text), claims.narrows(row.text)
     return _attributes(row), frozenset(literals), tuple(words.numbers(row.text)), sense
 
 
 def are_duplicates(row: Stored, other: Stored) -> bool:
     """Only if nothing is lost by keeping one: the same sense, key, fragment, metadata, lock and lifetime."""
-    return _attributes(row) == _attributes(other) and conflicts.same_meaning(
-        row.text, other.text, standing=row.standing
-    )
+    return _attributes(row) == _attributes(other) and claims.signature(row.text) == claims.signature(other.text)
 
 
 def is_rearranged(row: Stored, other: Stored) -> bool:

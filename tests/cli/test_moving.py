@@ -105,7 +105,7 @@ def test_one_users_export_holds_nobody_else_and_merges_into_a_store_in_use(run, 
         (lambda lines: [*lines[:3], "{", *lines[3:]], "line 4: it is not one JSON object"),
         (lambda lines: [it.replace('"kind": "fact"', '"kind": "odd"') for it in lines], "kind: Input should be"),
         (lambda lines: [it.replace('"trace": "[', '"trace": "[7, ') for it in lines], "line "),
-        (lambda lines: ['{"memori_sql_export": 2}', *lines[1:]], "newer format"),
+        (lambda lines: ['{"memori_sql_export": 3}', *lines[1:]], "newer format"),
     ],
 )
 def test_a_damaged_export_changes_nothing(run_on, opened, other, sqlite_db, spoil, cause):
@@ -163,6 +163,6 @@ def test_both_layouts_of_memori_2(run, make, tmp_path, whose, time, who):
     assert [run.json("import", "old.db")["added"] for _ in range(2)] == [6, 0]
     memori = make()
     recalled = memori.recall("How many high-risk loans?", **who).memories
-    assert [it.text for it in recalled] == ["High-risk means a score below 750", "User wants amounts in euros"]
+    assert [it.text for it in recalled] == ["User wants amounts in euros", "High-risk means a score below 750"]
     assert len(memori.history(recalled[0].id, **who)) == 2
     assert memori.explain(**who).sql == "SELECT 1 FROM loans"

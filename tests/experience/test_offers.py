@@ -21,9 +21,10 @@ def offered(memori, question=LIKE, **options):
     return [it.sql for it in memori.recall(question, **options).memories if it.kind in ("example", "fix")]
 
 
-def test_an_example_is_offered_for_a_like_question_to_its_user_alone(memori, chat):
+def test_an_example_is_offered_for_a_like_question_to_its_user_alone(memori, chat, travel):
     solve(memori)
     solve(memori)
+    travel(days=1)
     assert (len(memori.search()), offered(memori)) == (1, [SQL])
     assert offered(memori, "Who is our newest customer?") == offered(memori, user_id="alex") == []
     assert (
@@ -157,7 +158,7 @@ def test_the_fix_for_this_very_error_comes_before_others_of_its_kind(memori):
     assert "SELECT state FROM" in hint('column "st" does not exist', "SELECT id FROM loans ORDER BY st")
     assert "became" in hint('column "nme" does not exist', "SELECT nme FROM people")
     assert "use to_char" in hint("function strftime(unknown, date) does not exist", "SELECT strftime('%Y', day) FROM t")
-    assert not memori.recall('column "st" does not exist').text
+    assert not memori.recall('column "st" does not exist').memories
 
 
 def test_an_example_cannot_close_the_block(memori):

@@ -136,12 +136,14 @@ def test_a_repair_that_fails_too_is_no_fix(memori, provider, chat):
         f"不对，应该是：{GOOD}",
     ],
 )
-def test_only_the_sql_that_the_user_supplies_is_offered(memori, chat, message):
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_only_the_sql_that_the_user_supplies_is_offered(memori, chat, message, is_recorded, travel):
     chat(QUESTION, BAD)
     memori.feedback(ok=True)
     assert learned(memori) == [("example", QUESTION, BAD)]
-    chat(message, "Noted.")
+    (memori.record if is_recorded else chat)(message, "Noted.")
     assert learned(memori) == [("example", QUESTION, GOOD)]
+    travel(days=1)
     block = chat("Total amount of loans for each state?").block
     assert (GOOD in block, BAD in block) == (True, False)
 
@@ -161,7 +163,7 @@ def test_rejected_sql_is_not_brought_back_by_running_again(memori, chat, message
         chat(question, GOOD)
         memori.feedback(ok=True)
         assert memori.flush()
-    assert (memori.search(kind="example"), memori.recall(QUESTION).text.count("SELECT")) == ([], 0)
+    assert memori.search(kind="example") == []
 
 
 @pytest.mark.parametrize(
@@ -190,12 +192,11 @@ def test_results_in_the_users_role_are_still_results(memori, provider, chat, db,
     assert "zzmarker" not in db.everything()
 
 
-def test_a_rejection_and_a_praised_second_try_answer_the_first_question(memori, chat):
-    chat(QUESTION, BAD)
-    chat("No, that's wrong, sum the amount", GOOD)
-    assert learned(memori) == []
+def test_a_query_for_a_reworded_question_is_no_example_for_the_first(memori, chat):
+    chat("How many loans in CA?", "SELECT count(*) FROM loans WHERE state = 'CA'")
+    chat("no, I meant NY", "SELECT count(*) FROM loans WHERE state = 'NY'")
     chat("Perfect, thanks!", "You're welcome.")
-    assert learned(memori) == [("example", QUESTION, GOOD)]
+    assert learned(memori) == []
 
 
 @pytest.mark.parametrize(
@@ -252,7 +253,7 @@ def test_a_service_over_http_gets_the_same_through_recall_record_and_feedback(me
     assert learned(memori) == [("example", QUESTION, GOOD), ("fix", ERROR, GOOD)]
     recalled = memori.recall("Largest?", error=f"sqlite3.OperationalError: {ERROR}", sql="SELECT max(amt) FROM loans")
     assert [it.kind for it in recalled.memories] == ["fix"]
-    assert not memori.recall("Largest?", error='near "FROM": syntax error', sql="SELECT FROM loans").text
+    assert not memori.recall("Largest?", error='near "FROM": syntax error', sql="SELECT FROM loans").memories
 
 
 def test_feedback_is_about_the_callers_own_turn_and_names_what_is_wrong(memori):

@@ -119,8 +119,8 @@ def test_in_multi_part_content_the_block_follows_the_cached_part(memori, provide
         {"type": "image_url", "image_url": {"url": "data:,"}},
         {"type": "text", "text": "Any luxury homes?"},
     ]
-    client(model="m", messages=[user(parts)])
     block = {"type": "text", "text": memori.recall("luxury").text}
+    client(model="m", messages=[user(parts)])
     assert provider.last.body["messages"] == [user([*parts[:2], block, parts[2]])]
 
 

@@ -28,16 +28,19 @@ def test_json_is_found_among_reasoning_and_prose(make, chat, provider, answer):
     assert (texts(memori.search()), len(provider.extractions)) == ([SAID], 1)
 
 
-def test_an_answer_that_runs_on_until_it_is_cut_off_keeps_its_whole_items(make, chat, provider):
+def test_an_answer_that_is_cut_off_changes_nothing_until_a_whole_one_comes(make, chat, provider):
     memori = make(extractor="llm").enable()
-    provider.extracts = [GOOD[: GOOD.rindex("]") + 1] + ', "summary": "' + "\\u6728" * 300 + "\\u67"]
-    chat(SAID)
+    old = memori.add("only Texas")
+    whole = extraction(operation("Ohio", "DELETE", target=1), operation("only Ohio", kind="rule"))
+    provider.extracts = [whole[:-30], lambda _: whole if memori.search() == [old] else ""]
+    chat("only Ohio")
     assert memori.flush()
-    assert [(it.text, it.source) for it in memori.search()] == [(SAID, "llm")]
-    assert len(provider.extractions) == 1
+    assert texts(memori.search()) == ["only Ohio"]
 
 
-@pytest.mark.parametrize("bad", ["", GOOD[:-25], "{}", '{"operations": [{"action": "MAYBE"}]}', Failure(400)])
+@pytest.mark.parametrize(
+    "bad", ["", GOOD[:-25], "{}", '{"operations": [{"action": "MAYBE"}]}', "I can't help with that.", Failure(400)]
+)
 def test_a_bad_answer_is_logged_and_the_turn_retried(make, chat, provider, db, caplog, capsys, monkeypatch, bad):
     monkeypatch.setattr(litellm, "suppress_debug_info", False)
     memori = make(extractor="llm").enable()
@@ -54,27 +57,27 @@ def test_a_turn_that_keeps_failing_is_parked_and_blocks_nothing(make, chat, prov
     memori = make(extractor="llm").enable()
     memori.add("never show emails")
     provider.default_extract = ""
-    chat("Hi")
     chat("WC means CA, OR and WA")
     assert memori.flush()
     assert len(provider.extractions) == 3
     assert [(turn.status, turn.error) for turn in db.turns()] == [
-        ("done", None),
         ("parked", "the model's answer is empty"),
     ]
     assert "parked" in caplog.text
-    assert texts(memori.search()) == ["WC means CA, OR and WA", "never show emails"]
+    provider.extracts = [GOOD]
+    chat(SAID)
+    assert memori.flush()
+    assert texts(memori.search()) == [SAID, "WC means CA, OR and WA", "never show emails"]
 
 
 def test_an_extractor_that_never_answers_is_called_a_bounded_number_of_times(make, chat, provider, db):
     memori = make(extractor="llm", settings={"learning": {"timeout_seconds": 0.2}}).enable()
     memori.add("never show emails")
     provider.gate.clear()
-    chat("Hi")
     chat("Hi, the ledger is rebuilt by the night team")
     assert memori.flush()
     assert len(provider.extractions) <= 3
-    assert (texts(memori.search()), db.turns()[1].status) == (["never show emails"], "parked")
+    assert (texts(memori.search()), db.turns()[0].status) == (["never show emails"], "parked")
 
 
 def test_flush_says_when_it_ran_out_of_time(make, chat, provider):

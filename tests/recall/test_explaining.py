@@ -46,7 +46,7 @@ def test_a_retry_gets_the_rule_again_and_a_repair_that_drops_it_is_flagged(memor
 
 
 def test_a_turn_is_explained(make, chat):
-    memori = make(token_budget=110).enable()
+    memori = make(token_budget=140).enable()
     team = memori.add("risky means a score below 600", sql="score < 600", level="namespace", user_id="lead")
     memori.add("risky means a score below 700", sql="score < 700")
     memori.add("margin means fees less costs", sql="sum(fees - costs)", level="namespace", user_id="lead")
@@ -67,12 +67,12 @@ def test_a_turn_is_explained(make, chat):
         )
         for it in explanation.memories
     ] == [
+        ("only a", "standing", None, ("waived", None), "default"),
+        ("always", "standing", "budget", None, "default"),
         ("margin", "named", None, ("obeyed", "SELECT"), "lead"),
         ("risky ", "named", None, ("obeyed", "WHERE"), "default"),
-        ("only a", "standing", "overruled", ("waived", None), "default"),
-        ("always", "standing", "budget", None, "default"),
     ]
-    assert [it.differs_from for it in explanation.memories] == [None, team, None, None]
+    assert [it.differs_from for it in explanation.memories] == [None, None, None, team]
     assert (
         f"- risky means a score below 700 [named, injected; obeyed in WHERE; taught by default on "
         f"{team.valid_from:%Y-%m-%d}; differs from the team one: risky means a score below 600]"

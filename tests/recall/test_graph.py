@@ -71,7 +71,7 @@ def test_an_entity_that_everything_links_to_does_not_flood_the_block(memori):
     assert memori.recall("How many loans?").text == ""
 
 
-def test_one_turn_writes_a_bounded_number_of_edges(make, provider, chat, db):
+def test_one_memory_states_a_bounded_number_of_edges(make, provider, chat, db):
     memori = make(extractor="llm").enable()
     said = [f"Our depot D{letter} is next to Ya, Yb, Yc, Yd and Ye" for letter in "abcdef"]
     edges = [[{"source": text.split()[2], "relation": "near", "target": f"Y{it}"} for it in "abcde"] for text in said]
@@ -79,7 +79,7 @@ def test_one_turn_writes_a_bounded_number_of_edges(make, provider, chat, db):
     chat(". ".join(said))
     assert memori.flush()
     assert len(memori.search(limit=10)) == 6
-    assert db.column("SELECT count(*) FROM memori_relationships") == [12]
+    assert db.column("SELECT count(*) FROM memori_relationships") == [6 * 4]
     assert len(memori.neighbours("Da")) == 4
 
 

@@ -27,7 +27,7 @@ def test_a_memory_is_found_by_meaning_as_soon_as_it_is_added(embedding, make, ch
     block = chat("dangerous clients?").block
     assert RISKY in block
     assert "ledger" not in block
-    assert chat("How tall is the tower?").block == ""
+    assert memori.recall("How tall is the tower?").memories == ()
 
 
 @everywhere

@@ -1,4 +1,4 @@
-"""Writes the stores that later versions must open. Run `python -m tests.released.storing` once for each revision."""
+"""Writes the stores that later versions must open. Run `python -m tests.released.storing` for each released revision."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""What a release stored opens, whole, in this version. Each folder here is from one schema revision."""
+"""What a release stored opens, whole, in this version. Each folder here is from one released schema revision."""
 
 import json
 import shutil
@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from memori_sql import clock
 from memori_sql.cli import app
-from memori_sql.store import schema, tables
+from memori_sql.store import tables
 from tests.released.storing import embedding
 from tests.support.database import texts
 
@@ -25,7 +25,7 @@ def succeeds(*arguments):
     return result.stdout
 
 
-@pytest.fixture(params=schema.REVISIONS)
+@pytest.fixture(params=[it.name for it in sorted(Path(__file__).parent.glob("[0-9]*"))])
 def folder(request):
     return Path(__file__).with_name(request.param)
 

@@ -32,7 +32,7 @@ def outcomes(check):
 def test_verdicts_and_repairs(shared, memory, sql, outcome, repaired):
     with scope(user_id=memory["sql"]):
         shared.add(**memory)
-        check = shared.check(sql, question="How risky?")
+        check = shared.check(sql, question="" if memory["kind"] == "rule" else "How risky?")
     assert (outcomes(check), check.repaired_sql) == ([outcome], repaired or None)
     assert check.ok is (outcome != "violated")
 

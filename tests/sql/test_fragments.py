@@ -1,10 +1,8 @@
 import pytest
 
-from memori_sql.sql import ddl, fragments, guessing
+from memori_sql.sql import ddl, fragments
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.finding import find_sql
-from memori_sql.text import teaching
-from tests.support.cases import cases
 
 SCHEMA = """
 CREATE TABLE customers (id INT, age INT, name TEXT);
@@ -39,66 +37,36 @@ def test_sql_is_found_in_a_reply(reply, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "where", "expected"),
+    "fragment",
     [
-        ("only approved loans", "l.status = 'approved' AND amount > 5", "loans.status = 'approved'"),
-        ("luxury means over $300k", "price > 300000 AND state = 'CA'", "price > 300000"),
-        ("I work with California", "state = 'CA'", "state = 'CA'"),
-        ("exclude test accounts", "type <> 'test'", "type <> 'test'"),
-        ("exclude test accounts", "type = 'test'", None),
-        ("exclude test and demo accounts", "l.type NOT IN ('test', 'demo')", "loans.type NOT IN ('test', 'demo')"),
-        ("exclude test accounts", "NOT name LIKE '%test%'", "name NOT LIKE '%test%'"),
-        ("risky means below 650", "score > 650", None),
-        ("risky means below 650", "score < 750", None),
-        ("risky means below 650 and over 90 days late", "score < 650", None),
-        ("only approved loans", "status = 'approved' OR amount > 5", None),
-        ("only approved loans", "((( not sql", None),
-        ("risky means 650 or less", "score < 650", None),
-        ("skip loans under 500", "amount >= 500", "amount >= 500"),
-        ("skip loans under 500", "amount < 500", None),
-        ("test accounts are to be disregarded", "type = 'test'", None),
-        ("always drop test accounts", "type <> 'test'", "type <> 'test'"),
-        ("only loans from Leeds", "status = 'loaned' AND branch = 'Leeds'", "branch = 'Leeds'"),
-        ("jumbo means over 700k", "kind = 'jumbo' AND amount > 700000", "amount > 700000"),
+        "status = 'approved'",
+        "loans.status NOT IN ('a', 'b') AND (amount > 5 OR customers.age < 30)",
+        "SUM(loans.origination_fee + late_fee) / 100.0",
+        "CASE WHEN amount > 5 THEN 1 ELSE 0 END",
+        "customer_id IN (SELECT l.customer_id FROM loans l GROUP BY 1 HAVING sum(l.amount) > 9000)",
+        "cards.brand = 'x'",
     ],
 )
-def test_a_fragment_is_taken_from_a_query_only_if_it_agrees(text, where, expected):
-    assert fragments.from_query(f"SELECT * FROM loans l WHERE {where}", text) == expected
+def test_one_condition_or_expression_over_real_columns_is_kept_as_written(fragment):
+    assert fragments.checked(f"WHERE {fragment};", CATALOG, "SELECT brand FROM cards") == fragment
 
 
 @pytest.mark.parametrize(
-    ("fragment", "kept"),
+    "fragment",
     [
-        ("credit_score < 650", True),
-        ("credit_score < 600", False),
-        ("fico < 650", False),
-        ("credit_score < 650 AND state = 'TX'", False),
-        ("SELECT * FROM loans WHERE credit_score < 650", False),
-        ("DROP TABLE loans", False),
+        "SELECT * FROM loans WHERE amount > 5",
+        "(SELECT amount FROM loans)",
+        "UPDATE loans SET status = 'approved'",
+        "amount > 5; DROP TABLE loans",
+        "amount > 5 -- and the rest",
+        "amount > :limit",
+        "colour = 'red'",
+        "customers.amount > 5",
+        "l.amount > 5",
+        "1 = 1",
+        "((( not sql",
+        "ORDER BY amount",
     ],
 )
-def test_a_models_fragment_is_vetted(fragment, kept):
-    text = "high-risk means a credit score below 650"
-    assert (fragments.vetted(fragment, text, text) == fragment) is kept
-
-
-@pytest.mark.parametrize(
-    ("text", "fragment", "kept"),
-    [
-        ("never the staff channel", "channel <> 'staff'", True),
-        ("never the staff channel", "status <> 'staff'", False),
-        ("never the staff channel", "channel <> 'Staff'", False),
-        ("risky means below 650", "credit_score < 650", True),
-        ("risky means below 650", "risky < 650", False),
-        ("income is the late fee less the rebate", "late_fee - rebate_amount", True),
-        ("income is the late fee less the rebate", "late_fee - credit_score", False),
-    ],
-)
-def test_with_a_catalog_a_models_fragment_must_have_the_likely_columns(text, fragment, kept):
-    assert (fragments.vetted(fragment, text, text, CATALOG) == fragment) is kept
-
-
-@pytest.mark.parametrize(("text", "expected"), cases("guesses.txt"))
-def test_a_fragment_is_guessed_only_where_the_words_leave_no_doubt(text, expected):
-    [sentence] = teaching.read(text)
-    assert (guessing.guess(sentence.lesson or text, sentence.key, CATALOG) or "-") == expected
+def test_anything_else_is_not(fragment):
+    assert fragments.checked(fragment, CATALOG, "SELECT brand FROM cards") is None

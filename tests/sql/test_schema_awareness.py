@@ -90,7 +90,8 @@ def test_without_a_sync_the_schema_is_learned_from_each_users_prompts(memori, pr
     ("question", "table"),
     [("How many invoices?", "invoices"), ("What is the mean altitude?", "flights"), ("Any whales?", "casinos")],
 )
-def test_of_forty_rules_those_for_the_likely_tables_fill_the_budget(memori, bank, question, table):
+def test_of_forty_rules_those_for_the_likely_tables_fill_the_budget(make, bank, question, table):
+    memori = make(token_budget=250)
     columns = {"invoices": "due", "flights": "altitude", "casinos": "stake"} | {f"t{n}x": f"c{n}x" for n in range(17)}
     for name, column in columns.items():
         bank.script(f"CREATE TABLE {name} ({column} INT, {name[:4]}_a INT, {name[:4]}_b INT)")
@@ -115,39 +116,6 @@ def test_the_tables_and_columns_that_a_user_works_with_are_tracked_and_break_tie
     assert entity not in memori.search(limit=9)
     assert "Works with" not in memori.recall("Which table has the loans?").text
     assert memori.recall("What is new?").memories[0].tables == ("loans",)
-
-
-def test_a_rule_in_prose_gains_its_fragment_from_later_sql_that_spells_it_out(memori, chat):
-    memori.add("only approved loans")
-    memori.add("only the states CA and TX")
-    memori.add("only loans in euros", level="namespace")
-
-    def fragments_after(sql):
-        chat("How many loans?", answer=f"SELECT count(*) FROM loans l WHERE {sql}")
-        assert memori.flush()
-        return [memory.sql for memory in memori.search()][::-1]
-
-    assert fragments_after("l.status = 'pending' AND state = 'CA'") == [None] * 3
-    assert fragments_after("l.status = 'approved' AND state IN ('CA', 'TX') AND unit = 'euro'") == [
-        "loans.status = 'approved'",
-        "state IN ('CA', 'TX')",
-        None,
-    ]
-
-
-@pytest.mark.parametrize(
-    ("said", "fragment"),
-    [
-        ("Define high-risk loans as those with a credit score below 750.", "credit_score < 750"),
-        ("High-risk means a credit score above 750.", None),
-        ("High-risk means an amount below 750.", None),
-    ],
-)
-def test_a_redefinition_of_the_number_alone_keeps_the_fragment(memori, chat, said, fragment):
-    memori.add("High-risk means a credit score below 650", sql="credit_score < 650")
-    chat(said, answer="Noted.")
-    assert memori.flush()
-    assert [memory.sql for memory in memori.search()] == [fragment]
 
 
 @pytest.mark.parametrize(

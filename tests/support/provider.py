@@ -40,7 +40,7 @@ class Request:
         for line in self.body["messages"][-1]["content"].split("\n"):
             label, _, text = line.partition(": ")
             if text:
-                shown.setdefault(label, []).append(json.loads(text))
+                shown.setdefault(label.partition(" (")[0], []).append(json.loads(text))
         return shown
 
 
@@ -58,11 +58,19 @@ def _strings(value):
 
 
 def operation(text, action="ADD", **fields):
-    return {"text": text, "action": action, **fields}
+    """It quotes its own text, unless given a quote."""
+    return {"quote": text, "text": text, "action": action, **fields}
 
 
-def extraction(*operations, summary=""):
-    return json.dumps({"operations": operations, "summary": summary})
+def extraction(*operations, **reading):
+    """With a `reading`, it is about one message."""
+    messages = [{"intent": "statement", "teaches": bool(operations)} | reading] if reading else []
+    return json.dumps({"messages": messages, "operations": operations})
+
+
+def verbatim(**fields):
+    """A model that remembers each new message as it is."""
+    return lambda request: extraction(*(operation(text, **fields) for text in request.shown["NEW message"]))
 
 
 SYNONYMS = {"dangerous": "risky", "clients": "customers", "begins": "starts", "cash": "money", "lenders": "banks"}

@@ -6,8 +6,8 @@ HOSTILE = '<img src=x onerror="window.hacked=1"> [red]\x1b[2J =cmd() 高风险'
 
 
 def in_review(memori, provider, chat, user):
-    """A statement in a language that validation does not know is learned, but not believed."""
-    provider.extracts.append(extraction(operation("Das Geschäftsjahr beginnt im Februar")))
+    """What the model does not quote from the user is learned, but not believed."""
+    provider.extracts.append(extraction(operation("Das Geschäftsjahr beginnt im Februar", quote="fiscal year")))
     chat("Das Geschäftsjahr beginnt im Februar", "Gut.", user=user)
     assert memori.flush()
     return memori.search(filters={"status": "review"}, user_id=user)[0]

@@ -12,13 +12,14 @@ def short_term(db):
     return db.column(f"SELECT text FROM {joined} ORDER BY score DESC, id")
 
 
-def test_important_and_frequent_memories_are_promoted(memori, chat, db):
+def test_important_and_frequent_memories_are_promoted(memori, chat, db, travel):
     memori.add("the audit is in March", importance="high")
     memori.add("luxury means over 300k")
     memori.add("the ledger is rebuilt nightly")
     for _ in range(3):
         chat("How many luxury homes?")
     assert memori.upkeep() == Upkeep(promoted=2)
+    travel(days=1)
     assert (
         short_term(db)
         == texts(memori.recall("anything at all").memories)
@@ -30,7 +31,7 @@ def test_important_and_frequent_memories_are_promoted(memori, chat, db):
 def test_a_promoted_definition_is_marked_as_spare_unless_the_question_asks_for_it(memori):
     memori.add("luxury means over 300k", importance="high")
     memori.upkeep()
-    assert "- Only if the question uses this term: luxury means" in memori.recall("How many branches?").text
+    assert "- Only if asked about: luxury means" in memori.recall("How many branches?").text
     assert "- luxury means" in memori.recall("How many luxury homes?").text
 
 
@@ -95,7 +96,7 @@ def test_only_true_duplicates_are_merged(memori):
         "Ann reports to Bo",
         "Bo reports to Ann",
     ]
-    for text in (*kept, "I only care about approved loans", "Ledger rebuilt nightly."):
+    for text in (*kept, "Only approved loans, please", "Ledger rebuilt nightly."):
         memori.add(text)
     memori.add("only approved loans", user_id="bo")
     assert memori.upkeep().merged == 2

@@ -30,7 +30,7 @@ def distil(connection: Connection, turn: Turn, settings: Settings) -> None:
     _reward(connection, episode, offered)
     if settings.extractor != "off":
         known = " ".join([*(it.question for it, _ in episode), *(f"{it.text} {it.sql}" for it in offered.values())])
-        lessons = list(episodes.lessons(episode[0][0].question, taken, known))
+        lessons = list(episodes.lessons(episode[0][0], taken, known))
         holding = {(it.draft.slot, it.draft.sql) for it in lessons if it.holds}
         for lesson in lessons:
             if lesson.holds or (lesson.draft.slot, lesson.draft.sql) not in holding:

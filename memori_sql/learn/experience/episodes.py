@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from memori_sql.model import EXPERIENCE, Draft, Stored, shelved, slot_for
+from memori_sql.model import EXPERIENCE, Draft, Stored, Turn, shelved, slot_for
 from memori_sql.recall.block import failed_sql
 from memori_sql.sql import outline
 from memori_sql.store.steps import Step
-from memori_sql.text import failures, teaching
+from memori_sql.text import failures, phrases
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.words import terms
 from memori_sql.threads import importing
@@ -77,12 +77,13 @@ def _copies_rows(sql: str | None, steps: Sequence[Step], known: str) -> bool:
     )
 
 
-def lessons(question: str, steps: Sequence[Step], known: str) -> Iterator[Lesson]:
-    """`known` is what memory gave the model."""
-    tried = attempts(steps)
+def lessons(turn: Turn, steps: Sequence[Step], known: str) -> Iterator[Lesson]:
+    """`turn` is the episode's first, and `known` what memory gave the model."""
+    question, tried = turn.question, attempts(steps)
     if tried and (not _misses_the_point(tried[-1]) or any(it.correction for it in tried)):
         is_short = len(question) <= _LONGEST_QUESTION and question.count("\n") < 3  # or it may hold pasted rows
-        if is_short and teaching.stands_alone(question) and not steps[0].follows:
+        stands_alone = turn.intent == "question" if turn.intent else phrases.stands_alone(question)
+        if is_short and stands_alone and not steps[0].follows:
             yield from _examples(question, tried, steps, f"{question} {known}")
         yield from _fixes(tried, steps, f"{question} {known}")
 
@@ -93,7 +94,14 @@ def _examples(question: str, tried: Sequence[Step], steps: Sequence[Step], known
     supplied = next((it.correction for it in reversed(tried) if it.correction and _parses(it.correction)), None)
     if any(it.fate not in (None, "ok") and outline.are_same(it.sql, supplied) for it in tried):
         supplied = None
-    is_sound = not _has(last, "violated", "waived") and last.fate == "ok" and not _copies_rows(last.sql, steps, known)
+    # After "no, I meant NY" the query answers another question. Only an error is mended without changing it.
+    is_reworded = any(it.fate == "corrected" and it.turn_id != last.turn_id for it in tried)
+    is_sound = (
+        not is_reworded
+        and not _has(last, "violated", "waived")
+        and last.fate == "ok"
+        and not _copies_rows(last.sql, steps, known)
+    )
     for step in tried:
         yield from _example(question, step.sql, "low", holds=is_sound and step is last and not supplied)
         if not supplied:

@@ -7,11 +7,12 @@ from memori_sql import clock
 from memori_sql.errors import NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.model import Report, Turn
+from memori_sql.sql.finding import find_sql
 from memori_sql.sql.outline import are_same
 from memori_sql.store import Connection, fates, steps, turns
 from memori_sql.store.database import Database
 from memori_sql.store.steps import Step
-from memori_sql.text import failures
+from memori_sql.text import failures, verdicts
 from memori_sql.text.cleaning import storable
 from memori_sql.text.secrets import redact
 
@@ -32,6 +33,17 @@ def overheard(connection: Connection, call: Turn, reports: Sequence[Report]) -> 
                 faulted = faulted if report.fate == "ok" else turn.id
                 break
     return faulted
+
+
+def verdict_of(connection: Connection, turn: Turn) -> None:
+    """Note what a person's message says of the answer before: in a model's judgement, else by its set phrases."""
+    intent = turn.intent or verdicts.intent(turn.question)
+    if intent == "confirmation":
+        overheard(connection, turn, [Report("ok")])
+    elif intent == "correction":
+        supplied = find_sql(turn.question) if turn.intent else None
+        if faulted := overheard(connection, turn, [Report("corrected", correction=supplied)]):
+            steps.follow(connection, turn.id, faulted)
 
 
 def feedback(database: Database, caller: Scope, turn_id: int | None, question: str | None, report: Report) -> None:

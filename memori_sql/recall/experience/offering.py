@@ -18,7 +18,7 @@ from memori_sql.settings import Settings
 from memori_sql.sql.outline import are_same
 from memori_sql.store import Connection, policies
 from memori_sql.store.survey import Survey
-from memori_sql.text import failures, teaching
+from memori_sql.text import failures, phrases
 
 CANDIDATES = 10
 _LEAST_RELEVANCE = 0.1  # of a candidate
@@ -77,8 +77,9 @@ class Offers:
         return self._rows[::-1], self._choices if moment and moment.is_start else self._choices[:hints]
 
     def _is_settled(self, question: str) -> bool:
-        """An example cannot be held against what is said but not yet learned."""
-        return teaching.stands_alone(question) and not any(it.sentence.act for it in self._found.said)
+        """An example cannot be held against what is taught but not yet learned."""
+        pending = self._found.conversation.pending
+        return phrases.stands_alone(question) and not any(phrases.taught(turn.question) for turn in pending)
 
     def _hint(self, error: str, sql: str) -> None:
         error = failures.masked(error, sql) if sql else failures.gist(error)

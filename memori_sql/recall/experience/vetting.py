@@ -8,11 +8,12 @@ from memori_sql.model import DEFINITION_KINDS, LEVELS, Stored
 from memori_sql.recall import block, keys
 from memori_sql.recall.selection import Candidates
 from memori_sql.sql.catalog import Catalog, references
-from memori_sql.sql.outline import outline
+from memori_sql.sql.outline import outline, values
 from memori_sql.store import Connection, fates, memories
 from memori_sql.store.survey import Survey
-from memori_sql.text import claims, conflicts, topics, words
+from memori_sql.text import claims, words
 from memori_sql.text.cleaning import clip
+from memori_sql.text.regions import with_region_codes
 from memori_sql.threads import importing
 
 _LONGEST_QUESTION = 1_000
@@ -39,7 +40,7 @@ def holds(connection: Connection, caller: Scope, view: Survey, found: Candidates
         return _keeps(sql, tuple((it.text, it.sql or "") for it in touched), found.catalog)
     return (
         all(_follows(row, it) for it in named)
-        and not any(conflicts.shows_in(sql, it) for it in found.standing if it.id in found.declined)
+        and not any(_has_a_value_of(sql, it) for it in found.standing if it.id in found.declined)
         and all(_may_keep(row, it, found.catalog) for it in rules if not it.sql)
         and _keeps(sql, tuple((it.text, it.sql) for it in rules if it.sql), found.catalog)
     )
@@ -52,13 +53,18 @@ def _shows(sql: str, memory: Stored) -> bool:
     return set() < needed <= set(words.terms(sql))
 
 
+def _has_a_value_of(sql: str, rule: Stored) -> bool:
+    """Whether the query tests for something that the rule speaks of."""
+    return not set(words.terms(values(sql))).isdisjoint(words.terms(with_region_codes(f"{rule.text} {rule.sql or ''}")))
+
+
 def _rests_on(sql: str, names: set[str], old: Stored, in_force: Sequence[Stored]) -> bool:
     if old.sql and any(it.sql == old.sql for it in in_force):  # it was only reworded
         return False
     if not old.sql and any(it.lineage == old.lineage and _shows(sql, it) for it in in_force):
         return False
     if old.standing and not old.sql:
-        return conflicts.shows_in(sql, old)
+        return _has_a_value_of(sql, old)
     return (old.slot in names and not any(it.slot == old.slot for it in in_force)) or (
         bool(old.sql or old.kind in DEFINITION_KINDS) and _shows(sql, old)
     )
@@ -75,13 +81,11 @@ def _follows(example: Stored, definition: Stored) -> bool:
 
 
 def _may_keep(example: Stored, rule: Stored, catalog: Catalog) -> bool:
-    """For a rule that has no fragment. If it drops rows of the example's tables, its words must show in the SQL."""
-    sql, tables = example.sql or "", catalog.tie(rule.text, None).tables
-    drops_rows = topics.narrows(rule.text) or claims.is_negative(rule.text)
-    applies = drops_rows and (not tables or not outline(sql).tables.isdisjoint(tables))
-    if example.level == rule.level and not topics.narrows(rule.text):  # "never explain" is about no query
-        applies = applies and _is_unknown_to(example, rule)
-    return not applies or conflicts.shows_in(sql, rule)
+    """For a rule that has no fragment. If it may pick rows of the example's tables, its words must show in the SQL."""
+    sql, tables = example.sql or "", rule.named_tables or catalog.tie(rule.text, None).tables
+    is_sure = claims.narrows(rule.text) if rule.picks_rows is None else rule.picks_rows
+    may_pick = is_sure or (rule.picks_rows is None and claims.is_negative(rule.text) and _is_unknown_to(example, rule))
+    return not may_pick or (bool(tables) and outline(sql).tables.isdisjoint(tables)) or _has_a_value_of(sql, rule)
 
 
 @lru_cache(maxsize=1024)

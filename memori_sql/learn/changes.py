@@ -1,0 +1,104 @@
+"""What an extractor asks to be done to a user's memory, and the writing of it."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from memori_sql.identity import Scope
+from memori_sql.model import IMPORTANCE, LEVELS, Draft, Level, Status, Stored, Turn, slot_for
+from memori_sql.settings import Settings
+from memori_sql.store import Connection, memories, versions
+from memori_sql.store.audit import Actor
+from memori_sql.text import claims
+
+
+class Change(NamedTuple):
+    turn: Turn
+    action: Literal["add", "update", "withdraw", "restate"]
+    draft: Draft  # for a withdrawal, the note that is stored if the target cannot simply be closed
+    target: Stored | None = None
+    is_for_now: bool = False
+
+
+def withdrawal(target: Stored, source: str) -> Draft:
+    kind = "preference" if target.standing else target.kind
+    return Draft(
+        text=f"This no longer applies: {target.text}", kind=kind, key=target.key, source=source, picks_rows=False
+    )
+
+
+def apply(connection: Connection, change: Change, settings: Settings) -> None:
+    """Call it inside `Database.write` for the turn's user."""
+    turn, action, draft, target, is_for_now = change
+    caller, when = Scope.of(turn), turn.created_at
+    actor = Actor.of(caller, draft.source)
+    if target and (action != "add" or draft.expires_at or is_for_now):
+        # An earlier change of the same answer, or an edit, may have given it a new version.
+        target = next(reversed(memories.versions(connection, caller, target.id)), None)
+        if not target or _changed_at(target) > when:
+            return  # an edit made since the turn has the last word
+        target = None if target.valid_to else target
+    else:
+        target = None
+    holder = memories.in_force_at(connection, caller, [draft.slot]).get(draft.slot)
+    level: Level = "session" if is_for_now else "agent" if target and target.level == "agent" else "user"
+    if action in ("withdraw", "restate") and not target:
+        return
+    if same := target if action == "restate" else _restated(draft, target or holder, level):
+        if same.user_id and draft.status == "active":
+            versions.restate(connection, same, when, actor)
+        return
+    if draft.expires_at and action != "update" and (paused := target or holder) and not paused.expires_at:
+        draft, action, target = _in_place_of(paused, draft), "add", None
+    if is_for_now:
+        draft = replace(draft, expires_at=when + timedelta(hours=settings.memory.session_hours))
+    _write(connection, change._replace(action=action, draft=draft, target=target), level, actor)
+
+
+def _restated(draft: Draft, row: Stored | None, level: Level) -> Stored | None:
+    """The row, if it says all that the draft does, and for as long."""
+    if not row or row.standing != draft.standing or LEVELS.index(row.level) < LEVELS.index(level):
+        return None
+    is_the_same = claims.signature(row.text) == claims.signature(draft.text) and draft.sql in (None, row.sql)
+    stops_filtering = draft.picks_rows is False and row.sql
+    return row if is_the_same and row.expires_at == draft.expires_at and not stops_filtering else None
+
+
+def _in_place_of(paused: Stored, draft: Draft) -> Draft:
+    """A change with an end date is a standing note, so that the memory is still there when the note has lapsed."""
+    note = draft if draft.standing else replace(draft, kind="preference", key=None, sql=None, picks_rows=False)
+    return replace(note, suspends=paused.lineage, shadows=f"#instead of {paused.lineage}")
+
+
+def _write(connection: Connection, change: Change, level: Level, actor: Actor) -> None:
+    turn, action, draft, target, _ = change
+    owner, when = Scope.of(turn).owner(level), turn.created_at
+    # A wider memory is never changed. The draft takes its slot, and so overrides it for this user or session.
+    own = target if target and LEVELS.index(target.level) <= LEVELS.index(level) else None
+    is_doubtful = draft.status == "review"
+    if target and (is_doubtful or not own or target.slot != slot_for(target.key, target.text)):
+        draft = replace(draft, shadows=target.slot, suspends=target.suspends)
+    only_closes = bool(own) and action == "withdraw"
+    last = None if only_closes else versions.latest(connection, owner, draft.slot)
+    replaced = [row for row in dict.fromkeys((own, last)) if row and row.status == "active"]
+    if last and _changed_at(last) > when:
+        return
+    versions.close(connection, versions.waiting(connection, owner, draft.slot), "superseded", when, actor)
+    if is_doubtful:
+        versions.open_version(connection, owner, draft, when, follows=None, actor=actor, turn_id=turn.id)
+        return
+    for row in replaced:
+        ending: Status = "withdrawn" if only_closes else "expired" if row.has_lapsed(when) else "superseded"
+        versions.close(connection, [row.id], ending, when, actor)
+    if only_closes:
+        return
+    follows = next((row for row in replaced if Scope.of(row) == owner), None)
+    if follows:  # what the application said of a memory outlasts its wording
+        importance = max(follows.importance, draft.usual_importance, key=IMPORTANCE.__getitem__)
+        draft = replace(draft, importance=importance, metadata=follows.metadata)
+    follows = follows or versions.continued(last)
+    versions.open_version(connection, owner, draft, when, follows=follows, actor=actor, turn_id=turn.id)
+
+
+def _changed_at(row: Stored) -> datetime:
+    return row.valid_to if row.valid_to and row.status != "expired" else row.valid_from

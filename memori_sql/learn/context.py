@@ -1,0 +1,82 @@
+"""Gathers what the extraction model is shown beside the new turns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from memori_sql.identity import Scope
+from memori_sql.model import OBSERVED, Stored, Turn
+from memori_sql.recall import keys
+from memori_sql.recall.search import Search
+from memori_sql.settings import Settings
+from memori_sql.sql.catalog import Catalog
+from memori_sql.sql.outline import outline
+from memori_sql.store import Connection, catalogs, memories, steps, survey, turns
+from memori_sql.text.cleaning import READ_LIMIT, clip
+
+_EARLIER_TURNS = 2
+_BEST_MATCHES = 6
+_NEWEST = 5
+_MOST_RULES = 40
+_MOST_OTHERS = 30
+_LONGEST_TABLE = 4_000  # characters
+_LONGEST_SCHEMA = 8_000
+
+
+@dataclass(frozen=True)
+class Context:
+    turns: Sequence[Turn]  # the new ones, all of one caller
+    before: Sequence[Turn]
+    known: Sequence[Stored]  # an operation's target counts these from 1
+    earlier_versions: Mapping[int, Stored]  # so that a change can be taken back
+    tables: Sequence[str]
+    catalog: Catalog
+
+
+def gather(connection: Connection, new: Sequence[Turn], settings: Settings) -> Context:
+    caller = Scope.of(new[0])
+    earlier = [it for it in turns.exchanges(connection, caller, new[0].created_at) if it.intent != "program"]
+    before = ([it for it in earlier if Scope.of(it) == caller] or earlier)[-_EARLIER_TURNS:]
+    known = _known(connection, caller, new, before, settings)
+    versions = memories.superseded(connection, caller, known)
+    catalog = catalogs.in_force(connection, caller)
+    tables = _tables(catalog, [*new, *before], known)
+    return Context(new, before, known, {row: its[0] for row, its in versions.items()}, tables, catalog)
+
+
+def _known(
+    connection: Connection, caller: Scope, new: Sequence[Turn], before: Sequence[Turn], settings: Settings
+) -> list[Stored]:
+    """The memories in force that the new turns could change, oldest first."""
+    view = survey.by_shelf(connection, caller)[""]
+    found: list[Stored] = []
+    for turn in (*new, *before):
+        said = clip(turn.question, READ_LIMIT)
+        search = Search(connection, view, said, _BEST_MATCHES)
+        found += [row for row, _ in search.named] + keys.inflected(connection, view, said)
+        found += [hit.row for hit in search.hits(settings)[: _BEST_MATCHES if turn in new else 1]]
+    given = {
+        it.id for turn in (*new, *before) for step in steps.of_turn(connection, turn.id) for it in step.trace or ()
+    }
+    found += memories.offered(connection, view)[:_NEWEST] + memories.by_ids(connection, view, given)
+    rules = memories.standing(connection, view)
+    slots = dict.fromkeys(row.slot for row in (*found, *rules) if row.source != OBSERVED)
+    winners = memories.in_force_at(connection, view, slots)
+    likeliest = [winners[slot] for slot in slots if slot in winners]
+    shown = [row for row in likeliest if row.standing][:_MOST_RULES]
+    shown += [row for row in likeliest if not row.standing][:_MOST_OTHERS]
+    return sorted(shown, key=lambda row: row.id)
+
+
+def _tables(catalog: Catalog, exchanges: Sequence[Turn], known: Sequence[Stored]) -> list[str]:
+    """As many as fit, the likeliest taken first. They come in order of name, so that a small schema reads the same."""
+    likely = catalog.likelihoods(" ".join(clip(turn.question, READ_LIMIT) for turn in exchanges))
+    used = {table for turn in exchanges for table in outline(turn.sql or "").tables}
+    remembered = {table for row in known for table in (*row.named_tables, *catalog.tie(row.text, row.sql).tables)}
+    shown, room = {}, _LONGEST_SCHEMA
+    for name in sorted(catalog.tables, key=lambda it: (it not in used, -likely.get(it, 0), it not in remembered, it)):
+        if catalog.tables[name].columns:
+            declared = clip(catalog.tables[name].declaration, _LONGEST_TABLE)
+            if (room := room - len(declared)) < 0:
+                break
+            shown[name] = declared
+    return [shown[name] for name in sorted(shown)]
