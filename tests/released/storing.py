@@ -1,4 +1,4 @@
-"""Writes the stores that later versions must open. Run `python -m tests.released.storing` for each released revision."""
+"""Writes the stores that later versions must open. Run `python -m tests.released.storing` at each release."""
 
 import os
 import re
