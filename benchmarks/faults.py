@@ -183,7 +183,7 @@ def audit(db: Database, fates: bytes, users: int) -> dict[str, int]:
         "calls that returned": fates.count(COMMITTED) + fates.count(HELD),
         "calls cut off by a kill": fates.count(STARTED),
         "calls that returned while a write was held back": fates.count(HELD),
-        "of those, lost to a kill": lost(HELD),
+        "MUST BE 0: of those, lost to a kill": lost(HELD),
         "turns parked": sum(turn.status == "parked" for turn in turns),
         "held-back turns that a later one had overtaken": sum(
             fates[it] == HELD and it not in versions for it in stored
@@ -213,6 +213,7 @@ def main() -> None:
     server = postgres.Server(postgres.find_binaries(), durable=True) if options.engine == "postgres" else None
     try:
         with tempfile.TemporaryDirectory() as folder:
+            os.environ["MEMORI_DATABASE__SPOOL_FOLDER"] = folder
             results = run(options, server.url if server else f"sqlite:///{Path(folder) / 'memori.db'}", server)
     finally:
         if server:

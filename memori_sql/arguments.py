@@ -9,13 +9,13 @@ from typing import Any, Literal, get_args
 
 from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.identity import FIELDS, Scope
-from memori_sql.learn.edits import Addition
+from memori_sql.learn.edits import Addition, check_example
 from memori_sql.learn.journal import LONGEST_MESSAGE
 from memori_sql.model import Draft, Filter, Importance, Kind, Level, Relation, Report, Status
 from memori_sql.sql.finding import as_query
 from memori_sql.text import failures
 from memori_sql.text.cleaning import one_line, storable
-from memori_sql.text.secrets import redact
+from memori_sql.text.secrets import holds_a_key, redact
 
 LONGEST_MEMORY = 10_000
 LONGEST_KEY = 200
@@ -39,6 +39,15 @@ def wording(name: str, value: object, limit: int = LONGEST_MEMORY) -> str:
     if not one_line(text):
         raise InvalidInputError(f"{name} must not be empty")
     return redact(text)
+
+
+def sql_text(value: object) -> str:
+    """SQL is stored exactly as it is given, or not at all."""
+    wording("sql", value)
+    text = string("sql", value).strip()
+    if holds_a_key(text):
+        raise InvalidInputError("sql holds what looks like an API key or a private key, which is never stored")
+    return text
 
 
 def choice(name: str, value: object, choices: Any) -> str:
@@ -122,7 +131,7 @@ def addition(
         text=wording("text", text),
         kind="" if kind is None else choice("kind", kind, Kind),
         key=None if key is None else one_line(wording("key", key, LONGEST_KEY)),
-        sql=None if sql is None else wording("sql", sql),
+        sql=None if sql is None else sql_text(sql),
         importance=None if importance is None else choice("importance", importance, Importance),
         locked=locked,
         expires_at=expires,
@@ -130,6 +139,8 @@ def addition(
         relations=_relations(relations),
         source="api",
     )
+    if draft.kind == "example" and draft.sql:
+        check_example(draft.sql)
     return Addition(caller, caller.owner(level), draft)
 
 
@@ -180,7 +191,7 @@ def report(ok: object, error: object, sql: object, score: Any) -> Report:
         raise InvalidInputError("an error means that the query failed; pass ok=False, or leave the error out")
     if score is not None and (isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 1):
         raise InvalidInputError("score must be a number from 0 to 1")
-    correction = None if sql is None else as_query(wording("sql", sql))
+    correction = None if sql is None else as_query(sql_text(sql))
     if sql is not None and correction is None:
         raise InvalidInputError("sql must be the right query, a SELECT statement")
     return Report("ok" if ok else "corrected", None, _error(error), correction, score)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memori_sql import identity, telemetry
+from memori_sql import clock, identity, telemetry
 from memori_sql.identity import Scope
 from memori_sql.learn.experience import judging, training
 from memori_sql.llm.routes import configured
@@ -14,6 +14,7 @@ from memori_sql.recall.experience.offering import Moment
 from memori_sql.recall.query import Query
 from memori_sql.results import Check, Policy, Recall, Upkeep
 from memori_sql.runtime import Runtime
+from memori_sql.store import queue
 
 
 def recall(runtime: Runtime, caller: Scope, question: str, reports: Sequence[Report]) -> Recall:
@@ -23,6 +24,7 @@ def recall(runtime: Runtime, caller: Scope, question: str, reports: Sequence[Rep
     with runtime.database.read() as connection:
         recalled = gathering.recall(connection, request, runtime.settings)
     runtime.journal.count_uses(recalled.matched)
+    runtime.omissions.note(recalled.omitted_rules)
     milliseconds = round(1000 * (time.perf_counter() - began), 2)
     runtime.journal.offered(caller, question, reports, recalled.given._replace(milliseconds=milliseconds))
     block = recalled.block
@@ -50,6 +52,13 @@ def train(runtime: Runtime, caller: Scope, source: object, seeds: Sequence[str],
     _catch_up(runtime)
     judging.judge(runtime.database, caller.namespace, runtime.routes, runtime.settings)
     return training.train(runtime.database, caller.namespace, asked=True)
+
+
+def retry(runtime: Runtime, namespace: str, user_id: str | None) -> int:
+    with runtime.database.write() as connection:
+        count = queue.unpark(connection, namespace, user_id, clock.now())
+    runtime.worker.wake()
+    return count
 
 
 def upkeep(runtime: Runtime) -> Upkeep:

@@ -263,21 +263,21 @@ class Memori:
 
     def record(self, question: str, answer: str, **who: Unpack[Who]) -> int:
         """Store a turn that could not be intercepted, to be learned from like any other. Gives the turn's id."""
-        runtime, caller = self._for(who, writes=True)
+        runtime, caller = self._for(who, writes=True, converses=True)
         question, answer = arguments.string("question", question), arguments.string("answer", answer)
         told = reports.read([{"role": "user", "content": question}], question)
         turn = journal.new_turn(arguments.with_user(caller), question, None, runtime.settings)
         return runtime.journal.write_now(journal.answered(turn, answer), told)
 
-    def update(self, id: int, text: str, *, sql: str | None = None, **who: Unpack[Who]) -> Memory:
+    def update(self, id: int, text: str, *, sql: str | None = None, locked: bool = False, **who: Unpack[Who]) -> Memory:
         """Give a memory a new version, which has a new id; the id of any version stands for the memory.
 
         The old SQL fragment goes unless the wording is the same; `sql=""` drops it anyway.
-        Updating a memory that waits for review accepts it.
+        Updating a memory that waits for review accepts it. A locked memory changes only with `locked=True`.
         """
         runtime, caller = self._for(who)
-        text, sql = arguments.wording("text", text), sql if sql in (None, "") else arguments.wording("sql", sql)
-        row = edits.update(runtime.database, caller, arguments.memory_id(id), text, sql)
+        text, sql = arguments.wording("text", text), sql if sql in (None, "") else arguments.sql_text(sql)
+        row = edits.update(runtime.database, caller, arguments.memory_id(id), text, sql, locked=locked is True)
         runtime.wrote([row.id])
         return tables.tied(runtime.database, caller, [row.public()])[0]
 
@@ -288,24 +288,26 @@ class Memori:
             versions = [row.public() for row in edits.history(connection, caller, arguments.memory_id(id))]
         return tables.tied(runtime.database, caller, versions)
 
-    def forget(self, id: int, **who: Unpack[Who]) -> None:
-        """Stop using a memory. `history` and `as_of` still show it."""
+    def forget(self, id: int, *, locked: bool = False, **who: Unpack[Who]) -> None:
+        """Stop using a memory. `history` and `as_of` still show it. A locked one needs `locked=True`."""
         runtime, caller = self._for(who)
-        edits.forget(runtime.database, caller, arguments.memory_id(id))
+        edits.forget(runtime.database, caller, arguments.memory_id(id), locked=locked is True)
 
-    def erase(self, *, memory_id: int | None = None, **who: Unpack[Who]) -> int:
+    def erase(self, *, memory_id: int | None = None, locked: bool = False, **who: Unpack[Who]) -> int:
         """Delete for good, and give the number of memories and turns deleted.
 
         With `user_id` alone: all of that user's text in the namespace, queued and in-flight work included. What they
         shared at namespace level stays. With `memory_id`: every version of it, and the turns that taught them.
+        A locked memory needs `locked=True`.
         """
         runtime, caller = self._for(who)
         if memory_id is not None:
-            erased = edits.erase_memory(runtime.database, caller, arguments.memory_id(memory_id))
+            erased = edits.erase_memory(runtime.database, caller, arguments.memory_id(memory_id), locked=locked is True)
         else:
             arguments.whole_user(who)
             runtime.journal.catch_up()
-            erased = edits.erase_user(runtime.database, caller, by=identity.resolve(runtime.default, {}))
+            erased = edits.erase_user(runtime.database, caller, by=runtime.callers.of({}))
+            runtime.journal.erase(caller)
         runtime.queries.clear()
         return erased
 
@@ -402,6 +404,14 @@ class Memori:
         modes = {library: adapter.mode for library, adapter in adapters.loaded.items()} if _enabled is self else {}
         return health.examine(self._runtime(), modes)
 
+    def retry(self, *, namespace: Id | None = None, user_id: Id | None = None) -> int:
+        """Put the namespace's parked turns, or one user's, back in the queue. Gives how many there were.
+
+        What has changed since a turn stays as it is now.
+        """
+        runtime, caller = self._for({"namespace": namespace, "user_id": user_id}, writes=True)
+        return explicit.retry(runtime, caller.namespace, None if user_id is None else caller.user_id)
+
     def upkeep(self) -> Upkeep:
         """Promote, expire, merge, condense, purge and train now, in each namespace that this instance wrote to."""
         return explicit.upkeep(self._for({}, writes=True)[0])
@@ -427,6 +437,7 @@ class Memori:
     arollback_policy = _awaitable(rollback_policy)
     astats = _awaitable(stats)
     ahealth = _awaitable(health)
+    aretry = _awaitable(retry)
     aupkeep = _awaitable(upkeep)
 
     def _runtime(self) -> Runtime:
@@ -441,11 +452,13 @@ class Memori:
                     self._parts.start()
         return self._runtime()
 
-    def _for(self, who: Mapping[str, object], *, writes: bool = False) -> tuple[Runtime, Scope]:
+    def _for(
+        self, who: Mapping[str, object], *, writes: bool = False, converses: bool = False
+    ) -> tuple[Runtime, Scope]:
         if unknown := who.keys() - set(identity.FIELDS):
             raise InvalidInputError(f"there is no argument {min(unknown)!r}")
         runtime = self._runtime()
-        caller = identity.resolve(runtime.default, who)
+        caller = (runtime.callers.of_a_conversation if converses else runtime.callers.of)(who)
         if writes:
             runtime.serve(caller.namespace)
         return runtime, caller
@@ -459,9 +472,9 @@ def enable(database_connect: str | None = None, **options: Any) -> Memori:
     return Memori(database_connect, **options).enable()
 
 
-def caller_of(memori: Memori, who: Mapping[str, object]) -> Scope:
+def caller_of(memori: Memori, who: Mapping[str, object], *, converses: bool = False) -> Scope:
     """For the fronts, which need to know whose call it is."""
-    return memori._for(who)[1]
+    return memori._for(who, converses=converses)[1]
 
 
 def runtime_of(memori: Memori) -> Runtime:

@@ -27,9 +27,11 @@ def examine(runtime: Runtime, interception: Mapping[str, str]) -> Health:
     seen = dict(found)  # the probe may still be running
     seen["database"] = seen["database"] if error else "ok"
     embedding_error = runtime.meanings.embedder.error if runtime.meanings else None
+    has_lately_parked = seen.pop("has_lately_parked", False)
     return Health(
         **seen,
-        ok=not error and not seen.get("extraction_error") and not embedding_error,
+        ok=not error and not seen.get("extraction_error") and not has_lately_parked and not embedding_error,
+        omitted_rules=runtime.omissions.recent,
         embedding_error=embedding_error,
         database_error=error,
         held=runtime.journal.held,
@@ -45,10 +47,12 @@ def _probe(runtime: Runtime, found: dict[str, Any]) -> None:
     namespaces = runtime.namespaces()
     with runtime.database.read() as connection:
         pending, oldest = queue.depth(connection, namespaces)
+        parked, last_parked = queue.parked(connection, namespaces)
         found.update(
             pending=pending,
             oldest_pending_seconds=(clock.now() - oldest).total_seconds() if oldest else None,
-            parked=queue.parked(connection, namespaces),
+            parked=parked,
+            has_lately_parked=bool(last_parked and clock.days_between(last_parked, clock.now()) < 1),
             extraction_error=queue.last_error(connection, namespaces),
             last_upkeep=upkeep.last_finished(connection, runtime.default.namespace),
             database="unwritable",

@@ -5,32 +5,25 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 
+from memori_sql import ambient
+from memori_sql.ambient import Asked
 from memori_sql.errors import InvalidInputError
 from memori_sql.model import LEVELS, SHELVES, Level, Stored, Turn
 
 Id = str | int | UUID
 FIELDS = ("namespace", "user_id", "agent_id", "session_id")
 LONGEST_ID = 255
+DEFAULT_USER = "default"
 
 _UNNAMED_SESSION = "(unnamed)"  # holds what is taught "just for now" in calls that name no session
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
-@dataclass
-class Asked:
-    """The question given to `scope()`. All the calls inside are steps of one turn."""
-
-    question: str
-    asker: tuple[str, str] | None = None  # the namespace and user of the first call
-
-
-_ambient: ContextVar[tuple[Mapping[str, str], Asked | None]] = ContextVar("memori_scope", default=({}, None))
-_paused = ContextVar("memori_paused", default=False)
+_is_anyone_named = False
 declined: ContextVar[frozenset[int]] = ContextVar("memori_declined", default=frozenset())
 """The ids of memories that the user, when asked, did not want applied to the present question."""
 
@@ -110,15 +103,31 @@ def named(values: Mapping[str, object]) -> dict[str, str]:
 
 def resolve(default: Scope, explicit: Mapping[str, object], request_user: object = None) -> Scope:
     """Each field from `explicit`, else from `scope()`, else (the user) from the request, else from `default`."""
-    chosen = {**_ambient.get()[0], **named(explicit)}
+    chosen = {**ambient.current().names, **named(explicit)}
     if "user_id" not in chosen and request_user not in (None, ""):
         chosen["user_id"] = checked_id("user", request_user)
+    _note(chosen)
     return default._replace(**chosen)
+
+
+def _note(names: Mapping[str, str]) -> None:
+    global _is_anyone_named
+    _is_anyone_named |= names.get("user_id", DEFAULT_USER) != DEFAULT_USER
+
+
+def is_anyone_named() -> bool:
+    """Whether this process has named a user, and so is not evidently one person's."""
+    return _is_anyone_named
+
+
+def forget_naming() -> None:
+    global _is_anyone_named
+    _is_anyone_named = False
 
 
 def asked(caller: Scope) -> tuple[str | None, bool]:
     """The scope's question if it is this caller's, and whether an earlier call has put it."""
-    named_in_scope, asking = _ambient.get()
+    named_in_scope, asking = ambient.current().names, ambient.current().asked
     if asking is None or caller._replace(**named_in_scope)[:2] != caller[:2] or asking.asker not in (None, caller[:2]):
         return None, False
     again, asking.asker = asking.asker is not None, caller[:2]
@@ -126,16 +135,12 @@ def asked(caller: Scope) -> tuple[str | None, bool]:
 
 
 def ambient_question() -> str | None:
-    asking = _ambient.get()[1]
+    asking = ambient.current().asked
     return asking.question if asking else None
 
 
-def names_a_user(explicit: Mapping[str, object], request_user: object) -> bool:
-    return bool(resolve(Scope(""), explicit, request_user).user_id)
-
-
 def is_paused() -> bool:
-    return _paused.get()
+    return ambient.current().is_paused
 
 
 @contextmanager
@@ -149,10 +154,10 @@ def scope(
 ) -> Iterator[None]:
     """Say who the calls inside are for and, if the prompt hides it, what they asked.
 
-    Scopes nest: what is left out comes from the enclosing one. A scope follows asyncio tasks, but not work handed to
-    a thread pool, so enter it inside the thread.
+    Scopes nest: what is left out comes from the enclosing one. A scope follows work into asyncio tasks, threads
+    and thread pools, but not through a queue or into another process.
     """
-    outer, asking = _ambient.get()
+    outer, asking = ambient.current().names, ambient.current().asked
     inner = named({"namespace": namespace, "user_id": user_id, "agent_id": agent_id, "session_id": session_id})
     if any(field in outer and inner.get(field, outer[field]) != outer[field] for field in ("namespace", "user_id")):
         asking = None  # it is someone else's
@@ -160,13 +165,14 @@ def scope(
         if not isinstance(question, str):
             raise InvalidInputError(f"question must be a string, not {type(question).__name__}")
         asking = Asked(question)
-    with _restored(({**outer, **inner}, asking), _paused.get()):
+    _note(inner)
+    with ambient.entered(names={**outer, **inner}, asked=asking):
         yield
 
 
 def exactly(caller: Scope) -> Any:
     """A context manager for this very caller: nothing comes from the enclosing scope."""
-    return _restored(({name: value for name, value in caller._asdict().items() if value}, None), _paused.get())
+    return ambient.entered(names={name: value for name, value in caller._asdict().items() if value}, asked=None)
 
 
 @contextmanager
@@ -178,23 +184,8 @@ def declining(ids: frozenset[int]) -> Iterator[None]:
         declined.reset(token)
 
 
-def carried() -> Any:
-    """The present scope and pause, as a context manager or decorator to put them in force in another thread."""
-    return _restored(_ambient.get(), _paused.get())
-
-
-@contextmanager
-def _restored(ambient: tuple[Mapping[str, str], Asked | None], is_paused: bool) -> Iterator[None]:
-    tokens = _ambient.set(ambient), _paused.set(is_paused)
-    try:
-        yield
-    finally:
-        _ambient.reset(tokens[0])
-        _paused.reset(tokens[1])
-
-
 @contextmanager
 def paused() -> Iterator[None]:
     """Let the LLM calls inside pass as they are: nothing is added to them, and nothing is recorded."""
-    with _restored(_ambient.get(), is_paused=True):
+    with ambient.entered(is_paused=True):
         yield

@@ -48,6 +48,8 @@ def _identity(key: Any, data: Mapping[str, Any]) -> Vouched:
         if field(data.get(place), name)
     }
     end_user = key.end_user_id or user_of(data) or claimed.get("user_id")
+    if not end_user and not key.user_id:
+        return Vouched()  # a key that is nobody's may be a whole application's, so the call passes untouched
     user_id = "/".join(quote(str(part), safe=":@", errors="surrogatepass") for part in (owner, end_user) if part)
     if len(user_id) > LONGEST_ID:
         user_id = f"long:{sha256(user_id.encode()).hexdigest()}"

@@ -113,7 +113,7 @@ class Health:
     """How an instance is doing. What could not be read from the database is None."""
 
     ok: bool
-    """The database takes reads and writes, no turn is waiting out a failed extraction, and any embedder works."""
+    """The database takes reads and writes, no turn waits out a failure or was parked today, and any embedder works."""
     database: str
     """One of "ok", "unwritable" (locked, full or read-only) and "unreachable" (down or hanging)."""
     database_error: str | None
@@ -128,9 +128,11 @@ class Health:
     """Why the embedder's last call failed, if it did."""
     last_upkeep: datetime | None = None
     held: int
-    """Writes that this process holds until the database takes them."""
+    """Writes that wait for the database, in this process or in the spool."""
     dropped: int
-    """Writes that this process dropped because it held too many, or the database rejected them."""
+    """Writes that this process dropped: neither the spool nor its memory had room, or the database rejected them."""
+    omitted_rules: tuple[int, ...] = ()
+    """The ids of the rules that bore on a question in the last hour, in this process, and did not fit its block."""
     interception: Mapping[str, str] = field(hash=False)
     """For each client library that is hooked, "full" or "reduced". Empty unless the instance is enabled."""
     conscious_ingest: bool
@@ -175,7 +177,9 @@ class Check:
     sql: str
     verdicts: tuple[Verdict, ...]
     repaired_sql: str | None = None
-    """The query with the missing filters added, if there are some that can safely be."""
+    """The query with missing filters added and superseded fragments replaced, as far as that is safe."""
+    remaining: tuple[Verdict, ...] = ()
+    """The violations that `repaired_sql` still has; without a repair, all of them."""
 
     @property
     def violations(self) -> tuple[Verdict, ...]:

@@ -11,13 +11,15 @@ from concurrent.futures import wait
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from memori_sql import identity
+from memori_sql.callers import Callers
 from memori_sql.errors import guard, log
-from memori_sql.identity import Scope
 from memori_sql.learn.journal import Journal
 from memori_sql.learn.observer import Observer
 from memori_sql.learn.worker import Worker
 from memori_sql.llm.routes import Route, Routes
 from memori_sql.provider import ProviderConfig
+from memori_sql.recall.omissions import Omissions
 from memori_sql.recall.query import Queries, Query
 from memori_sql.settings import Settings
 from memori_sql.store.database import Database
@@ -39,7 +41,9 @@ class Runtime:
         self.pid = os.getpid()
         self.settings = settings
         self.database = database
-        self.default = Scope(settings.memory.namespace, settings.user_id or "")
+        self.callers = Callers(settings)
+        self.default = self.callers.default
+        self.omissions = Omissions(settings)
         # Only these are tended here: another namespace may be another application's, with its own model.
         self._namespaces = frozenset([self.default.namespace])
         self.routes = Routes(settings, provider)
@@ -62,7 +66,6 @@ class Runtime:
         self.schedule = Schedule(Tools(database, settings, self.routes, self.meanings), self.namespaces)
         self._lock = threading.Lock()
         self._started = False
-        self._namings: set[bool] = set()
         self._backoff = Backoff(_LONGEST_REST)
         _running.add(self)
 
@@ -124,17 +127,6 @@ class Runtime:
         if is_new or not self._started:
             self.schedule.look(sparingly=not is_new)
 
-    def note_naming(self, *, named: bool) -> None:
-        if named not in self._namings:
-            self._namings.add(named)
-            if len(self._namings) == 2:
-                fate = f"share the memory of user {self.default.user_id!r}" if self.default.user_id else "get no memory"
-                log.warning(
-                    "some calls name a user and some do not; those that do not %s. "
-                    "A thread pool drops scope(): enter it inside the thread, or pass metadata={'user_id': ...}",
-                    fate,
-                )
-
     @property
     def is_resting(self) -> bool:
         """Whether recall is skipped, so that not every call waits out the deadline on a database that is away."""
@@ -154,8 +146,9 @@ class Runtime:
         return all(part.flush(deadline - time.monotonic()) for part in parts if part)
 
     def settle(self) -> None:
-        """Give the work under way a moment to finish. What is left is in the database, for the next process."""
+        """Give the work under way a moment to finish. What is left is stored, for the next process."""
         self.journal.catch_up()
+        self.journal.spill()
         deadline = time.monotonic() + self.settings.learning.exit_seconds
         self.worker.settle(deadline - time.monotonic())
         self.observer.settle(deadline - time.monotonic())
@@ -165,6 +158,8 @@ class Runtime:
 
     def close(self) -> None:
         _running.discard(self)
+        if not _running:
+            identity.forget_naming()
         self.settle()
         threads = (self.schedule, self.worker, self.observer, self.indexer, self.journal)
         for part in (*threads, self.queries, self.readers, self.probes, self.database):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
@@ -10,7 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from memori_sql.errors import InvalidInputError, log
-from memori_sql.identity import checked_id
+from memori_sql.identity import DEFAULT_USER, checked_id
 
 Positive = Annotated[float, Field(gt=0, le=1e5)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -32,7 +33,9 @@ class DatabaseSettings(_Group):
     pool_size: Annotated[int, Field(ge=1, le=100)] = 8
     """The most connections that one process opens."""
     held_turns: Count = 1000
-    """How many writes a process holds back while the database is away. Past that, new ones are dropped."""
+    """How many of the writes that wait in the spool a process also keeps in memory, in case the disk fails too."""
+    spool_folder: Path | None = None
+    """Where turns wait while the database is away. By default `memori_sql` in `$XDG_STATE_HOME` or `~/.local/state`."""
 
 
 class MemorySettings(_Group):
@@ -152,14 +155,14 @@ class Settings(BaseSettings):
         use_attribute_docstrings=True,
     )
 
-    user_id: str | None = "default"
-    """The user of calls that name none. With `None`, such calls pass through untouched."""
+    user_id: str | None = DEFAULT_USER
+    """The user of calls that name none; with `None` they pass untouched. Unless you set it, it serves only scripts."""
     conscious_ingest: bool = True
     """Add standing rules and short-term memory to every call."""
     auto_ingest: bool = True
     """Search long-term memory for each question."""
     token_budget: Annotated[int, Field(ge=1, le=1_000_000)] = 250
-    """The most tokens that the block may take."""
+    """The most tokens that the block may take. Unless you set it, it stretches for rules, up to 2,000."""
     extractor: Literal["llm", "rules", "off"] = "llm"
     """What learns from a turn: `llm`, `rules` (no model) or `off`."""
     model: Annotated[str, Field(min_length=1)] | None = None
@@ -185,6 +188,10 @@ class Settings(BaseSettings):
             raise InvalidInputError("; ".join(_explain(problem) for problem in error.errors())) from None
         except SettingsError as error:
             raise InvalidInputError(f"{error}; a group is set one name at a time: MEMORI_GROUP__NAME") from None
+
+    @property
+    def budget_stretches(self) -> bool:
+        return "token_budget" not in self.model_fields_set
 
     @field_validator("user_id", mode="before")
     @classmethod

@@ -18,7 +18,7 @@ from hypothesis import HealthCheck, settings
 from sqlalchemy import inspect, make_url
 
 import memori_sql
-from memori_sql import clock
+from memori_sql import clock, identity
 from memori_sql.store import schema
 from memori_sql.store.tables import VERSION_TABLE
 from tests.support import postgres
@@ -59,6 +59,8 @@ def sealed(request, monkeypatch, tmp_path):
             monkeypatch.delenv(name)
         monkeypatch.setattr(socket.socket, "connect", _loopback_only(socket.socket.connect))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    identity.forget_naming()
     monkeypatch.setattr(clock, "offset", timedelta())
     bugs = []
     handler = logging.Handler()
@@ -147,10 +149,14 @@ def db(request):
 
 @pytest.fixture
 def opened():
-    """Makes instances that are closed after the test. They wait patiently, and run upkeep only when told."""
+    """Makes instances that are closed after the test. They wait patiently, and run upkeep only when told.
+
+    Their user is "default" even beside others, unless `user_id=...` leaves that argument out.
+    """
     made = []
 
-    def make(url, *, extractor="rules", settings=None, **options):
+    def make(url, *, extractor="rules", settings=None, user_id="default", **options):
+        options |= {} if user_id is ... else {"user_id": user_id}
         base = {
             "database": {"deadline_seconds": 30},
             "learning": {"retry_seconds": 0.01, "exit_seconds": 0.2},

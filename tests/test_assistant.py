@@ -253,3 +253,55 @@ def test_the_commands_say_what_is_missing(tmp_path):
         failed = CliRunner().invoke(app, ["ask", "Total?", "--source", "sqlite:///typo.db", *arguments])
         assert (failed.exit_code, cause in failed.stderr) == (1, True)
     assert list(tmp_path.iterdir()) == []
+
+
+@only_sqlite
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"UPDATE loans SET amount = 0; {GOOD}",
+        f"```sql\nUPDATE loans SET amount = 0;\n{GOOD};\n```",
+        f"```sql\nupdate loans set amount = 0\n```\nThen:\n```sql\n{GOOD}\n```",
+        f"INSERT INTO totals {GOOD}",
+        f"Sure:\ninsert into totals\n\n{GOOD}",
+        "delete from loans",
+        "DELETE FROM loans WHERE id IN (SELECT id FROM loans)",
+        '{"sql": "DELETE FROM loans WHERE id IN (SELECT id FROM loans)"}',
+        f"{GOOD}; drop table loans",
+        f"{GOOD}; {GOOD}",
+    ],
+)
+def test_a_reply_that_is_not_one_query_is_refused_whole(asking, reply):
+    answer = asking("Go", reply, max_attempts=1)
+    assert (answer.rows, "only a SELECT" in answer.error or "exactly one" in answer.error) == ((), True)
+
+
+@only_sqlite
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"<reasoning>\n```sql\nSELECT 1 FROM loans\n```\n</reasoning>\n{GOOD}",
+        f"SELECT 1 FROM loans might do. Or DELETE it.\n</think>\n{GOOD}",
+        f"First try:\nSELECT 1 FROM loans\n\nBetter:\n{GOOD}\n\nThis will update as loans arrive.",
+    ],
+)
+def test_the_final_query_is_run_and_no_draft(asking, reply):
+    assert asking("Total lent?", reply).sql == GOOD
+
+
+@only_sqlite
+def test_a_model_that_hangs_or_says_nothing_is_reported(asking, provider):
+    assert "answered nothing" in asking("Total?", lambda _: " ").error
+    provider.gate.clear()
+    with pytest.raises(MemoriError, match=r"no answer within 0\.3 s|imeout|timed out"):
+        asking("Total?", lambda _: provider.gate.wait(60) and GOOD, model_timeout=0.3)
+
+
+@only_sqlite
+def test_a_query_that_merely_ran_is_not_called_verified_nor_kept_against_a_definition(asking, memory):
+    memory.add("big means an amount over 15")
+    asking("How many big loans?", "SELECT count(*) FROM loans WHERE amount > 30")
+    asking("Total lent?", GOOD)
+    assert memory.flush()
+    assert [it.sql for it in memory.search(kind="example")] == [GOOD]
+    assert "nobody has verified it: Total lent?" in memory.recall("Total lent?").text

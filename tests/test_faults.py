@@ -13,8 +13,8 @@ from sqlalchemy import make_url
 
 from memori_sql import MemoriError
 from tests.support import postgres
-from tests.support.database import Database, eventually, texts
-from tests.support.provider import ANSWER, Failure, extraction, operation
+from tests.support.database import Database, eventually
+from tests.support.provider import ANSWER, extraction, operation
 from tests.support.relay import Relay
 
 SCHEMA_SQL = Path(__file__).parents[1] / "schema.sql"
@@ -112,8 +112,9 @@ def test_calls_go_through_a_fault_and_what_was_held_is_written_after(
     memori.close()
 
 
-def test_what_is_held_is_bounded_and_drops_are_counted(opened, postgres_db, relay, chat, caplog):
-    memori = opened(relay.url, settings={"database": {"held_turns": 3}}).enable()
+def test_without_a_spool_what_is_held_is_bounded(opened, postgres_db, relay, chat, caplog, tmp_path):
+    (tmp_path / "file").touch()
+    memori = opened(relay.url, settings={"database": {"held_turns": 3, "spool_folder": tmp_path / "file"}}).enable()
     with down(postgres_db, relay):
         for number in range(5):
             chat(f"total {number}?")
@@ -163,22 +164,6 @@ def test_no_connection_is_held_while_idle_or_during_a_model_call(opened, postgre
     assert memori.flush()
     eventually(none_is_held)
     assert (len(provider.calls), len(provider.extractions), len(memori.search())) == (1, 1, 1)
-
-
-@pytest.mark.parametrize("status", [401, 429, 503])
-def test_turns_wait_out_a_model_that_is_away(make, provider, chat, db, status):
-    memori = make(extractor="llm").enable()
-    provider.default_extract = Failure(status)
-    chat("The ledger is rebuilt nightly")
-    eventually(lambda: db.turns()[0].outages > 4)
-    health = memori.health()
-    assert (health.ok, health.database, health.pending, health.parked) == (False, "ok", 1, 0)
-    assert health.oldest_pending_seconds > 0
-    assert "scripted failure" in health.extraction_error
-    assert "The ledger is rebuilt nightly" in chat("total?").block
-    provider.default_extract = extraction(operation("The ledger is rebuilt nightly"))
-    assert memori.flush()
-    assert (texts(memori.search()), memori.health().ok) == (["The ledger is rebuilt nightly"], True)
 
 
 def test_health_shows_parked_turns_upkeep_and_modes(make, provider, chat):

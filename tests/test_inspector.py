@@ -120,7 +120,7 @@ def test_a_person_looks_at_the_memory_and_corrects_it(serve, page, opened, sqlit
 
     page.get_by_role("link", name="Turns").click()
     page.get_by_text("Total of rejected loans").click()
-    expect(drawer.locator("pre").first).to_contain_text("Required, whatever the question says: Only approved loans")
+    expect(drawer.locator("pre").first).to_contain_text("Required, whatever else is said: Only approved loans")
     expect(drawer).to_contain_text("violatedit lacks the filter")
     page.keyboard.press("Escape")
 

@@ -31,7 +31,7 @@ def test_stats_count_what_happened_in_this_namespace_and_these_days(make, provid
     it = memori.stats()
     assert (it.memories, it.kinds, it.importance) == (2, {"fact": 1, "preference": 1}, {"medium": 1, "high": 1})
     assert (it.turns, it.users, it.recalls, it.hit_rate, it.checked, it.violations) == (2, 1, 2, 0.5, 2, 1)
-    assert (it.extraction_success, it.extraction_tokens, it.duplicates_avoided) == (0.5, 4, 1)
+    assert (it.extraction_success, it.extraction_tokens, it.duplicates_avoided) == (2 / 3, 6, 1)
     assert "approved" in block
     assert it.tokens_injected == memori.recall("How many loans?").tokens
     assert 0 < it.recall_p50_ms <= it.recall_p99_ms

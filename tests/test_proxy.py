@@ -28,10 +28,11 @@ def test_an_end_user_is_nested_under_the_key_that_sent_them(sqlite_db, provider,
         ("bank", {"user": "bo", "text": "total?"}),
         ("shop", {"user": "ann", "text": "total?"}),
         ("shop", {"metadata": claimed | {"memori_identity": claimed}, "text": "total?"}),
+        (None, {"user": "cy", "text": "total?"}),
         (None, {"text": "total?"}),
     ]
     processes.run(PROXY, provider.route["api_base"], json.dumps(requests))
-    assert ["approved" in request.block for request in provider.calls] == [False, True, False, False, False, False]
+    assert ["approved" in request.block for request in provider.calls] == [False, True] + [False] * 5
     turns = sqlite_db.turns()
     assert [turn.user_id for turn in turns[1:5]] == [
         "user:bank/ann",
@@ -39,5 +40,5 @@ def test_an_end_user_is_nested_under_the_key_that_sent_them(sqlite_db, provider,
         "user:shop/ann",
         "user:shop/user:bank%2Fann",
     ]
-    assert turns[5].user_id.startswith("key:")
+    assert [turn.user_id[:4] for turn in turns[5:]] == ["key:"]
     assert {turn.namespace for turn in turns} == {"default"}

@@ -1,6 +1,5 @@
 """From a question to rows: ask the model, check its SQL, run that, and try again on an error or a violation."""
 
-import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -17,14 +16,12 @@ from memori_sql.llm.routes import Route
 from memori_sql.model import STANDING_KINDS, Memory
 from memori_sql.results import Check, Schema
 from memori_sql.sql import sources
-from memori_sql.sql.finding import find_sql
+from memori_sql.sql.finding import final_statement
+from memori_sql.text.cleaning import without_reasoning
 
 _SCHEMA_SECONDS = 60.0
-_LONGEST_STATEMENT = 5_000
+_EMPTY = "the model answered nothing; ask again, or try another model"
 _MOST_USERS = 200  # whose schemas are kept
-_STATEMENT = re.compile(
-    r"(?s)\s*(?:```\w*\s*)?((?:SELECT|FROM|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|TRUNCATE) .*?)[\s;`]*"
-)
 
 # A user has one catalog, so an assistant must know when another has synced a different database into it.
 _synced: WeakKeyDictionary[Memori, dict[Scope, tuple[Schema, float, object]]] = WeakKeyDictionary()
@@ -43,7 +40,7 @@ class Answer:
     error: str | None = None
     check: Check | None = None
     repaired: bool = False
-    """`sql` is the model's with missing filters added."""
+    """`sql` is the model's with missing filters added, or superseded ones replaced."""
     attempts: int = 1
 
     @property
@@ -70,11 +67,18 @@ class Assistant:
         max_rows: int = 1000,
         timeout: float = 30,
         max_attempts: int = 3,
+        model_timeout: float = 120,
     ) -> None:
         if not isinstance(memori, Memori):
             raise InvalidInputError(f"memori must be a Memori, not {type(memori).__name__}")
-        for name, value in (("max_rows", max_rows), ("timeout", timeout), ("max_attempts", max_attempts)):
-            arguments.number(name, value, whole=name != "timeout")
+        limits = {
+            "max_rows": max_rows,
+            "timeout": timeout,
+            "max_attempts": max_attempts,
+            "model_timeout": model_timeout,
+        }
+        for name, value in limits.items():
+            arguments.number(name, value, whole=name.startswith("max"))
             if not 0 < value <= 10**6:
                 raise InvalidInputError(f"{name} must be more than 0, and at most a million")
         self._route = Route(arguments.wording("model", model, arguments.LONGEST_KEY), dict(model_options or {}))
@@ -82,6 +86,7 @@ class Assistant:
         self._source_of: Callable[[str], object] = database if callable(database) else lambda _: engine
         self._confirm = confirm
         self._max_rows, self._timeout, self._max_attempts = max_rows, timeout, max_attempts
+        self._model_timeout = model_timeout
         self._schemas = _synced.setdefault(memori, {})
         self._memori = memori.enable()
 
@@ -90,7 +95,7 @@ class Assistant:
         question = arguments.string("question", question)
         if not question.strip():
             raise InvalidInputError("question must not be empty")
-        caller = arguments.with_user(caller_of(self._memori, who))
+        caller = arguments.with_user(caller_of(self._memori, who, converses=True))
         engine = sources.engine_for(self._source_of(caller.user_id))
         with identity.scope(**{name: value for name, value in caller._asdict().items() if value}, question=question):
             schema = self._schema(caller, engine)
@@ -125,15 +130,15 @@ class Assistant:
         ]
         answer = Answer(text="")
         for attempt in range(1, self._max_attempts + 1):
-            reply = calls.chat(self._route, messages)
-            statement = _STATEMENT.fullmatch(reply[:_LONGEST_STATEMENT])  # which may be no query, and is then refused
+            reply = calls.chat(self._route, messages, self._model_timeout)
             if answer.sql and (excepted := _liftable(answer)) and prompt.sets_aside(reply):
                 with identity.declining(identity.declined.get() | excepted):
                     answer = self._try(Answer(text=answer.text, attempts=attempt), answer.sql, schema, engine)
-            elif sql := find_sql(reply) or (statement[1] if statement else None):
+            elif sql := final_statement(reply):
                 answer = self._try(Answer(text=reply, attempts=attempt), sql, schema, engine)
             else:
-                return replace(answer, text=reply, attempts=attempt)
+                said = without_reasoning(reply).strip()
+                return replace(answer, text=said, attempts=attempt, error=answer.error or (None if said else _EMPTY))
             if not answer.error:
                 break
             retry = (prompt.RETRY_OR_KEEP if _liftable(answer) else prompt.RETRY).format(problem=answer.error)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from memori_sql.results import Schema, Verdict
 from memori_sql.sql.catalog import Catalog, Table
-from memori_sql.text.cleaning import one_line
+from memori_sql.text.cleaning import one_line, without_reasoning
 
 INSTRUCTIONS = """You write {dialect} queries for this database.
 
@@ -36,7 +36,7 @@ def violated(verdicts: Iterable[Verdict]) -> str:
 
 def sets_aside(reply: str) -> bool:
     """Whether it is the answer that `RETRY_OR_KEEP` offers."""
-    return re.findall(r"\w+", reply.rpartition("</think>")[2].upper()) == ["KEEP"]
+    return re.findall(r"\w+", without_reasoning(reply).upper()) == ["KEEP"]
 
 
 def _declaration(schema: Schema, table: str) -> str:

@@ -33,7 +33,14 @@ for panel, commands in {
         memories.explain,
     ),
     "Moving data": (moving.import_, moving.export, moving.copy),
-    "Looking after it": (operating.stats, operating.doctor, operating.upkeep, training.train, operating.schema),
+    "Looking after it": (
+        operating.stats,
+        operating.doctor,
+        operating.retry,
+        operating.upkeep,
+        training.train,
+        operating.schema,
+    ),
     "Using it": (talking.ask, talking.chat, serving.ui, serving.mcp, serving.worker),
 }.items():
     for command in commands:

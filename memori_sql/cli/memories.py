@@ -15,6 +15,7 @@ Id = Annotated[int, typer.Argument(help="The id of any version of the memory.", 
 OfKind = Annotated[Kind | None, typer.Option(help="Only this kind.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="The most memories to show.")]
 Sql = Annotated[str | None, typer.Option(help="Its SQL fragment, or an example's query.")]
+Locked = Annotated[bool, typer.Option("--locked", help="Even if the memory is locked.")]
 
 
 def list_(
@@ -103,6 +104,7 @@ def edit(
     namespace: Namespace = None,
     user: OnlyUser = None,
     sql: Sql = None,
+    locked: Locked = False,
     json: Json = False,
 ) -> None:
     """Give a memory a new wording. The old one stays in its history.
@@ -110,7 +112,7 @@ def edit(
     memori-sql edit 12 "High-risk means a credit score below 750" --sql "credit_score < 750"
     """
     with overseeing(database, namespace, user) as view:
-        memory = view.memori.update(id, text, sql=sql, **view.owner(id))
+        memory = view.memori.update(id, text, sql=sql, locked=locked, **view.owner(id))
     showing.result(memory, f"Stored as {memory.kind} {memory.id}{'' if memory.sql else ', with no SQL'}.", json=json)
 
 
@@ -130,6 +132,7 @@ def forget(
     database: Database = None,
     namespace: Namespace = None,
     user: OnlyUser = None,
+    locked: Locked = False,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
@@ -140,7 +143,7 @@ def forget(
     with overseeing(database, namespace, user) as view:
         who = view.owner(id)
         showing.confirm(f"Forget “{view.memori.history(id, **who)[-1].text[:200]}”?", yes=yes)
-        view.memori.forget(id, **who)
+        view.memori.forget(id, locked=locked, **who)
         showing.result(view.memori.history(id, **who)[-1], "Forgotten.", json=json)
 
 
@@ -151,6 +154,7 @@ def erase(
     ] = None,
     database: Database = None,
     namespace: Namespace = None,
+    locked: Locked = False,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
@@ -165,7 +169,7 @@ def erase(
         what = f"all of user {user!r}" if memory is None else f"“{view.memori.history(memory, **who)[-1].text[:200]}”"
         showing.confirm(f"Erase {what} from namespace {view.namespace!r}? This cannot be undone.", yes=yes)
         with showing.progress("Erasing"):
-            erased = view.memori.erase(memory_id=memory, **who)
+            erased = view.memori.erase(memory_id=memory, locked=locked, **who)
     showing.result({"erased": erased}, f"Erased {erased:,} memories and turns.", json=json)
 
 

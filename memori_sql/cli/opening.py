@@ -71,8 +71,10 @@ def url_of(database: str | None, need: Need) -> str:
 def opened(database: str | None, namespace: str | None, need: Need = "existing", **options: Any) -> Iterator[Memori]:
     """By default it starts no background work, which would call a model."""
     named = {} if namespace is None else {"namespace": namespace}
-    with reporting(), Memori(url_of(database, need), **{"settings": QUIET, **named, **options}) as memori:
-        yield memori
+    with reporting():
+        usual = {"settings": QUIET, "user_id": load(None, {}).user_id}  # a command is one person's, even if it serves
+        with Memori(url_of(database, need), **{**usual, **named, **options}) as memori:
+            yield memori
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The commands that look after a store: `stats`, `doctor`, `upkeep` and `schema`."""
+"""The commands that look after a store: `stats`, `doctor`, `retry`, `upkeep` and `schema`."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal, NamedTuple
@@ -108,7 +108,11 @@ def _examined(memori: Memori) -> Iterator[Finding]:
         yield Finding("queue", "warning", f"turns have waited {waited / 60:,.0f} minutes; is a worker running?")
     else:
         yield Finding("queue", "ok", f"{health.pending:,} turns wait")
-    yield Finding("parked turns", "warning" if health.parked else "ok", f"{health.parked:,} were given up on")
+    yield Finding(
+        "parked turns",
+        "warning" if health.parked else "ok",
+        f"{health.parked:,}; `memori-sql retry` runs them again" if health.parked else "none",
+    )
     last, hours = health.last_upkeep, runtime.settings.upkeep.interval_hours
     is_recent = last and clock.days_between(last, clock.now()) * 24 < 2 * hours
     yield Finding(
@@ -118,6 +122,17 @@ def _examined(memori: Memori) -> Iterator[Finding]:
     yield Finding(
         "model", "ok", route.model if route else "none is named here, so that of each intercepted call is used"
     )
+
+
+def retry(database: Database = None, namespace: Namespace = None, user: OnlyUser = None, json: Json = False) -> None:
+    """Put parked turns back in the queue, for the application or a worker to learn from.
+
+    memori-sql retry --user sandra
+    """
+    with opened(database, namespace) as memori:
+        count = memori.retry(user_id=user)
+    message = f"{count:,} turns wait again. To learn from them now: memori-sql worker --once --model MODEL"
+    showing.result({"retried": count}, message if count else "No turn is parked.", json=json)
 
 
 def upkeep(

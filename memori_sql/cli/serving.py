@@ -16,6 +16,8 @@ from memori_sql.cli.options import Create, Database, Model, Namespace, User
 from memori_sql.errors import MemoriError
 from memori_sql.tools import Tools
 
+_PATIENCE_SECONDS = 300
+
 
 def worker(
     database: Database = None,
@@ -40,9 +42,13 @@ def worker(
         if memori.enable().health().extractor == "off":
             raise MemoriError("MEMORI_EXTRACTOR is off, so a worker has nothing to do")
         typer.echo(f"Working on {memori!r}", err=True)
+        failing = 0
         while not stop.wait(0 if once else 1):
             if once and memori.flush(timeout=1):
                 break
+            error = memori.health().extraction_error if once else None
+            if (failing := failing + 1 if error else 0) > _PATIENCE_SECONDS:
+                raise MemoriError(f"the turns still wait, because extraction fails: {error}")
 
 
 def ui(

@@ -62,8 +62,7 @@ class Exchange:
     @classmethod
     def begin(cls, runtime: Runtime, call: Call) -> "Exchange | None":
         """None if the call is not ours to touch."""
-        caller = identity.resolve(runtime.default, call.names, call.user)
-        runtime.note_naming(named=identity.names_a_user(call.names, call.user))
+        caller = runtime.callers.of_a_conversation(call.names, call.user)
         asked, again = identity.asked(caller)
         pattern = runtime.settings.recall.question_pattern
         conversation = requests.read(call.api, call.body, asked, pattern)
@@ -109,11 +108,18 @@ class Exchange:
     def commit(self) -> None:
         """`record`, and wait until it is written or the deadline passes."""
         with guard("recording the turn"):
-            _wait(self.record())
+            _wait(writing := self.record())
+            self._secure(writing)
 
     async def acommit(self) -> None:
         with guard("recording the turn"):
-            await _await(self.record())
+            await _await(writing := self.record())
+            self._secure(writing)
+
+    def _secure(self, writing: Wait | None) -> None:
+        """No call returns before its turn is in the database or in the spool."""
+        if writing and not writing[0].done():
+            self._runtime.journal.spill()
 
     @property
     def _gets_no_block(self) -> bool:
@@ -172,6 +178,7 @@ class Exchange:
             request = gathering.Request(caller, query, said, runtime.journal.unwritten(caller), self._declined, moment)
             recalled = gathering.recall(connection, request, runtime.settings)
         runtime.recovered()
+        runtime.omissions.note(recalled.omitted_rules)
         self._shown = [row for row in recalled.shown if row.sql and not row.standing]
         if not self._entry.is_step:
             runtime.journal.count_uses(recalled.matched)

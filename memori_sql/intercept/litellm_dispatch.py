@@ -5,14 +5,11 @@ been asked, which would serve one user's answer to another. Every public entry p
 `PublicDispatch`, however it was imported, so that is where a call is taken.
 """
 
-import sys
 from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import wrapt
 
-from memori_sql import identity
 from memori_sql.intercept import exchange, requests, streams, switch
 from memori_sql.intercept.exchange import Exchange
 from memori_sql.intercept.litellm_calls import describe
@@ -30,7 +27,6 @@ Arguments = tuple[Any, ...]
 
 def hook() -> bool:
     """False if this litellm has no dispatch point."""
-    _carry_scope_into_threads()
     try:
         from litellm.rust_bridge.dispatch import PublicDispatch
 
@@ -69,27 +65,3 @@ def _take(
         return run((*(body[name] for name in names), *positional[len(names) :]), rest, **options)
 
     return switch.begin(lambda: describe(api, arguments)), arguments, send
-
-
-def _carry_scope_into_threads() -> None:
-    """`batch_completion`, and fallbacks under a running event loop, move the call to a thread and lose its user."""
-    for name, module in list(sys.modules.items()):
-        if name == "litellm.batch_completion.main":
-            vars(module)["ThreadPoolExecutor"] = _ScopedPool
-        if name.startswith("litellm.") and "run_async_function" in vars(module):
-            wrapt.wrap_function_wrapper(module, "run_async_function", _run_scoped)
-
-
-class _ScopedPool(ThreadPoolExecutor):
-    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        return super().submit(identity.carried()(fn), *args, **kwargs)
-
-
-def _run_scoped(run: Callable[..., Any], _: object, args: Arguments, kwargs: dict[str, Any]) -> Any:
-    carried = identity.carried()
-
-    async def scoped(*inner: Any, **keywords: Any) -> Any:
-        with carried:
-            return await args[0](*inner, **keywords)
-
-    return run(scoped, *args[1:], **kwargs) if args else run(**kwargs)

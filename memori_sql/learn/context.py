@@ -14,6 +14,7 @@ from memori_sql.store import Connection, catalogs, memories, steps, survey, turn
 from memori_sql.text.cleaning import READ_LIMIT, clip
 
 _EARLIER_TURNS = 2
+_LATER_TURNS = 40
 _BEST_MATCHES = 6
 _NEWEST = 5
 _MOST_RULES = 40
@@ -26,6 +27,8 @@ _LONGEST_SCHEMA = 8_000
 class Context:
     turns: Sequence[Turn]  # the new ones, all of one caller
     before: Sequence[Turn]
+    later: Sequence[Turn]  # learned from already, if the new ones were parked or stored late
+    is_overruled: bool  # something that the new ones taught on an earlier run has been ended since
     known: Sequence[Stored]  # an operation's target counts these from 1
     earlier_versions: Mapping[int, Stored]  # so that a change can be taken back
     tables: Sequence[str]
@@ -40,7 +43,12 @@ def gather(connection: Connection, new: Sequence[Turn], settings: Settings) -> C
     versions = memories.superseded(connection, caller, known)
     catalog = catalogs.in_force(connection, caller)
     tables = _tables(catalog, [*new, *before], known)
-    return Context(new, before, known, {row: its[0] for row, its in versions.items()}, tables, catalog)
+    later = turns.read_since(connection, caller, new[-1].created_at, _LATER_TURNS)
+    closed = memories.closed_since(connection, caller, new[-1].created_at)
+    is_overruled = any(row.turn_id == turn.id for row in closed for turn in new)
+    return Context(
+        new, before, later, is_overruled, known, {row: its[0] for row, its in versions.items()}, tables, catalog
+    )
 
 
 def _known(

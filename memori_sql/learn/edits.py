@@ -9,10 +9,13 @@ from memori_sql import clock
 from memori_sql.errors import InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.model import DEFINITION_KINDS, Draft, Entity, Relation, Status, Stored, slot_for
+from memori_sql.sql.finding import as_query
+from memori_sql.sql.outline import values
 from memori_sql.store import Connection, erasure, graph, memories, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.text import claims, phrases, words
+from memori_sql.text.regions import with_region_codes
 
 _BATCH = 200  # memories in one transaction of a bulk add
 
@@ -69,9 +72,13 @@ def _add_batch(database: Database, batch: Sequence[Addition]) -> list[int]:
         return ids + [put(connection, *addition, follows=None).id for addition in later]
 
 
-def update(database: Database, caller: Scope, memory_id: int, text: str, sql: str | None) -> Stored:
+def update(database: Database, caller: Scope, memory_id: int, text: str, sql: str | None, *, locked: bool) -> Stored:
     with database.write(caller, caller.owner("namespace")) as connection:
-        old = _current(connection, caller, memory_id)
+        old = _unless_locked(_current(connection, caller, memory_id), locked=locked)
+        if sql and old.shelf == "example":
+            check_example(sql)
+        elif sql and sql == old.sql and not old.shelf and _contradicts(old.text, text, sql):
+            raise InvalidInputError("the new text no longer says what the SQL does; change the SQL too, or clear it")
         is_the_same = claims.signature(text) == claims.signature(old.text)
         # A fragment says what the old text said. The query of an example or a fix stands by itself.
         kept_sql = old.sql if old.shelf or is_the_same else None
@@ -93,7 +100,31 @@ def update(database: Database, caller: Scope, memory_id: int, text: str, sql: st
             shadows=old.slot if old.slot != slot_for(old.key, old.text) and not old.shelf else None,
         )
         _close(connection, caller, old, "superseded")
-        return put(connection, caller, Scope.of(old), completed(draft), follows=old)
+        new = put(connection, caller, Scope.of(old), completed(draft), follows=old)
+        if not old.user_id and new.slot != old.slot:
+            versions.move_overrides(connection, old, new.slot)
+        return new
+
+
+def _unless_locked(row: Stored, *, locked: bool) -> Stored:
+    if row.locked and not locked:
+        raise InvalidInputError(f"memory {row.id} is locked; to change it all the same, pass locked=True (or --locked)")
+    return row
+
+
+def _contradicts(old: str, new: str, sql: str) -> bool:
+    """Whether the new text drops a value that the old one shared with the fragment, or turns a comparison round."""
+    before, after = (set(words.terms(with_region_codes(it))) for it in (old, new))
+    is_negated = claims.is_negative(old) != claims.is_negative(new) and claims.subject(old) == claims.subject(new)
+    is_turned = claims.directions(old) and claims.directions(new) - claims.directions(old)
+    return bool(is_negated or is_turned or (before - after) & set(words.terms(values(sql))))
+
+
+def check_example(sql: str) -> None:
+    from memori_sql.sql.parsing import parse  # brings in sqlglot
+
+    if as_query(sql) is None or parse(sql) is None:
+        raise InvalidInputError("an example's sql must be one SELECT statement that can be parsed")
 
 
 def _key_after(old: Stored, text: str) -> str | None:
@@ -113,9 +144,9 @@ def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Re
     )
 
 
-def forget(database: Database, caller: Scope, memory_id: int) -> None:
+def forget(database: Database, caller: Scope, memory_id: int, *, locked: bool) -> None:
     with database.write(caller, caller.owner("namespace")) as connection:
-        _close(connection, caller, _current(connection, caller, memory_id), "forgotten")
+        _close(connection, caller, _unless_locked(_current(connection, caller, memory_id), locked=locked), "forgotten")
 
 
 def erase_user(database: Database, whom: Scope, by: Scope) -> int:
@@ -125,9 +156,11 @@ def erase_user(database: Database, whom: Scope, by: Scope) -> int:
     return erased
 
 
-def erase_memory(database: Database, caller: Scope, memory_id: int) -> int:
+def erase_memory(database: Database, caller: Scope, memory_id: int, *, locked: bool) -> int:
     with database.write(caller, caller.owner("namespace")) as connection:
-        erased = erasure.memory(connection, history(connection, caller, memory_id), Actor.of(caller))
+        found = history(connection, caller, memory_id)
+        _unless_locked(found[-1], locked=locked or bool(found[-1].valid_to))
+        erased = erasure.memory(connection, found, Actor.of(caller))
     database.scrub()
     return erased
 

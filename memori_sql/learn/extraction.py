@@ -25,6 +25,7 @@ PROMPT, *EXAMPLES, REMINDER = (
 MOST_RELATIONS = 4  # for one memory
 _OPERATIONS_A_TURN = 12
 _LONGEST_BACKGROUND = 2_000  # characters of an earlier message, a reply, a query or a memory
+_LONGEST_LATER = 300
 
 
 class _Answer(BaseModel):
@@ -105,6 +106,7 @@ def _memories(context: Context) -> Iterator[str]:
         earlier = context.earlier_versions.get(row.id)
         fields = {"kind": row.kind, "key": row.key, "text": row.text, "sql": row.sql, "was": earlier and earlier.text}
         fields["until"] = str(clock.last_day(row.expires_at)) if row.expires_at else None
+        fields["age"] = "later than the NEW message" if row.valid_from > context.turns[-1].created_at else None
         return {name: clip(str(it), _LONGEST_BACKGROUND) for name, it in fields.items() if it}
 
     return (_line(f"Memory {number}", described(row)) for number, row in enumerate(context.known, 1))
@@ -123,6 +125,8 @@ def _exchanges(context: Context) -> Iterator[str]:
         yield from exchange("Earlier message", turn, _LONGEST_BACKGROUND)
     for turn in context.turns:
         yield from exchange("NEW message", turn, READ_LIMIT)
+    for turn in context.later:
+        yield _line("Later message, which outranks the NEW one", clip(turn.question, _LONGEST_LATER))
 
 
 @cache

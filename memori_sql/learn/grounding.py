@@ -64,7 +64,9 @@ def _change(operation: Operation, teaching: Sequence[Turn], context: Context) ->
     is_for_now = operation.until == "session"
     ends = None if is_for_now else _end(operation.until, turn)
     is_dated_well = bool(ends or is_for_now or not operation.until)
-    is_grounded = quoted and is_dated_well and _numbers_were_said(change.draft.text, target, context)
+    is_grounded = (
+        quoted and is_dated_well and not context.is_overruled and _numbers_were_said(change.draft.text, target, context)
+    )
     draft = replace(change.draft, expires_at=ends, status="active" if is_grounded else "review")
     return change._replace(draft=draft, is_for_now=is_for_now)
 
@@ -105,7 +107,7 @@ def _draft(operation: Operation, target: Stored | None, context: Context) -> Dra
     key = (_name(operation.key or "") or (like and like.key) or None) if kind in DEFINITION_KINDS else None
     picks_rows = operation.effect == "rows" if kind in STANDING_KINDS and operation.effect else None
     queries = [it.sql or "" for it in (*context.before, *context.turns)] + [(target and target.sql) or ""]
-    seen = " ; ".join([*queries, *(turn.question for turn in context.turns)])
+    seen = [*queries, *(turn.question for turn in context.turns)]
     sql = operation.sql and picks_rows is not False and fragments.checked(operation.sql, context.catalog, seen)
     tables = [_name(it).lower().rpartition(".")[2] for it in operation.tables[:_MOST_TABLES]]
     relations = (Relation(*map(_name, (it.source, it.relation.lower(), it.target))) for it in operation.relations)

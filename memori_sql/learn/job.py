@@ -9,7 +9,8 @@ from memori_sql.errors import StorageError, guard, log, report
 from memori_sql.learn import changes, context, extraction, grounding, rules
 from memori_sql.learn.changes import Change
 from memori_sql.learn.experience import reporting
-from memori_sql.llm.calls import ModelAwayError, ModelError
+from memori_sql.llm import calls
+from memori_sql.llm.calls import ModelError
 from memori_sql.llm.routes import Route
 from memori_sql.model import Turn
 from memori_sql.settings import Settings
@@ -18,7 +19,6 @@ from memori_sql.store.database import Database
 from memori_sql.store.queue import Lease
 
 _LONGEST_PAUSE = 600.0
-_MOST_OUTAGES = 150  # about a day of the longest pauses
 
 
 class Job:
@@ -46,7 +46,10 @@ class Job:
     def _learn(self) -> None:
         turns, knobs = self.lease.turns, self._settings.learning
         if not self._route:
-            return self._finish(turns, None)
+            is_unknown = self._settings.extractor == "llm" and turns[0].route
+            return self._finish(
+                turns, None, error=f"no way to its model is known: {turns[0].route}" if is_unknown else None
+            )
         if turns[0].attempts > knobs.max_attempts:
             return self._finish(turns, None, error="its process ended before the model answered")
         with self._database.read() as connection:
@@ -56,7 +59,7 @@ class Job:
             answer = extraction.ask(self._route, shown, knobs.timeout_seconds, spent.append)
         except ModelError as error:
             self._note_call(began, sum(spent), ok=False)
-            if not self._retry(str(error), away=isinstance(error, ModelAwayError)):
+            if not self._retry(str(error), away=calls.is_away(error, self._route, knobs.timeout_seconds)):
                 self._finish(turns, None, error=str(error))
             return None
         self._note_call(began, sum(spent), ok=True)
@@ -76,7 +79,7 @@ class Job:
         lease, first, knobs = self.lease, self.lease.turns[0], self._settings.learning
         if self.abandoned:
             return True
-        if first.outages >= _MOST_OUTAGES if away else first.attempts >= knobs.max_attempts:
+        if not away and first.attempts >= knobs.max_attempts:
             return False
         pause = min(knobs.retry_seconds * 2 ** min(first.attempts + first.outages - 1, 30), _LONGEST_PAUSE)
         log.warning("extraction for turn %d failed, and is tried again in %g s: %s", first.id, pause, error)
@@ -102,6 +105,10 @@ class Job:
             for turn in turns:
                 reporting.verdict_of(connection, turn)
                 read = {"intent": turn.intent, "set_aside": turn.set_aside}
-                queue.mark(connection, [turn], status="parked" if error else "done", error=error, **read)
+                queue.mark(connection, [turn], status="done", error=None, **read)
+            if error:
+                queue.mark(connection, turns, status="parked", error=error, ready_at=clock.now())
         if error:
-            log.warning("turn %d is parked, with only its set phrases learned: %s", turns[0].id, error)
+            log.warning(
+                "turn %d is parked, with only its set phrases learned, until retry() is called: %s", turns[0].id, error
+            )

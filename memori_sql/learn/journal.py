@@ -1,12 +1,12 @@
-"""Writes turns to the database in order, and holds them while it is away."""
+"""Writes turns to the database in order, and through the spool while it is away."""
 
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import islice
 from uuid import uuid4
 
@@ -14,6 +14,7 @@ from memori_sql import clock
 from memori_sql.errors import RejectedError, StorageError, log
 from memori_sql.identity import Scope
 from memori_sql.learn.experience import reporting
+from memori_sql.learn.spool import Spool, Write
 from memori_sql.model import Given, Report, Stored, Turn
 from memori_sql.settings import Settings
 from memori_sql.sql.finding import find_sql
@@ -61,16 +62,13 @@ class Entry:
     is_step: bool  # of a turn that an earlier call began
     reports: Sequence[Report] = ()  # on earlier steps
     given: Given | None = None
-    written_to: str | None = None  # the uid of its row
 
 
-@dataclass
-class _Write:
-    entry: Entry
-    turn: Turn
-    ready_at: datetime
+@dataclass(eq=False)
+class _Queued:
+    write: Write
     since: float = field(default_factory=time.monotonic)
-    tried: Future[None] = field(default_factory=Future)
+    is_safe: Future[None] = field(default_factory=Future)  # in the database, or in the spool
 
 
 class Journal:
@@ -85,17 +83,28 @@ class Journal:
         self._on_sql = on_sql
         self._offered: dict[tuple[Scope, int], tuple[Sequence[Report], Given]] = {}
         self._changed = threading.Condition()
-        self._writes: deque[_Write] = deque()
+        self._writes: list[_Queued] = []
+        self._spool = Spool(database.address, settings.database)
+        self._is_spooling = False  # then every write goes through the spool, so that they keep their order
         self._uses: Counter[tuple[Scope, int]] = Counter()
         self._uses_due = 0.0
         self._pause = self._retry_at = 0.0
         self._loop = Loop("recording turns", self._step)
         self.dropped = 0
         self._failure: str | None = None
+        self._look_at_spool()
+
+    def _look_at_spool(self) -> None:
+        """For what another process has left there."""
+        with self._changed:
+            self._is_spooling = self._is_spooling or bool(self._spool.names())
+            if self._is_spooling:
+                self.spill()
 
     @property
     def held(self) -> int:
-        return len(self._writes)
+        with self._changed:
+            return len(self._writes) + (len(self._spool.names()) if self._is_spooling else 0)
 
     @property
     def error(self) -> str | None:
@@ -103,23 +112,36 @@ class Journal:
         return self._failure if self._pause else None
 
     def write(self, entry: Entry, answer: str, *, final: bool) -> tuple[Future[None], float]:
-        """Queue a write. Gives a future for the first attempt at it, and the seconds that it is worth waiting."""
+        """Queue a write. Gives a future for its being safe, and the seconds that it is worth waiting."""
         turn = answered(entry.turn, answer)
-        write = _Write(entry, turn, turn.created_at if final else clock.now() + _ANSWER_DUE)
-        write.tried.set_running_or_notify_cancel()  # a caller that gives up must not cancel it
+        ready_at = turn.created_at if final else clock.now() + _ANSWER_DUE
+        queued = _Queued(Write(turn, ready_at, entry.is_step, tuple(entry.reports), entry.given))
+        queued.is_safe.set_running_or_notify_cancel()  # a caller that gives up must not cancel it
         with self._changed:
-            behind = write.since - self._writes[0].since if self._writes else 0.0
-            patience = 0.0 if self._pause else max(0.0, self._settings.deadline_seconds - behind)
-            if len(self._writes) >= self._settings.held_turns and not patience:
-                self.dropped += 1
-                if self.dropped.bit_count() == 1:
-                    log.warning(
-                        "the database is away and database.held_turns is reached: %d writes dropped", self.dropped
-                    )
-            else:
-                self._writes.append(write)
+            behind = queued.since - self._writes[0].since if self._writes else 0.0
+            self._writes.append(queued)
+            if self._is_spooling:
+                self.spill()
         self._loop.wake()
-        return write.tried, patience
+        return queued.is_safe, max(0.0, self._settings.deadline_seconds - behind)
+
+    def spill(self) -> None:
+        """Move the writes that the database has not taken yet to the spool."""
+        with self._changed:
+            waiting, self._writes = self._writes, []
+            self._is_spooling |= bool(waiting)
+            for write, is_safe in ((it.write, it.is_safe) for it in waiting):
+                if not self._spool.put(write._replace(reports=tuple(map(reporting.storable_report, write.reports)))):
+                    self.dropped += 1
+                    if self.dropped.bit_count() == 1:
+                        log.warning("the database is away, and there is no room left: %d writes dropped", self.dropped)
+                is_safe.set_result(None)
+        if self._is_spooling:
+            self._loop.wake()
+
+    def erase(self, user: Scope) -> None:
+        with self._changed:
+            self._spool.erase(user)
 
     def offered(self, caller: Scope, question: str, reports: Sequence[Report], given: Given) -> None:
         """Keep what an explicit recall gave, for the turn that is probably recorded next."""
@@ -146,7 +168,8 @@ class Journal:
 
     def unwritten(self, user: Scope) -> list[Turn]:
         with self._changed:
-            return [write.turn for write in self._writes if Scope.of(write.turn)[:2] == user[:2]]
+            writes = [*self._spool.own(), *(it.write for it in self._writes)]
+        return [write.turn for write in writes if Scope.of(write.turn)[:2] == user[:2]]
 
     def count_uses(self, used: Iterable[Stored]) -> None:
         """Counts are gathered and written now and then, so that recall itself writes nothing."""
@@ -158,11 +181,12 @@ class Journal:
                 self._loop.wake()
 
     def flush(self, timeout: float) -> bool:
+        self._look_at_spool()
         with self._changed:
             self._uses_due = self._retry_at = 0.0
-            if self._writes or self._uses:
+            if self._has_writes or self._uses:
                 self._loop.wake()
-            return self._changed.wait_for(lambda: not self._writes and not self._uses, timeout)
+            return self._changed.wait_for(lambda: not self._has_writes and not self._uses, timeout)
 
     def catch_up(self) -> None:
         """Before a read that should see the calls so far. It waits no longer than one of them would."""
@@ -170,17 +194,21 @@ class Journal:
 
     def close(self) -> None:
         self._loop.close()
-        if self._writes:
-            log.warning("closing with %d writes that the database never took", len(self._writes))
+        if held := self.held:
+            log.warning("closing with %d writes in the spool, for the next process to store", held)
+
+    @property
+    def _has_writes(self) -> bool:
+        return self._is_spooling or bool(self._writes)
 
     def _step(self) -> float | None:
         if (early := self._retry_at - time.monotonic()) > 0:
             return early
-        with self._changed:
-            batch = list(islice(self._writes, _BATCH))
         try:
-            if batch:
-                self._write_what_is_accepted(batch)
+            if self._is_spooling:
+                self._write_spooled()
+            else:
+                self._write_queued()
             if self._uses and time.monotonic() >= self._uses_due:
                 self._write_uses()
         except StorageError as error:
@@ -189,42 +217,49 @@ class Journal:
             self._failure = str(error)
             self._pause = min(2 * self._pause or 0.1, _LONGEST_PAUSE)
             self._retry_at = time.monotonic() + self._pause
+            self.spill()
             return self._pause
-        finally:
-            for write in batch:
-                if not write.tried.done():
-                    write.tried.set_result(None)
         self._pause = 0.0
-        return 0 if self._writes else max(0.0, self._uses_due - time.monotonic()) if self._uses else None
+        return 0 if self._has_writes else max(0.0, self._uses_due - time.monotonic()) if self._uses else None
 
-    def _write_what_is_accepted(self, batch: list[_Write]) -> None:
-        """A write that can never succeed is dropped, or it would block every one behind it."""
-        try:
-            self._write(batch)
-        except RejectedError as error:
-            if len(batch) > 1:
-                for write in batch:
-                    self._write_what_is_accepted([write])
-                return
-            log.warning("a turn is dropped: %s", error)
-            with self._changed:
-                self._writes.popleft()
-                self.dropped += 1
-                self._changed.notify_all()
-
-    def _write(self, batch: list[_Write]) -> None:
-        rows: dict[int, str | None] = {}
-        with self._database.write(*(Scope.of(write.turn) for write in batch)) as connection:
-            for write in batch:
-                rows[id(write.entry)] = _store(connection, write, rows.get(id(write.entry), write.entry.written_to))
+    def _write_queued(self) -> None:
         with self._changed:
-            for write in batch:
-                write.entry.written_to = rows[id(write.entry)]
-                self._writes.popleft()
+            batch = self._writes[:_BATCH]
+        self._write([it.write for it in batch])
+        with self._changed:
+            for queued in (it for it in batch if it in self._writes):  # unless it was spilled meanwhile
+                self._writes.remove(queued)
+                queued.is_safe.set_result(None)
             self._changed.notify_all()
-        if any(write.turn.status == "pending" or write.entry.is_step for write in batch):
+
+    def _write_spooled(self) -> None:
+        with self._changed:
+            batch = {name: self._spool.read(name) for name in self._spool.names()[:_BATCH]}
+            self._is_spooling = bool(batch)
+        self._write(list(filter(None, batch.values())))
+        with self._changed:
+            for name in batch:
+                self._spool.remove(name)
+            self._changed.notify_all()
+
+    def _write(self, batch: Sequence[Write]) -> None:
+        """A write that can never succeed is dropped, or it would block every one behind it."""
+        if not batch:
+            return
+        try:
+            with self._database.write(*(Scope.of(write.turn) for write in batch)) as connection:
+                for write in batch:
+                    _store(connection, write)
+        except RejectedError as error:
+            if len(batch) == 1:
+                log.warning("a turn is dropped: %s", error)
+                self.dropped += 1
+                return
+            for write in batch:
+                self._write([write])
+        if any(write.turn.status == "pending" or write.is_step for write in batch):
             self._on_pending()
-        if any(write.turn.sql or write.entry.reports or write.entry.is_step for write in batch):
+        if any(write.turn.sql or write.reports or write.is_step for write in batch):
             self._on_sql()
 
     def _write_uses(self) -> None:
@@ -239,23 +274,19 @@ class Journal:
             self._changed.notify_all()
 
 
-def _store(connection: Connection, write: _Write, uid: str | None) -> str | None:
-    turn = write.turn
-    if audit.erased_since(connection, Scope.of(turn), turn.created_at):
-        return None
-    is_new = uid is None
-    follows = reporting.overheard(connection, turn, write.entry.reports) if is_new else None
-    if uid:
-        turn_id = turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=0)
-    elif write.entry.is_step and (
-        begun := turns.under_way(connection, Scope.of(turn), turn.question or None, turn.created_at)
-    ):
-        uid = begun.uid
-        turn_id = turns.answer(connection, turn._replace(uid=uid), write.ready_at, more_steps=1)
+def _store(connection: Connection, write: Write) -> None:
+    """A stream is written twice, and so may be a write whose first outcome was unknown."""
+    turn, caller = write.turn, Scope.of(write.turn)
+    if audit.erased_since(connection, caller, turn.created_at):
+        return
+    if write.is_step and (begun := turns.under_way(connection, caller, turn.question or None, turn.created_at)):
+        is_new = all(step.uid != turn.uid for step in steps.of_turn(connection, begun.id))
+        turn_id = turns.answer(connection, turn._replace(uid=begun.uid), write.ready_at, more_steps=int(is_new))
     else:
-        uid, turn_id = turn.uid, turns.add(connection, turn, write.ready_at)
-    _add_step(connection, turn_id, turn, write.entry.given, follows, is_new=is_new)
-    return uid
+        is_new = bool(turn_id := turns.add(connection, turn, write.ready_at))
+        turn_id = turn_id or turns.answer(connection, turn, write.ready_at, more_steps=0)
+    follows = reporting.overheard(connection, turn, write.reports) if is_new else None
+    _add_step(connection, turn_id, turn, write.given, follows, is_new=is_new)
 
 
 def _add_step(

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -12,14 +13,13 @@ from pydantic import BaseModel, ValidationError
 from memori_sql.errors import MemoriError
 from memori_sql.identity import paused
 from memori_sql.llm.routes import OPENAI_MODEL, Route
+from memori_sql.text.cleaning import without_reasoning
 from memori_sql.text.secrets import redact
-from memori_sql.threads import importing
+from memori_sql.threads import Pool, importing
 
 M = TypeVar("M", bound=BaseModel)
 Messages = list[dict[str, str]]
 
-_THINKING = re.compile(r"(?s)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)")
-_NO_KEY = re.compile(r"(?i)must be set|missing.{0,40}(?:key|credentials)|could not resolve authentication")
 _LONGEST_ANSWER = 4_000  # tokens
 _QUIET = object()  # true, yet not to be mistaken for the host's own choice
 _quiet_calls: set[object] = set()
@@ -30,7 +30,26 @@ class ModelError(MemoriError):
 
 
 class ModelAwayError(ModelError):
-    """The provider is down, rate-limited or refuses the key, which says nothing against the request."""
+    """The model is down, retired, unpaid or refuses the key, which says nothing against the request."""
+
+
+class RequestError(ModelError):
+    """The provider refused the request or ran out of time, which may be the fault of either."""
+
+
+class _Anything(BaseModel):
+    pass
+
+
+def is_away(error: ModelError, route: Route, timeout: float) -> bool:
+    """Whether no request would have been answered. Where the error does not tell, a trivial request does."""
+    if isinstance(error, RequestError):
+        messages = [{"role": "system", "content": "Answer with {}"}, {"role": "user", "content": "Are you there?"}]
+        try:
+            ask(route, messages, _Anything, timeout=timeout, constrained=False)
+        except ModelError as again:
+            return isinstance(again, ModelAwayError | RequestError)
+    return isinstance(error, ModelAwayError)
 
 
 def ask(
@@ -62,15 +81,28 @@ def ask(
     return parse(answer or "", schema)
 
 
-def chat(route: Route, messages: Messages) -> str:
-    """An ordinary call, which is intercepted as an application's would be."""
+def chat(route: Route, messages: Messages, timeout: float) -> str:
+    """An ordinary call, intercepted as an application's would be. It gives a whole answer in time, or raises."""
     with importing:
         import litellm
         import openai
-    options = {**sampling(route.model), **route.options}
-    with _failures(route, openai.OpenAIError), _without_banner(litellm):
-        response: Any = litellm.completion(model=route.model, messages=messages, **options)
-    return (response.choices[0].message.content if response.choices else None) or ""
+    options = {**sampling(route.model), "timeout": timeout, **route.options}
+
+    def call() -> Any:
+        with _failures(route, openai.OpenAIError), _without_banner(litellm):
+            return litellm.completion(model=route.model, messages=messages, **options)
+
+    # In a thread, since a client's own timeout starts again with each retry and each byte.
+    pool, context = Pool("assistant", 1), copy_context()
+    try:
+        choice = _answered(pool.submit(lambda: context.run(call)).result(timeout).choices or None, route)[0]
+    except TimeoutError:
+        raise ModelAwayError(f"{route.model}: no answer within {timeout:g} s") from None
+    finally:
+        pool.close()
+    if choice.finish_reason in ("length", "content_filter"):
+        raise ModelError(f"{route.model}: the answer was cut off ({choice.finish_reason}), so nothing was run")
+    return str(choice.message.content or "")
 
 
 def sampling(model: str) -> dict[str, Any]:
@@ -105,7 +137,9 @@ def _once(route: Route, timeout: float) -> dict[str, Any]:
 
 def _format(route: Route, form: type[M]) -> Any:
     """OpenAI keeps to a schema only if every field is required. Others may leave fields out, and so write far less."""
-    is_openais = OPENAI_MODEL.match(route.model) and "api.openai.com" in route.options.get("api_base", "api.openai.com")
+    is_openais = OPENAI_MODEL.match(route.model) and "api.openai.com" in str(
+        route.options.get("api_base", "api.openai.com")
+    )
     if is_openais or route.model.startswith("azure"):
         return form
     return {"type": "json_schema", "json_schema": {"name": form.__name__, "schema": form.model_json_schema()}}
@@ -119,7 +153,7 @@ def _through_litellm(litellm: Any, route: Route, messages: Messages, form: type[
         **({**sampling(route.model), "max_tokens": _LONGEST_ANSWER} if form else {}) | _once(route, timeout),
     )
     tokens = getattr(getattr(response, "usage", None), "total_tokens", 0)
-    return response.choices[0].message.content if response.choices else "", tokens
+    return _answered(response.choices or None, route)[0].message.content, tokens
 
 
 def _through_sdk(
@@ -136,11 +170,17 @@ def _through_sdk(
                 model=model, system=system["content"], messages=rest, max_tokens=_LONGEST_ANSWER
             )
             tokens = reply.usage.input_tokens + reply.usage.output_tokens if reply.usage else 0
-            return "".join(part.text for part in reply.content if part.type == "text"), tokens
+            return "".join(part.text for part in _answered(reply.content, route) if part.type == "text"), tokens
         asking = {"model": model, "messages": messages} | ({"response_format": form} if form else {})
         body = client.chat.completions.with_raw_response.parse(**asking).http_response.json()
-        choices, usage = body["choices"], body.get("usage") or {}
-        return choices[0]["message"].get("content") if choices else "", usage.get("total_tokens")
+        choices, usage = _answered(body.get("choices") or None, route), body.get("usage") or {}
+        return choices[0]["message"].get("content"), usage.get("total_tokens")
+
+
+def _answered(parts: Any, route: Route) -> Any:
+    if parts is None:  # as some gateways report an error, under status 200
+        raise ModelAwayError(f"{route.model}: the response holds no answer")
+    return parts
 
 
 @contextmanager
@@ -169,13 +209,14 @@ def _failures(route: Route, errors: type[Exception]) -> Iterator[None]:
             if isinstance(value, str) and len(value) > 4 and re.search("key|token|secret", option):
                 message = message.replace(value, "[redacted]")
         status = getattr(error, "status_code", 408 if "Timeout" in type(error).__name__ else 503)
-        away = (status in (401, 403, 429) or status >= 500) and not _NO_KEY.search(message)
-        raise (ModelAwayError if away else ModelError)(f"{route.model}: {redact(message)[:300]}") from None
+        raise (RequestError if status in (400, 408, 413, 422) else ModelAwayError)(
+            f"{route.model}: {redact(message)[:300]}"
+        ) from None
 
 
 def parse(answer: str, schema: type[M]) -> M:
     """The first JSON object in the answer that fits, whatever reasoning, prose or fence surrounds it."""
-    text = _THINKING.sub("", answer)
+    text = without_reasoning(answer)
     misfit = None
     position = 0
     for _ in range(50):

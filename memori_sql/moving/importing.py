@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from memori_sql import arguments
 from memori_sql.errors import InvalidInputError
-from memori_sql.identity import Scope, named
+from memori_sql.identity import FIELDS, Scope, named
 from memori_sql.learn import edits
 from memori_sql.learn.edits import Addition
 from memori_sql.moving import decoding, exporting, grids, headers, memori2, restoring, trees
@@ -28,6 +28,7 @@ MOST_ENTRIES = 100_000
 _LONGEST_LINE = 64 * 2**20  # of an export
 _MOST_PROBLEMS = 20
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|NAME\?|VALUE!|DIV/0!)")
+_STRING_OR_SPACE = re.compile("('[^']*')|\xa0")
 _TRUTH = {
     "": False,
     "false": False,
@@ -165,15 +166,21 @@ def _additions(entries: Iterable[Entry], into: Scope) -> tuple[list[tuple[str, A
     return list(found.values()), list(ignored)[:_MOST_PROBLEMS]
 
 
-def _cell(text: str) -> str:
-    text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ").strip(" \t\n\u200b\ufeff\u3000")
+def _cell(name: str, text: str, *, is_exported: bool) -> str:
+    """What a spreadsheet or a web page adds goes. A string in SQL, and what this library exported, stay as they are."""
+    if not is_exported:
+        text = _STRING_OR_SPACE.sub(lambda it: (name == "sql" and it[1]) or it[0].replace("\xa0", " "), text)
+        text = re.sub(r"\r\n?", "\n", text)
+    if not (is_exported and name in FIELDS and text.strip()):
+        text = text.strip(" \t\r\n\xa0\u200b\ufeff\u3000")
     return text[1:] if text.startswith("'") and exporting.FORMULA.match(text) else text
 
 
 def _addition(entry: Entry, into: Scope) -> Addition:
     if entry.problem:
         raise InvalidInputError(entry.problem)
-    cells = {name: text for name, it in entry.cells.items() if (text := _cell(it))}
+    is_exported = entry.cells.keys() >= {"text", "user_id", "agent_id", "session_id"}
+    cells = {name: text for name, it in entry.cells.items() if (text := _cell(name, it, is_exported=is_exported))}
     if broken := next((name for name, it in cells.items() if _SPREADSHEET_ERROR.fullmatch(it)), None):
         raise InvalidInputError(f"the {broken} is the spreadsheet error {cells[broken]}")
     if into.user_id and cells.get("user_id", into.user_id) != into.user_id:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from memori_sql.model import DEFINITION_KINDS, Stored, Turn
+from memori_sql.model import DEFINITION_KINDS, EXPERIENCE, Stored, Turn
 from memori_sql.results import Recall
 from memori_sql.sql import outline
 from memori_sql.sql.finding import find_sql
@@ -21,8 +21,9 @@ NEWER = "Newer than the rest, if it was meant to last: "
 IF_NEEDED = "Only if asked about: "
 PREVIOUS = "Only if the question builds on it, the previous one: "
 EXAMPLE = "A like question was solved before. Adapt this, if it helps: "
+UNVERIFIED = "This query ran for a like question, but nobody has verified it: "
 HINT = "A like error was mended before: "
-OPENINGS = tuple(f"{BLOCK_OPEN}\n{it}" for it in (HEADER, EXAMPLE, HINT))
+OPENINGS = tuple(f"{BLOCK_OPEN}\n{it}" for it in (HEADER, EXAMPLE, UNVERIFIED, HINT))
 CEILING = 2_000  # tokens, to which the default budget stretches for rules
 _BESIDE_RULES = 150
 _MOST_CHANGES = 3
@@ -80,13 +81,13 @@ def as_data(text: str) -> str:
 
 def offered(row: Stored) -> tuple[str, int]:
     """The line for an example or a fix, with its tokens."""
-    return _offered(row.shelf, row.text, row.sql, failed_sql(row))
+    return _offered(row.shelf, row.text, row.sql, failed_sql(row), row.source == EXPERIENCE and row.importance == "low")
 
 
 @lru_cache(maxsize=4096)
-def _offered(shelf: str, text: str, sql: str | None, failed: str | None) -> tuple[str, int]:
+def _offered(shelf: str, text: str, sql: str | None, failed: str | None, merely_ran: bool) -> tuple[str, int]:
     if shelf == "example":
-        line = f"{EXAMPLE}{text} SQL: {sql}"
+        line = f"{UNVERIFIED if merely_ran else EXAMPLE}{text} SQL: {sql}"
     elif failed and sql:
         changes = " and ".join(f"«{old}» became «{new}»" for old, new in outline.changes(failed, sql)[:_MOST_CHANGES])
         line = f"{HINT}after “{text}”, {changes}"

@@ -50,13 +50,15 @@ def explain(connection: Connection, user: Scope, turn_id: int | None, settings: 
 def _check(connection: Connection, turn: Turn, step: Step, shown: Mapping[int, Memory], settings: Settings) -> Check:
     if step.verdicts is None:  # the background has not come to it yet
         found = verifying.check(connection, request_of(turn), step.sql or "", settings, trace=step.trace)
-        return Check(sql=found.sql, verdicts=found.verdicts)
+        return Check(sql=found.sql, verdicts=found.verdicts, remaining=found.violations)
     verdicts = tuple(
         Verdict(memory=shown[it.id], outcome=it.outcome, reason=it.reason, clause=it.clause)
         for it in step.verdicts
         if it.id in shown
     )
-    return Check(sql=step.sql or "", verdicts=verdicts)
+    return Check(
+        sql=step.sql or "", verdicts=verdicts, remaining=tuple(it for it in verdicts if it.outcome == "violated")
+    )
 
 
 def _differs(row: Stored, rival: Stored) -> bool:

@@ -47,6 +47,7 @@ class Recalled:
     matched: Sequence[Stored] = ()  # whether shown or not: a match counts as a use, being shown does not
     given: Given = _NOTHING
     catalog: Catalog = NOTHING_KNOWN
+    omitted_rules: Sequence[int] = ()  # of those that bear on the question
 
     def tied(self, memories: Sequence[Memory]) -> tuple[Memory, ...]:
         return tuple(tables.tie(self.catalog, memory) for memory in memories)
@@ -61,9 +62,7 @@ def recall(connection: Connection, request: Request, settings: Settings) -> Reca
     found = _gather(connection, request, shelves[""], conversation, settings)
     lines, considered = selection.select(found, settings)
     offers, choices = Offers(connection, request.caller, shelves, found, settings).at(request.moment, request.query)
-    recalled = block.fit(
-        lines, settings.token_budget, offers, stretches="token_budget" not in settings.model_fields_set
-    )
+    recalled = block.fit(lines, settings.token_budget, offers, stretches=settings.budget_stretches)
     if recalled.omitted:
         ids = [memory.id for memory in recalled.omitted]
         log.info("memories %s were omitted: they do not fit token_budget=%d", ids, settings.token_budget)
@@ -78,6 +77,7 @@ def recall(connection: Connection, request: Request, settings: Settings) -> Reca
         named + searched,
         Given(trace, choices, recalled.tokens),
         found.catalog,
+        [line.row.id for line in lines if line.row and line.need == "rule" and line.row.id in omitted],
     )
 
 

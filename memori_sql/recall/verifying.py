@@ -51,16 +51,26 @@ def check(
     trace = trace_of(connection, request, settings) if trace is None else trace
     cases = _cases(connection, request, sql, trace)
     found = [
-        (case, it) for case in cases if not catalog.lacks(case.row.text, case.row.sql) and (it := _judge(query, case))
+        (case, it)
+        for case in cases
+        if (case.row.standing or not catalog.lacks(case.row.text, case.row.sql)) and (it := _judge(query, case))
     ]
     if any(it.outcome == "violated" and not case.row.locked for case, it in found):
         waivers = Waivers(connection, request, sql, trace)
         found = [(case, waivers.allowing_for(case.row, it)) for case, it in found]
-    verdicts = tuple(
-        Verdict(memory=tables.tie(catalog, case.row.public()), outcome=it.outcome, reason=it.reason, clause=it.clause)
-        for case, it in found
-    )
-    return Check(sql=sql, verdicts=verdicts, repaired_sql=_repaired(query, found))
+
+    def verdict(case: _Case, it: Finding) -> Verdict:
+        memory = tables.tie(catalog, case.row.public())
+        return Verdict(memory=memory, outcome=it.outcome, reason=it.reason, clause=it.clause)
+
+    verdicts = tuple(verdict(*it) for it in found)
+    violated = [(case, it) for case, it in found if it.outcome == "violated"]
+    # A filter on a column that is gone would not run.
+    mendable = [case for case, it in violated if it.can_be_mended and not catalog.lacks(case.row.text, case.row.sql)]
+    if repaired := _repaired(query, mendable):
+        violated = [(case, it) for case, _ in violated if (it := _judge(repaired, case)) and it.outcome == "violated"]
+    remaining = tuple(verdict(*it) for it in violated)
+    return Check(sql=sql, verdicts=verdicts, repaired_sql=repaired.sql if repaired else None, remaining=remaining)
 
 
 def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[Traced]) -> list[_Case]:
@@ -101,8 +111,13 @@ def _judge(query: Query, case: _Case) -> Finding | None:
     return query.superseded(claim) if row.standing or is_named or not traced or traced.reason == "dependency" else None
 
 
-def _repaired(query: Query, found: Sequence[tuple[_Case, Finding]]) -> str | None:
-    """Only if every rule that it was meant to satisfy is then seen to be."""
-    mended = [case.claim for case, finding in found if finding.missing]
-    repaired = query.repaired([demand for _, finding in found for demand in finding.missing])
-    return repaired.sql if repaired and all(repaired.rule(it).outcome == "obeyed" for it in mended) else None
+def _repaired(query: Query, cases: Sequence[_Case]) -> Query | None:
+    """Superseded fragments are replaced, and then missing filters added if each of their rules is then seen to hold."""
+    renewed = query
+    for case in cases:
+        renewed = renewed.renewed(case.claim) or renewed
+    lacking = [(case, it.missing) for case in cases if case.row.standing and (it := renewed.rule(case.claim)).missing]
+    repaired = renewed.repaired([demand for _, missing in lacking for demand in missing])
+    if repaired and all(repaired.rule(case.claim).outcome == "obeyed" for case, _ in lacking):
+        return repaired
+    return None if renewed is query else renewed

@@ -39,7 +39,7 @@ class Waivers:
             return finding
         if self._is_lifted(row):
             return Finding("waived", "the user has set it aside")
-        if finding.missing and self._may_be_lifted(row):
+        if finding.can_be_mended and self._may_be_lifted(row):
             return Finding("violated", f"{finding.reason}, unless the user has set that aside", finding.clause)
         return finding
 
@@ -56,7 +56,9 @@ class Waivers:
     def _may_be_lifted(self, rule: Stored) -> bool:
         columns = " ".join(name for _, name in references(rule.sql or ""))
         own = set(words.terms(f"{columns} {values(rule.sql or '')}"))
-        if any(it.valid_from > rule.valid_from and _may_differ(it, own) for it in self._in_words_only):
+        if rule.standing and any(
+            it.valid_from > rule.valid_from and _may_differ(it, own) for it in self._in_words_only
+        ):
             return True
         if self._turn and self._turn.intent:
             return False

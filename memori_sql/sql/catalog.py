@@ -62,19 +62,20 @@ def terms_of(name: str) -> frozenset[str]:
 class Catalog:
     tables: Mapping[str, Table] = field(default_factory=dict)
     dialect: str | None = None
+    is_synced: bool = False  # only then is it known that what it lacks is not there: a prompt may prune columns
     _ties: dict[tuple[str, str | None], Tie] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def loads(cls, text: str) -> "Catalog":
+    def loads(cls, text: str, *, is_synced: bool) -> "Catalog":
         stored = json.loads(text)
-        return cls({it["name"].lower(): Table(**it) for it in stored["tables"]}, stored["dialect"])
+        return cls({it["name"].lower(): Table(**it) for it in stored["tables"]}, stored["dialect"], is_synced)
 
     def dumps(self) -> str:
         tables = [asdict(table) for _, table in sorted(self.tables.items())]
         return json.dumps({"dialect": self.dialect, "tables": tables}, ensure_ascii=False)
 
     def updated(self, seen: Iterable[Table], *, is_everything: bool, dialect: str | None) -> "Catalog":
-        """A prompt may show only some of the tables, so there a table's absence says nothing."""
+        """A prompt may show only some of the tables and columns, so it only adds to them."""
         now = {table.name.lower(): table for table in seen}
         absent = {
             name: replace(it, columns={}, references={}, comments={}, checks=[])
@@ -84,20 +85,25 @@ class Catalog:
         tables = dict(self.tables)
         for name, table in (absent | now).items():
             before = self.tables.get(name, table)
+            if not is_everything:
+                tables[name] = _merged(before, table)
+                continue
             gone = {*before.gone, *map(str.lower, before.columns)} - set(map(str.lower, table.columns))
             tables[name] = replace(table, gone=sorted(gone))
-        return Catalog(tables, dialect)
+        return Catalog(tables, dialect, is_everything)
 
     def has(self, table: str, column: str) -> bool | None:
-        """None if the table is not known."""
-        return self._holders.get(column, {}).get(table, False) if table in self.tables else None
+        """None if that is not known."""
+        found = self._holders.get(column, {}).get(table, False)
+        return found if found or (self.is_synced and table in self.tables) else None
 
     def tie(self, text: str, sql: str | None) -> Tie:
         """The tables that a memory is about: those of the columns that it uses, else those that it names."""
         if (tie := self._ties.get((text, sql))) is None:
             if len(self._ties) > _MOST_TIES:
                 self._ties.clear()
-            tie = self._ties[text, sql] = self._tie(text, sql)
+            tie = self._tie(text, sql)
+            tie = self._ties[text, sql] = tie if self.is_synced else tie._replace(missing=())
         return tie
 
     def _tie_query(self, sql: str) -> Tie:
@@ -131,7 +137,7 @@ class Catalog:
 
     def lacks(self, text: str, sql: str | None) -> bool:
         """Whether a memory uses a column that is not there."""
-        return bool(self.tables and self.tie(text, sql).missing)
+        return bool(self.is_synced and self.tie(text, sql).missing)
 
     def holders(self, qualifier: str, column: str, said: Iterable[str]) -> list[str]:
         """The tables whose column this is or was. Of several, those that the memory's words name."""
@@ -185,6 +191,18 @@ class Catalog:
     @cached_property
     def _tables_by_term(self) -> dict[str, list[str]]:
         return _by_term({name: terms_of(table.name) for name, table in self.tables.items()})
+
+
+def _merged(before: Table, table: Table) -> Table:
+    if {name.lower() for name in before.columns} <= {name.lower() for name in table.columns}:
+        return table
+    return replace(
+        table,
+        columns={**before.columns, **table.columns},
+        references={**before.references, **table.references},
+        comments={**before.comments, **table.comments},
+        checks=list(dict.fromkeys((*before.checks, *table.checks))),
+    )
 
 
 def _by_term(named: Mapping[str, frozenset[str]]) -> dict[str, list[str]]:

@@ -41,6 +41,11 @@ class Finding(NamedTuple):
     reason: str  # it is stored, and so quotes neither the memory nor the query
     clause: str | None = None
     missing: Sequence[Demand] = ()  # filters that can safely be added
+    is_superseded: bool = False
+
+    @property
+    def can_be_mended(self) -> bool:
+        return bool(self.missing) or self.is_superseded
 
 
 class Query:
@@ -81,7 +86,7 @@ class Query:
 
     def superseded(self, claim: Claim) -> Finding | None:
         """A violation, if the query has what an earlier version said and not what holds now."""
-        now = self._fragment(claim.sql)
+        now = self._fragment(claim.sql) if claim.superseded else None
         for earlier in claim.superseded:
             old = self._fragment(earlier)
             if old and claim.is_standing and not isinstance(old.unnest(), _IS_A_CONDITION):
@@ -93,12 +98,42 @@ class Query:
                 if not elsewhere and not self._is_asked_for(_UNQUALIFIED.condition(old), claim):
                     if now and self._shown(now):
                         return Finding("unknown", "it has both the present version and a superseded one", clause)
-                    return Finding("violated", "it uses a version that is superseded", clause)
+                    return Finding("violated", "it uses a version that is superseded", clause, is_superseded=True)
         return None
 
     def repaired(self, missing: Sequence[Demand]) -> "Query | None":
         sql = repairing.with_filters(self.sql, self._dialect, missing) if missing else None
         return Query(sql, self._catalog, self._dialect, self._question) if sql else None
+
+    def renewed(self, claim: Claim) -> "Query | None":
+        """With the present fragment in place of a superseded one, if they differ in one part over the same columns."""
+        if not self.superseded(claim) or (now := self._fragment(claim.sql)) is None:
+            return None
+        for old in filter(None, map(self._fragment, claim.superseded)):
+            was, has = ({_UNQUALIFIED.text(it): it for it in parsing.conjuncts(side)} for side in (old, now))
+            if len(was.keys() - has.keys()) != 1 or len(has.keys() - was.keys()) != 1 or not self._shown(old):
+                continue
+            [gone], [new] = was.keys() - has.keys(), has.keys() - was.keys()
+            stale = [it for it in self._nodes if type(it) is type(was[gone]) and _UNQUALIFIED.text(it) == gone]
+            if stale and all(self._is_on_its_tables(it, old, claim) for it in stale):
+                sql = repairing.with_replacement(self.sql, self._dialect, stale, has[new])
+                query = Query(sql, self._catalog, self._dialect, self._question) if sql else None
+                return query if query and query._shown(now) and not query.superseded(claim) else None
+        return None
+
+    def _is_on_its_tables(self, node: exp.Expr, fragment: exp.Expr, claim: Claim) -> bool:
+        """Another table may have a column of the same name."""
+        beside = {it.alias: it.name for it in self.reads if it.table.parent_select is node.parent_select}
+        meant = set(self._catalog.tie(claim.text, fragment.sql()).tables)
+        if len(beside) == 1:
+            return not meant or set(beside.values()) <= meant
+
+        def owners(column: exp.Column) -> set[str]:
+            if column.table:
+                return {beside.get(column.table.lower(), "")}
+            return {it for it in beside.values() if self._catalog.has(it, column.name.lower())}
+
+        return all(set() < owners(it) <= meant for it in node.find_all(exp.Column))
 
     def _judged(self, claim: Claim, *, is_rule: bool) -> Finding:
         if self._tree is None:

@@ -29,13 +29,22 @@ class Demand:
     def goal(self) -> Condition:
         return self.as_goal(self.condition)
 
-    @cached_property
+    @property
     def filters(self) -> list[tuple[Condition, str]]:
-        return [(self.as_fact(condition), clause) for condition, clause in self.read.filters]
+        return self._facts[0]
+
+    @property
+    def known(self) -> Group:
+        return self._facts[1]
 
     @cached_property
-    def known(self) -> Group:
-        return logic.with_equalities(logic.every(*(fact for fact, _ in self.filters)))
+    def _facts(self) -> tuple[list[tuple[Condition, str]], Group]:
+        """The read's filters. They read the same for all conditions that name no other table."""
+        is_own = all(it.table.lower() in ("", self.qualifier) for it in self.condition.find_all(exp.Column))
+        if (key := "" if is_own else self.condition.sql()) not in self.read.facts:
+            filters = [(self.as_fact(condition), clause) for condition, clause in self.read.filters]
+            self.read.facts[key] = filters, logic.with_equalities(logic.every(*(fact for fact, _ in filters)))
+        return self.read.facts[key]
 
     @property
     def is_met(self) -> bool:

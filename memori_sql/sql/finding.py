@@ -2,20 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
+from memori_sql.text.cleaning import without_reasoning
 from memori_sql.text.words import terms
 
 _LONGEST_REPLY = 100_000
+_MOST_STATEMENTS = 20
 _STARTS = (
     r"(?:\(\s*){0,5}(?:select\s|with\s+(?:recursive\s+)?\S{1,200}(?:\s*\([^()]*\))?\s+as\s*"
     r"(?:(?:not\s+)?materialized\s*)?\()"
 )
 _COMMENTS = r"(?:--[^\n]*\n\s*|/\*.{0,2000}?\*/\s*){0,50}+"
-_THINKING = re.compile(r"(?s)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)")
 _FENCED = re.compile(rf"(?is)```(?:[\w-]*[ \t\r]*\n|sql )?\s*+{_COMMENTS}({_STARTS}.*?)(?:```|\Z)")
 _BARE = re.compile(rf"(?is)(?:^|(?<=[\n:`>])[ \t]*|\b(?-i:(?=SELECT|WITH)))(?={_STARTS})")
+_WRITES = (
+    r"(?:(?:insert|replace|merge)\s+(?:or\s+\w+\s+)?into\s|update\s+(?:\S+\s+){1,3}set\s|delete\s+from\s"
+    r"|(?:drop|alter|create|truncate)\s+(?:\w+\s+){0,2}(?:table|view|index|schema|database)\s"
+    r"|(?-i:INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|TRUNCATE|GRANT|PRAGMA|ATTACH|CALL)\s)"
+)
+_ANY_FENCE = re.compile(r"(?is)```(?:[\w-]*[ \t\r]*\n|sql )?(.*?)(?:```|\Z)")
+_ANY_START = re.compile(
+    rf"(?is)(?:^|(?<=[\n:;`>\"])[ \t]*|\b(?-i:(?=[A-Z]{{4}})))(?=(?P<write>{_WRITES})|{_STARTS})|\A(?=(?-i:FROM)\s)"
+)
 _IN_JSON = re.compile(r'(?i):\s*("(?:\\n|[ `(]|sql|--[^"\\]*)*+(?:select|with)(?:[^"\\]|\\.)*+")')
 _TOKEN = re.compile(
     r"""(?s)(?P<quoted>'(?:[^']|'')*+'|"[^"\n]*"|`[^`\n]+`)|(?P<gap>(?:\s|--[^\n]*|/\*.{0,2000}?\*/)++)|\w+|."""
@@ -29,7 +38,7 @@ _UNFINISHED = re.compile(r"(?i)(?:,|\b(?:union|all|except|intersect|as|select|fr
 
 def find_sql(reply: str | None) -> str | None:
     """The last query in JSON or in a fence, else the first one in the text. It comes on one line, less comments."""
-    reply = _THINKING.sub("", (reply or "")[:_LONGEST_REPLY])
+    reply = without_reasoning((reply or "")[:_LONGEST_REPLY])
     for string in reversed(_IN_JSON.findall(reply)):
         try:
             if found := _in_text(json.loads(string, strict=False)):
@@ -39,6 +48,37 @@ def find_sql(reply: str | None) -> str | None:
     return _in_text(reply)
 
 
+def final_statement(reply: str) -> str | None:
+    """What a reply offers to be run: its last statement or script, whole. If any statement writes, that one."""
+    reply = without_reasoning(reply[:_LONGEST_REPLY]).strip()
+    fenced = [script for it in _ANY_FENCE.findall(reply) if _ANY_START.match(script := _on_one_line(it))]
+    found = fenced or _unfenced(reply)
+    if writes := [it for it in found if (start := _ANY_START.match(it)) and start["write"]]:
+        return writes[0]
+    if not fenced and _IN_JSON.search(reply):
+        return find_sql(reply)
+    return found[-1] if found else None
+
+
+def _unfenced(text: str) -> list[str]:
+    found: list[str] = []
+    position = 0
+    for _ in range(_MOST_STATEMENTS):
+        if (start := _ANY_START.search(text, position)) is None:
+            break
+        sql, end = _statement(text, start.end())
+        if start["write"] or re.search(r"(?i:\sfrom\s)|^(?:SELECT|FROM|WITH)\s", sql):
+            is_one_script = found and text[position : start.end()].strip() == ";"
+            found.append(f"{found.pop()}; {sql}" if is_one_script else sql)
+        position = max(end, start.end() + 1)
+    return found
+
+
+def _on_one_line(sql: str) -> str:
+    """Less its comments."""
+    return "".join(" " if token["gap"] else token[0] for token in _TOKEN.finditer(sql)).strip("; ")
+
+
 def as_query(sql: str) -> str | None:
     """A query that is handed over as such, in the form that `find_sql` gives. None if it is no query."""
     return find_sql(f"```sql\n{sql}\n```")
@@ -46,32 +86,31 @@ def as_query(sql: str) -> str | None:
 
 def _in_text(text: str) -> str | None:
     if fenced := _FENCED.findall(text):
-        return "".join(" " if token["gap"] else token[0] for token in _TOKEN.finditer(fenced[-1])).strip("; ")
-    for start, _ in zip(_BARE.finditer(text), range(20), strict=False):
-        if re.search(r"(?i)\sfrom\s", sql := "".join(_statement(text, start.end())).strip()):
+        return _on_one_line(fenced[-1])
+    for start, _ in zip(_BARE.finditer(text), range(_MOST_STATEMENTS), strict=False):
+        if re.search(r"(?i)\sfrom\s", sql := _statement(text, start.end())[0]):
             return sql
     return None
 
 
-def _statement(text: str, start: int) -> Iterator[str]:
+def _statement(text: str, start: int) -> tuple[str, int]:
     """Up to a semicolon, the closing mark of inline code, or a blank line that the statement does not go on after."""
-    depth, last = 0, ""
+    depth, last, end = 0, "", start
     lacks_its_select = text[start : start + 4].lower() == "with"
     inline = text[start - 1 : start] == "`"
     for token in _TOKEN.finditer(text, start):
         piece = token[0]
         if piece in (";", "`") or (inline and piece[0] == "`") or text.startswith("</", token.start()):
-            return
+            break
         if token["gap"]:
             complete = depth <= 0 and not lacks_its_select and not _UNFINISHED.search(last)
             if complete and re.search(r"\n\s*\n|\n\Z", piece) and not _GOES_ON.match(text, token.end()):
-                return
-            yield " "
+                break
             continue
         depth += (piece == "(") - (piece == ")")
         lacks_its_select &= bool(depth) or piece.lower() != "select"
-        last = piece
-        yield piece
+        last, end = piece, token.end()
+    return _on_one_line(text[start:end]), end
 
 
 def reflects(sql: str | None, *fragments: str) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from memori_sql.sql.logic import Condition, Group
 from memori_sql.sql.parsing import conjuncts
 
 _MOST_SELECTS = 500  # a CTE counts each time that it is used
@@ -28,6 +29,7 @@ class Read:
     joined_on: Sequence[exp.Expr]  # of the outer join that may leave this table's columns empty
     is_optional: bool  # on such a side of a join
     beside: Mapping[str, str]  # the tables of its SELECT by their aliases, with "" for what is no table
+    facts: dict[str, tuple[list[tuple[Condition, str]], Group]] = field(default_factory=dict, compare=False)  # a cache
 
     @property
     def name(self) -> str:

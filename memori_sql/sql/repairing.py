@@ -1,18 +1,20 @@
-"""Adds filters to a query by editing its text, so that nothing else in it is reworded for another dialect."""
+"""Adds and replaces conditions by editing a query's text, so that nothing else is reworded for another dialect."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
-from memori_sql.sql import logic
+from memori_sql.sql import logic, parsing
 from memori_sql.sql.filters import Demand
 
 _AFTER_WHERE = frozenset(
     "GROUP_BY HAVING ORDER_BY LIMIT OFFSET FETCH WINDOW QUALIFY UNION EXCEPT INTERSECT FOR SEMICOLON OPTION".split()  # noqa: SIM905
 )
+_REACH = 5  # tokens that an expression may have before its first name or value, and after its last
 
 
 class _Edit(NamedTuple):
@@ -25,9 +27,14 @@ def with_filters(sql: str, dialect: str | None, missing: Sequence[Demand]) -> st
     tokens = sqlglot.tokenize(sql, dialect=dialect)
     in_where: dict[int, tuple[exp.Table, dict[str, None]]] = {}
     in_views: dict[int, tuple[exp.Table, dict[str, None]]] = {}
+    rivals: dict[tuple[int, str], list[Demand]] = {}  # only conditions on one column can contradict each other
+    for demand in missing:
+        for column in logic.columns_in(demand.goal):
+            rivals.setdefault((id(demand.read), column), []).append(demand)
     for demand in missing:
         table = demand.read.table
-        if not all("start" in part.meta for part in table.parts) or not _is_safe(demand, missing):
+        others = [it for column in logic.columns_in(demand.goal) for it in rivals[id(demand.read), column]]
+        if not all("start" in part.meta for part in table.parts) or not _is_safe(demand, others):
             return None
         if demand.read.is_optional:  # a WHERE would turn the outer join into an inner one
             condition, place = _worded(demand, None, sql), in_views.setdefault(id(table), (table, {}))
@@ -48,12 +55,44 @@ def with_filters(sql: str, dialect: str | None, missing: Sequence[Demand]) -> st
     return "".join(pieces) + sql[done:]
 
 
-def _is_safe(demand: Demand, missing: Sequence[Demand]) -> bool:
+def with_replacement(sql: str, dialect: str | None, stale: Sequence[exp.Expr], new: exp.Expr) -> str | None:
+    """`new` goes in the place of each node, with its columns spelled as they were there."""
+    tokens = sqlglot.tokenize(sql, dialect=dialect)
+    spans = [(span, node) for node in stale if (span := _span(node, sql, tokens, dialect))]
+    if len(spans) < len(stale) or new.find(exp.Query):
+        return None
+    for (start, end), node in sorted(spans, key=lambda it: it[0], reverse=True):
+        written = {
+            it.name.lower(): ".".join(_as_written(part, sql) for part in it.parts) for it in node.find_all(exp.Column)
+        }
+        if not all(it.name.lower() in written for it in new.find_all(exp.Column)):
+            return None
+        replacement = new.copy()
+        for column in list(replacement.find_all(exp.Column)):
+            column.replace(exp.var(written[column.name.lower()]))
+        text = replacement.sql(dialect=new.root().meta["dialect"], comments=False)
+        needs_brackets = type(new) is not type(node) and not isinstance(new, exp.Predicate)
+        sql = sql[:start] + (f"({text})" if needs_brackets else text) + sql[end:]
+    return sql
+
+
+def _span(node: exp.Expr, sql: str, tokens: Sequence[Token], dialect: str | None) -> tuple[int, int] | None:
+    """Where the node is written. Only names and values know their places, so stretches around those are tried."""
+    starts = {it.meta["start"] for it in node.find_all(exp.Identifier, exp.Literal) if "start" in it.meta}
+    inside = [at for at, token in enumerate(tokens) if token.start in starts]
+    for first, last in product(range(_REACH), repeat=2) if inside else ():
+        start, end = tokens[max(inside[0] - first, 0)].start, tokens[min(inside[-1] + last, len(tokens) - 1)].end + 1
+        if (parsed := parsing.parse(sql[start:end], dialect)) and parsed.tree == node:
+            return start, end
+    return None
+
+
+def _is_safe(demand: Demand, rivals: Sequence[Demand]) -> bool:
     select = demand.read.table.parent_select
     columns = select.find_all(exp.Column) if select and demand.read.is_optional else ()
     needs_the_table = any(it.db or it.name.lower() in ("rowid", "ctid") for it in columns)
-    rivals = (it.goal for it in missing if it.read is demand.read)
-    is_contradicted = any(logic.implies(it, logic.negation(demand.goal)) for it in rivals)
+    opposite = logic.negation(demand.goal)
+    is_contradicted = any(logic.implies(it.goal, opposite) for it in rivals)
     return not (needs_the_table or is_contradicted or (select and select.args.get("sample")))
 
 

@@ -26,7 +26,7 @@ IN_FORCE = (
     .limit(literal_column("1"))
 )
 
-_parsed: dict[str, Catalog] = {}  # by the digest of the content, so never out of date
+_parsed: dict[str, Catalog] = {}  # by the digest of source and content, so never out of date
 _lock = threading.Lock()
 
 
@@ -41,9 +41,9 @@ def load(connection: Connection, caller: Scope, digest: str | None) -> Catalog:
         if catalog := _parsed.pop(digest, None):
             _parsed[digest] = catalog
             return catalog
-    if (row := connection.execute(IN_FORCE.add_columns(C.content), _of(caller)).first()) is None:
+    if (row := connection.execute(IN_FORCE.add_columns(C.content, C.source), _of(caller)).first()) is None:
         return NOTHING_KNOWN
-    catalog = Catalog.loads(row.content)
+    catalog = Catalog.loads(row.content, is_synced=row.source == "sync")
     with _lock:
         _parsed[row.digest] = catalog
         if len(_parsed) > _KEPT:
@@ -61,7 +61,7 @@ def is_synced(connection: Connection, caller: Scope) -> bool:
 
 def put(connection: Connection, owner: Scope, catalog: Catalog, source: Source) -> None:
     content = catalog.dumps()
-    digest = hashlib.blake2b(content.encode(), digest_size=16).hexdigest()
+    digest = hashlib.blake2b((source + content).encode(), digest_size=16).hexdigest()
     values = {"source": source, "updated_at": clock.now(), "digest": digest, "content": content}
     insert = dialect.of(connection).insert(CATALOGS).values(**_of(owner), **values)
     connection.execute(insert.on_conflict_do_update(index_elements=[C.namespace, C.user_id], set_=values))

@@ -50,6 +50,13 @@ class Database:
         return self._url.set(query={}).render_as_string(hide_password=True)
 
     @property
+    def address(self) -> str | None:
+        """The same in every process that uses this database in the same role. None for one that lives in memory."""
+        if self.is_postgres:
+            return self._url.set(drivername="postgresql").difference_update_query(["password"]).render_as_string()
+        return None if sqlite.in_memory(self._url) else os.path.abspath(os.path.expanduser(self._url.database or ""))
+
+    @property
     def is_postgres(self) -> bool:
         return self._dialect is not sqlite
 

@@ -14,6 +14,7 @@ from memori_sql.store.tables import TURNS, USERS
 from memori_sql.store.turns import COLUMNS, PENDING, T
 
 U = USERS.c
+_PARKED = text("status = 'parked'")
 
 
 class Head(NamedTuple):
@@ -122,10 +123,15 @@ def depth(connection: Connection, namespaces: Collection[str] | None) -> tuple[i
     return count, oldest
 
 
-def parked(connection: Connection, namespaces: Collection[str] | None) -> int:
-    return connection.execute(
-        select(func.count()).select_from(TURNS).where(text("status = 'parked'"), _in(namespaces))
-    ).scalar_one()
+def parked(connection: Connection, namespaces: Collection[str] | None) -> tuple[int, datetime | None]:
+    """How many turns were given up on, and when last."""
+    count, last = connection.execute(select(func.count(), func.max(T.ready_at)).where(_PARKED, _in(namespaces))).one()
+    return count, last
+
+
+def unpark(connection: Connection, namespace: str, user_id: str | None, now: datetime) -> int:
+    theirs = update(TURNS).where(_PARKED, T.namespace == namespace, true() if user_id is None else T.user_id == user_id)
+    return connection.execute(theirs.values(status="pending", attempts=0, outages=0, error=None, ready_at=now)).rowcount
 
 
 def last_error(connection: Connection, namespaces: Collection[str] | None) -> str | None:

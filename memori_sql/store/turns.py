@@ -67,6 +67,11 @@ def exchanges(connection: Connection, user: Scope, moment: datetime) -> list[Tur
     return sorted(found, key=lambda turn: (turn.created_at, turn.id))
 
 
+def read_since(connection: Connection, user: Scope, moment: datetime, limit: int) -> list[Turn]:
+    """The user's last turns after a moment that have been learned from, oldest first."""
+    return _of_user(connection, _OF_USER.where(T.created_at > moment, T.status == "done"), user, limit=limit)
+
+
 def before(connection: Connection, user: Scope, moment: datetime, limit: int) -> list[Turn]:
     """The user's last turns before a moment, oldest first."""
     return _of_user(connection, _READ_BEFORE, user, before=moment, limit=limit)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, case, delete, insert, select, upda
 
 from memori_sql import telemetry
 from memori_sql.identity import Scope, digest
-from memori_sql.model import OBSERVED, Draft, Status, Stored, shelf_of
+from memori_sql.model import OBSERVED, Draft, Status, Stored, shelf_of, slot_for
 from memori_sql.store import audit, graph
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
@@ -195,6 +195,15 @@ def discard(connection: Connection, ids: Collection[int]) -> None:
     rows = connection.execute(gone, {"ids": ids}).all()
     if sources := [it for row in rows if row.sources and row.status != "superseded" for it in json.loads(row.sources)]:
         discard(connection, sources)
+
+
+def move_overrides(connection: Connection, old: Stored, slot: str) -> None:
+    """Users' overrides of a team's memory follow it to the slot of its new wording."""
+    active = select(M.id, M.owner, M.slot, M.key, M.text).where(M.namespace == old.namespace, M.user_id != "", ACTIVE)
+    rows = connection.execute(active.where(M.slot.in_([old.slot, slot]))).all()
+    taken = {row.owner for row in rows if row.slot == slot}
+    ids = [row.id for row in rows if row.owner not in taken and row.slot != slot_for(row.key, row.text)]
+    connection.execute(update(MEMORIES).where(among(M.id, "ids")).values(slot=slot), {"ids": ids})
 
 
 def reword(connection: Connection, row: Stored, text: str, metadata: str) -> None:

@@ -7,6 +7,14 @@ READ_LIMIT = 8_000  # characters of one message that are read for teaching and f
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 # Control characters and the invisible ones that reorder or hide text. Joiners stay: scripts and emoji need them.
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]")
+_THOUGHT = "think|thinking|reasoning|thought|scratchpad"
+_REASONING = re.compile(rf"(?is)<({_THOUGHT})>.*?(?:</\1>|\Z)")
+# Some chat templates write the opening tag themselves, so that only the closing one is in the answer.
+_UNOPENED = re.compile(rf"(?is)\A.*</(?:{_THOUGHT})>")
+
+
+def without_reasoning(answer: str) -> str:
+    return _UNOPENED.sub("", _REASONING.sub("", answer))
 
 
 def storable(text: str) -> str:

@@ -41,12 +41,18 @@ def router(memori: Memori, assistant: Assistant | None) -> APIRouter:
         return view.with_tiers(memori.history(id, **view.owner(id)))
 
     @routes.put("/memories/{id}")
-    def edit(id: int, text: Annotated[str, Body()], sql: Annotated[str, Body()] = "", view: Oversight = seen) -> Any:
-        return plain(memori.update(id, text, sql=sql.strip(), **view.owner(id)))
+    def edit(
+        id: int,
+        text: Annotated[str, Body()],
+        sql: Annotated[str, Body()] = "",
+        locked: bool = False,
+        view: Oversight = seen,
+    ) -> Any:
+        return plain(memori.update(id, text, sql=sql.strip(), locked=locked, **view.owner(id)))
 
     @routes.delete("/memories/{id}")
-    def forget(id: int, view: Oversight = seen) -> None:
-        memori.forget(id, **view.owner(id))
+    def forget(id: int, locked: bool = False, view: Oversight = seen) -> None:
+        memori.forget(id, locked=locked, **view.owner(id))
 
     @routes.post("/memories/{id}/review")
     def review(id: int, accept: Annotated[bool, Body(embed=True)], view: Oversight = seen) -> Any:

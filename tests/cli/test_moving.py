@@ -164,5 +164,5 @@ def test_both_layouts_of_memori_2(run, make, tmp_path, whose, time, who):
     memori = make()
     recalled = memori.recall("How many high-risk loans?", **who).memories
     assert [it.text for it in recalled] == ["User wants amounts in euros", "High-risk means a score below 750"]
-    assert len(memori.history(recalled[0].id, **who)) == 2
+    assert len(memori.history(recalled[1].id, **who)) == 2
     assert memori.explain(**who).sql == "SELECT 1 FROM loans"

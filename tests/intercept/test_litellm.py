@@ -126,12 +126,6 @@ def test_identity_comes_from_metadata_then_scope_then_the_request(memori, chat, 
     ]
 
 
-def test_mixing_named_and_unnamed_calls_warns_once(memori, chat, caplog):
-    for user in ("ann", None, "bo", None):
-        chat("q?", user=user)
-    assert caplog.text.count("some calls name a user") == 1
-
-
 def test_without_a_default_user_unnamed_calls_pass_through(make, chat, db):
     make(user_id=None).enable().add(RULE, level="namespace")
     assert not chat("total?").block

@@ -8,6 +8,7 @@ from typing import Literal, get_args, get_origin
 
 import typer.main
 from fastapi import FastAPI
+from pydantic import BaseModel
 
 import memori_sql
 from memori_sql import cli, identity, settings, tools
@@ -51,10 +52,19 @@ def _callable(name, function):
     yield f"{'await ' * inspect.iscoroutinefunction(function)}{name}({required})"
     for position, it in enumerate(named):
         place = "by keyword" if it.kind is it.KEYWORD_ONLY else f"at {position}"
-        yield f"{name}: {it.name} {place}" + ("" if it.default is it.empty else f" = {it.default!r}")
+        yield f"{name}: {it.name} {place}" + ("" if it.default is it.empty else f" = {_default(it.default)}")
         yield from (f"{name}: {it.name} may be {value!r}" for value in _choices(it.annotation))
     for it in (it for it in parameters if it.kind is it.VAR_KEYWORD):
         yield from (f"{name}: {field} by keyword" for field in (identity.FIELDS if it.name == "who" else ["any"]))
+
+
+def _default(value):
+    """A group of settings may gain more, so it counts as far as it was released."""
+    if not isinstance(value, BaseModel):
+        return repr(value)
+    released = next((it for it in recorded() if f"= {type(value).__name__}(" in it), "")
+    shown = (f"{name}={it!r}" for name, it in value if f"{name}=" in released)
+    return f"{type(value).__name__}({', '.join(shown)})"
 
 
 def _choices(annotation):

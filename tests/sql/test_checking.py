@@ -164,3 +164,37 @@ def test_obeyed_and_repaired_are_borne_out_by_running_the_query(shared, rule, wh
     if check.repaired_sql:
         assert database.execute(check.repaired_sql).fetchall() == allowed
     database.close()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "query", "repaired"),
+    [
+        (
+            "loans.score < 650",
+            "loans.score <= 750",
+            "SELECT * FROM loans l WHERE (l.Score<650) OR a",
+            "(l.Score <= 750) OR a",
+        ),
+        (
+            "state IN ('CA')",
+            "state IN ('NY', 'TX')",
+            "SELECT * FROM loans WHERE state IN ('CA') LIMIT 1",
+            "('NY', 'TX') LIMIT 1",
+        ),
+        ("sum(fee)", "avg(fee) - 1", "SELECT 2 * sum(fee) FROM loans", "2 * (AVG(fee) - 1) FROM loans"),
+        ("loans.score < 650", "loans.score < 750", "SELECT * FROM loans JOIN cards c ON c.score < 650", None),
+        ("loans.score < 650", "loans.income < 750", "SELECT * FROM loans WHERE score < 650", None),
+    ],
+)
+def test_a_superseded_fragment_is_replaced_where_that_is_provable(memori, old, new, query, repaired):
+    memori.update(memori.add("risky means one thing", sql=old).id, "risky means another", sql=new)
+    check = memori.check(query, question="How many risky loans?")
+    assert check.repaired_sql.endswith(repaired) if repaired else check.repaired_sql is None
+    assert (check.ok, check.remaining) == (False, () if repaired else check.violations)
+
+
+def test_a_check_tells_what_its_repair_leaves(memori):
+    memori.add_many([APPROVED, {"text": "only Ohio", "sql": "loans.state = 'OH'"}])
+    check = memori.check("SELECT * FROM loans WHERE state = 'TX'")
+    assert (len(check.violations), [it.memory.text for it in check.remaining]) == (2, ["only Ohio"])
+    assert check.repaired_sql.endswith("AND status = 'approved'")

@@ -48,7 +48,7 @@ def test_sql_is_found_in_a_reply(reply, expected):
     ],
 )
 def test_one_condition_or_expression_over_real_columns_is_kept_as_written(fragment):
-    assert fragments.checked(f"WHERE {fragment};", CATALOG, "SELECT brand FROM cards") == fragment
+    assert fragments.checked(f"WHERE {fragment};", CATALOG, ["SELECT brand FROM cards"]) == fragment
 
 
 @pytest.mark.parametrize(
@@ -69,4 +69,4 @@ def test_one_condition_or_expression_over_real_columns_is_kept_as_written(fragme
     ],
 )
 def test_anything_else_is_not(fragment):
-    assert fragments.checked(fragment, CATALOG, "SELECT brand FROM cards") is None
+    assert fragments.checked(fragment, CATALOG, ["SELECT brand FROM cards"]) is None

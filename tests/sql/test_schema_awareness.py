@@ -49,7 +49,7 @@ def test_memories_that_use_a_renamed_column_are_withheld_until_it_returns(memori
     block = chat("Which decided loans are risky, by status?").block
     assert [memory.text in block for memory in (*using, *staying)] == [False] * 3 + [True] * 2
     assert {it.omission for it in memori.explain().memories} == {None, "withheld"}
-    assert memori.check("SELECT * FROM loans").ok
+    assert memori.check("SELECT * FROM loans").repaired_sql is None
     assert withheld(memori, user_id="other") == ["decided means not pending"]
 
     bank.script("ALTER TABLE loans RENAME COLUMN decision TO status")
@@ -78,8 +78,7 @@ def test_without_a_sync_the_schema_is_learned_from_each_users_prompts(memori, pr
     assert prompted(loans.format("status")) == prompted(loans.format("status"), "other") == []
     assert memori.search()[0].tables == ("loans",)
     assert prompted("CREATE TABLE clients (id INT)") == prompted("CREATE TABLE loans (id INT, ...)") == []
-    assert prompted(loans.format("decision")) == ["only approved ones"]
-    assert withheld(memori, user_id="other") == []
+    assert prompted(loans.format("decision")) == []
     memori.erase(user_id="other")
     assert db.column("SELECT user_id FROM memori_catalogs") == ["default"]
     memori.sync_schema(bank.url)

@@ -7,7 +7,8 @@ from memori_sql import clock
 from memori_sql.identity import Scope
 from memori_sql.learn.experience import episodes
 from memori_sql.learn.experience.episodes import Lesson
-from memori_sql.model import EXPERIENCE, Stored, Turn
+from memori_sql.model import DEFINITION_KINDS, EXPERIENCE, Draft, Stored, Turn
+from memori_sql.recall.experience import vetting
 from memori_sql.settings import Settings
 from memori_sql.sql.outline import are_same
 from memori_sql.store import Connection, choices, fates, memories, steps, turns, versions
@@ -31,10 +32,19 @@ def distil(connection: Connection, turn: Turn, settings: Settings) -> None:
     if settings.extractor != "off":
         known = " ".join([*(it.question for it, _ in episode), *(f"{it.text} {it.sql}" for it in offered.values())])
         lessons = list(episodes.lessons(episode[0][0], taken, known))
+        named = [offered[it.id] for it in taken[0].trace or () if it.reason == "named" and it.id in offered]
+        lessons = [it._replace(holds=False) if _goes_against(it.draft, named) else it for it in lessons]
         holding = {(it.draft.slot, it.draft.sql) for it in lessons if it.holds}
         for lesson in lessons:
             if lesson.holds or (lesson.draft.slot, lesson.draft.sql) not in holding:
                 _store(connection, turn, lesson, list(offered.values()))
+
+
+def _goes_against(draft: Draft, named: Sequence[Stored]) -> bool:
+    """Whether it is an example that merely ran, and lacks a definition that its question names."""
+    definitions = (it for it in named if it.kind in DEFINITION_KINDS)
+    merely_ran = draft.kind == "example" and draft.importance == "low"
+    return merely_ran and not all(vetting.follows(draft.sql or "", it) for it in definitions)
 
 
 def episode_of(connection: Connection, turn: Turn) -> Episode:

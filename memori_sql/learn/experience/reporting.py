@@ -60,6 +60,13 @@ def feedback(database: Database, caller: Scope, turn_id: int | None, question: s
         fates.finish(connection, turn.id, now)
 
 
+def storable_report(report: Report) -> Report:
+    """Less any secret, and any word of its error that could be data."""
+    sql, correction = (it and _kept(it) for it in (report.sql, report.correction))
+    error = report.error and failures.masked(_kept(report.error), sql or "")
+    return report._replace(sql=sql, error=error, correction=correction)
+
+
 def _kept(text: str) -> str:
     return redact(storable(text))
 

@@ -75,9 +75,17 @@ def _is_unknown_to(example: Stored, memory: Stored) -> bool:
     return memory.valid_from > example.last_used_at or LEVELS.index(memory.level) < LEVELS.index(example.level)
 
 
+def follows(sql: str, definition: Stored) -> bool:
+    """Whether the query has the definition's fragment, or else its numbers. Mere words are not held against it."""
+    return not (definition.sql or words.numbers(definition.text)) or _shows(sql, definition)
+
+
 def _follows(example: Stored, definition: Stored) -> bool:
-    has_changed = definition.first_id and (definition.sql or words.numbers(definition.text))
-    return not (has_changed or _is_unknown_to(example, definition)) or _shows(example.sql or "", definition)
+    """What a person supplied may say the same another way, as long as it was written with the definition in view."""
+    sql = example.sql or ""
+    if _is_unknown_to(example, definition):
+        return _shows(sql, definition)
+    return (example.importance != "low" and not definition.first_id) or follows(sql, definition)
 
 
 def _may_keep(example: Stored, rule: Stored, catalog: Catalog) -> bool:

@@ -1,7 +1,8 @@
 """Retires the wrong fragments in rows of revision 0001, whether they come in a database or in an export.
 
 That version gave a memory any condition of a reply that had the memory's values, so that "round to 2 decimals" could
-gain `id = 2`. A fragment stays if the memory's words ask for just such a condition, or a person supplied it.
+gain `id = 2`. A fragment stays if the memory's words ask for just such a condition, or a person supplied it. One
+that was damaged by redaction goes too.
 """
 
 import json
@@ -12,12 +13,13 @@ from sqlalchemy import Connection, text
 
 from memori_sql.sql.catalog import references
 from memori_sql.sql.outline import KEYWORDS, tokens
+from memori_sql.text.secrets import REDACTED
 from memori_sql.text.sentences import pattern
 from memori_sql.text.words import terms
 
 _CANDIDATES = text("""
     SELECT id, first_id, namespace, user_id, kind, text, sql, source FROM memori_long_term_memory
-    WHERE sql IS NOT NULL AND user_id <> '' AND kind IN ('preference', 'rule', 'term', 'metric') ORDER BY id""")
+    WHERE sql IS NOT NULL AND kind IN ('preference', 'rule', 'term', 'metric') ORDER BY id""")
 _CHECKED_STEPS = text("SELECT trace, verdicts FROM memori_steps WHERE trace IS NOT NULL AND verdicts IS NOT NULL")
 _RETIRE = text("UPDATE memori_long_term_memory SET retired_sql = sql, sql = NULL WHERE id = :id")
 
@@ -38,12 +40,12 @@ _COMPARES = pattern(
 def retire(connection: Connection, among: Collection[int] | None = None) -> None:
     """Move each to `retired_sql`, where it is kept and not used."""
     rows = [row for row in connection.execute(_CANDIDATES) if among is None or row.id in among]
-    doubtful = [row for row in rows if not _is_borne_out(row)]
+    doubtful = [row for row in rows if REDACTED in row.sql or (row.user_id and not _is_borne_out(row))]
     once_without = _once_without_fragment(connection) if any(row.source == "api" for row in doubtful) else set()
     retired: dict[tuple[int, str], None] = {}
     for row in doubtful:
         inherited = (row.first_id or row.id, row.sql)  # an edit that kept the wording kept the fragment too
-        if row.source != "api" or row.id in once_without or inherited in retired:
+        if row.source != "api" or REDACTED in row.sql or row.id in once_without or inherited in retired:
             retired[inherited] = None
             connection.execute(_RETIRE, {"id": row.id})
 

@@ -17,7 +17,8 @@ export async function openMemory(id, onChange = () => {}) {
   const sql = h("textarea", { rows: 2, class: "sql", placeholder: "None" }, last.sql);
 
   async function change(request, done) {
-    await api(`memories/${id}`, request);
+    if (last.locked && !confirm("This memory is locked for the whole team. Change it all the same?")) return;
+    await api(`memories/${id}`, { ...request, locked: last.locked });
     notify(done);
     onChange();
     await openMemory(id, onChange);
@@ -25,9 +26,8 @@ export async function openMemory(id, onChange = () => {}) {
 
   const onsubmit = (event) => {
     event.preventDefault();
-    const values = (it) => (it.match(/\d+(\.\d+)?/g) ?? []).join();
-    const isStale = last.sql && sql.value === last.sql && values(text.value) !== values(last.text);
-    if (isStale && !confirm("A number has changed in the text, but not in the SQL. Save anyway?")) return;
+    const isUntouched = last.sql && sql.value === last.sql && text.value !== last.text;
+    if (isUntouched && !confirm(`The text has changed. Is its SQL still right?\n\n${last.sql}`)) return;
     change({ method: "PUT", body: { text: text.value, sql: sql.value } }, "Saved as a new version.");
   };
   const forget = () => confirm("Stop using this memory? Its history stays.") && change({ method: "DELETE" }, "Forgotten.");
