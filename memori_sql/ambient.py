@@ -32,7 +32,7 @@ class Ambient:
     asked: Asked | None = None
     is_paused: bool = False
     left: threading.Event | None = None  # set once the `with` block has ended
-    is_inherited: bool = False  # by a thread, from the one that started it
+    is_inherited: bool = False  # by a thread or a job, from whoever started it
     ends_when_left: bool = False
 
 
@@ -47,11 +47,14 @@ def current() -> Ambient:
 
 
 @contextmanager
-def entered(**changes: Any) -> Iterator[None]:
+def entered(*, names_a_user: bool = False, **changes: Any) -> Iterator[None]:
+    """An inherited user stays inherited, unless the block names its own."""
     with _installing:
         _follow_threads()
-    left = threading.Event()
-    token = _ambient.set(replace(current(), **changes, left=left, is_inherited=False, ends_when_left=False))
+    left, outer = threading.Event(), current()
+    if names_a_user or not outer.is_inherited:
+        outer = replace(outer, left=left, is_inherited=False, ends_when_left=False)
+    token = _ambient.set(replace(outer, **changes))
     try:
         yield
     finally:
@@ -72,7 +75,7 @@ def _bound(function: Callable[..., Any], ambient: Ambient) -> Callable[..., Any]
 
 def _hand_over(submit: Callable[..., Any], _pool: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """A job runs in the scope of whoever submitted it, even if that is none. The pool's threads inherit nothing."""
-    ambient = current()
+    ambient = _NOBODY if (outer := current()) is _NOBODY else replace(outer, is_inherited=True)
     if args:
         args = (_bound(args[0], ambient), *args[1:])
     elif "func" in kwargs:
@@ -83,7 +86,9 @@ def _hand_over(submit: Callable[..., Any], _pool: object, args: tuple[Any, ...],
 def _start(start: Callable[[], None], thread: threading.Thread, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     """A daemon may go on to serve other users, so it keeps the scope only for as long as that is open."""
     if (ambient := current()) is not _NOBODY and thread.ident is None:
-        run = _bound(thread.run, replace(ambient, is_inherited=True, ends_when_left=thread.daemon))
+        run = _bound(
+            thread.run, replace(ambient, is_inherited=True, ends_when_left=ambient.ends_when_left or thread.daemon)
+        )
 
         def run_once() -> None:
             vars(thread).pop("run", None)
@@ -105,12 +110,18 @@ def _follow_thread_pool(module: ModuleType) -> None:
         wrapt.wrap_function_wrapper(module.ThreadPool, name, _hand_over)
 
 
+def _follow_process_queues(module: ModuleType) -> None:
+    for name in ("Queue", "SimpleQueue"):
+        wrapt.wrap_function_wrapper(getattr(module, name), "get", _take)
+
+
 @functools.cache
 def _follow_threads() -> None:
     wrapt.wrap_function_wrapper(ThreadPoolExecutor, "submit", _hand_over)
     wrapt.wrap_function_wrapper(threading.Thread, "start", _start)
     wrapt.wrap_function_wrapper(queue.Queue, "get", _take)
     wrapt.register_post_import_hook(_follow_thread_pool, "multiprocessing.pool")
+    wrapt.register_post_import_hook(_follow_process_queues, "multiprocessing.queues")
 
 
 def _forked() -> None:

@@ -166,13 +166,15 @@ def scope(
             raise InvalidInputError(f"question must be a string, not {type(question).__name__}")
         asking = Asked(question)
     _note(inner)
-    with ambient.entered(names={**outer, **inner}, asked=asking):
+    with ambient.entered(names={**outer, **inner}, asked=asking, names_a_user="user_id" in inner):
         yield
 
 
 def exactly(caller: Scope) -> Any:
     """A context manager for this very caller: nothing comes from the enclosing scope."""
-    return ambient.entered(names={name: value for name, value in caller._asdict().items() if value}, asked=None)
+    return ambient.entered(
+        names={name: value for name, value in caller._asdict().items() if value}, asked=None, names_a_user=True
+    )
 
 
 @contextmanager

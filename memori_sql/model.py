@@ -36,6 +36,7 @@ STANDING_KINDS = ("preference", "rule")
 DEFINITION_KINDS = ("term", "metric")
 OBSERVED = "sql"  # the source of the tables that a user works with, which only steer recall
 EXPERIENCE = "experience"  # the source of examples and fixes that were learned
+WITHDRAWN = "This no longer applies: "  # before the text of a memory that one user, or for a time, does without
 SHELVES = ("", "example", "fix")  # each is indexed, counted and recalled apart from the others
 
 

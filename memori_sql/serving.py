@@ -23,14 +23,27 @@ _SERVERS = (
     "waitress.",
     "werkzeug.serving",
 )
+_OUTERMOST = ("_bootstrap", "<module>", "_run_module_as_main")
+_MOST_READINGS = 5
 _APPLICATIONS = ({"environ", "start_response"}, {"scope", "receive", "send"})  # the arguments of WSGI and ASGI
 
 
 def is_serving() -> bool:
     if any(frame.f_globals.get("__name__") == "socketserver" for frame in _stack(sys._getframe())):
         return True  # in another thread it may be a mere stand-in for a model
-    frames = [frame for top in sys._current_frames().values() for frame in _stack(top)]
+    frames = _of_every_thread()
     return any(map(_serves, frames)) or any(_serves(frame) for loop in _loops(frames) for frame in _waiting(loop))
+
+
+def _of_every_thread() -> list[FrameType]:
+    """A frame that ends while its stack is being read loses its callers, so the stacks are then read again."""
+    frames: list[FrameType] = []
+    for _ in range(_MOST_READINGS):
+        stacks = [list(_stack(top)) for top in sys._current_frames().values()]
+        frames += [frame for stack in stacks for frame in stack]
+        if all(stack[-1].f_code.co_name in _OUTERMOST for stack in stacks):
+            break
+    return frames
 
 
 def _serves(frame: FrameType) -> bool:

@@ -142,3 +142,18 @@ def test_a_web_application_that_forgot_scope_shares_nothing(make, chat, db, capl
         stop()
         join()
     assert (users(db), caplog.text.count("this process serves requests")) == ([], 1)
+
+
+def test_nor_does_a_worker_in_a_pool_or_in_a_scope_of_its_own(bare, chat, provider):
+    waiting = queue.Queue()
+
+    def work():
+        with scope(agent_id="worker"):
+            chat(waiting.get())
+
+    with ThreadPoolExecutor(1) as executor:
+        with scope(user_id="alice"):
+            chat(SECRET)
+            executor.submit(work)
+        waiting.put("total?")
+    assert (len(provider.calls), provider.last.block) == (2, "")

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from memori_sql.identity import Scope
-from memori_sql.model import IMPORTANCE, LEVELS, Draft, Level, Status, Stored, Turn, slot_for
+from memori_sql.model import IMPORTANCE, LEVELS, WITHDRAWN, Draft, Level, Status, Stored, Turn, slot_for
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, memories, versions
 from memori_sql.store.audit import Actor
@@ -22,9 +22,7 @@ class Change(NamedTuple):
 
 def withdrawal(target: Stored, source: str) -> Draft:
     kind = "preference" if target.standing else target.kind
-    return Draft(
-        text=f"This no longer applies: {target.text}", kind=kind, key=target.key, source=source, picks_rows=False
-    )
+    return Draft(text=WITHDRAWN + target.text, kind=kind, key=target.key, source=source, picks_rows=False)
 
 
 def apply(connection: Connection, change: Change, settings: Settings) -> None:
@@ -42,17 +40,28 @@ def apply(connection: Connection, change: Change, settings: Settings) -> None:
         target = None
     holder = memories.in_force_at(connection, caller, [draft.slot]).get(draft.slot)
     level: Level = "session" if is_for_now else "agent" if target and target.level == "agent" else "user"
+    if action == "update" and target and not (draft.expires_at or is_for_now) and _says_more(draft, target):
+        draft = replace(draft, expires_at=target.expires_at)
+        level = "session" if target.level == "session" else level
     if action in ("withdraw", "restate") and not target:
         return
     if same := target if action == "restate" else _restated(draft, target or holder, level):
         if same.user_id and draft.status == "active":
             versions.restate(connection, same, when, actor)
         return
-    if draft.expires_at and action != "update" and (paused := target or holder) and not paused.expires_at:
+    paused = target or holder
+    if paused and draft.expires_at and action != "update" and not paused.has_lapsed(draft.expires_at):
         draft, action, target = _in_place_of(paused, draft), "add", None
     if is_for_now:
         draft = replace(draft, expires_at=when + timedelta(hours=settings.memory.session_hours))
     _write(connection, change._replace(action=action, draft=draft, target=target), level, actor)
+
+
+def _says_more(draft: Draft, row: Stored) -> bool:
+    """Such an update keeps the row's end. One that only drops the end makes it last."""
+    if draft.sql and row.sql:
+        return draft.sql != row.sql
+    return not set(claims.subject(draft.text)) <= set(claims.subject(row.text))
 
 
 def _restated(draft: Draft, row: Stored | None, level: Level) -> Stored | None:

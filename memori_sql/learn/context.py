@@ -15,6 +15,7 @@ from memori_sql.text.cleaning import READ_LIMIT, clip
 
 _EARLIER_TURNS = 2
 _LATER_TURNS = 40
+_EARLIER_VERSIONS = 4
 _BEST_MATCHES = 6
 _NEWEST = 5
 _MOST_RULES = 40
@@ -30,9 +31,13 @@ class Context:
     later: Sequence[Turn]  # learned from already, if the new ones were parked or stored late
     is_overruled: bool  # something that the new ones taught on an earlier run has been ended since
     known: Sequence[Stored]  # an operation's target counts these from 1
-    earlier_versions: Mapping[int, Stored]  # so that a change can be taken back
+    earlier_versions: Mapping[int, Sequence[Stored]]  # latest first, so that a change can be taken back
     tables: Sequence[str]
     catalog: Catalog
+
+    @property
+    def has_every_rule(self) -> bool:
+        return sum(row.standing for row in self.known) < _MOST_RULES
 
 
 def gather(connection: Connection, new: Sequence[Turn], settings: Settings) -> Context:
@@ -47,7 +52,14 @@ def gather(connection: Connection, new: Sequence[Turn], settings: Settings) -> C
     closed = memories.closed_since(connection, caller, new[-1].created_at)
     is_overruled = any(row.turn_id == turn.id for row in closed for turn in new)
     return Context(
-        new, before, later, is_overruled, known, {row: its[0] for row, its in versions.items()}, tables, catalog
+        new,
+        before,
+        later,
+        is_overruled,
+        known,
+        {row: its[:_EARLIER_VERSIONS] for row, its in versions.items()},
+        tables,
+        catalog,
     )
 
 

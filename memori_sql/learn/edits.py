@@ -180,13 +180,22 @@ def _current(connection: Connection, caller: Scope, memory_id: int) -> Stored:
     return last
 
 
-def foreseen(connection: Connection, addition: Addition) -> Literal["added", "updated", "unchanged", "locked"]:
+def foreseen(
+    connection: Connection, addition: Addition
+) -> Literal["added", "updated", "unchanged", "locked", "at odds"]:
     """What `revise` would do."""
     last = versions.latest(connection, addition.owner, addition.draft.slot)
     if not last or last.status != "active" or last.has_lapsed(clock.now()):
         return "added"
     if addition.draft.text == last.text and _repeats(connection, _inheriting(addition.draft, last), last):
         return "unchanged"
+    if (
+        last.sql
+        and last.sql == addition.draft.sql
+        and not last.shelf
+        and _contradicts(last.text, addition.draft.text, last.sql)
+    ):
+        return "at odds"
     return "locked" if last.locked and not addition.draft.locked else "updated"
 
 

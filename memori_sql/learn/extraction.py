@@ -103,8 +103,9 @@ def _tables(context: Context) -> Iterator[str]:
 
 def _memories(context: Context) -> Iterator[str]:
     def described(row: Stored) -> dict[str, object]:
-        earlier = context.earlier_versions.get(row.id)
-        fields = {"kind": row.kind, "key": row.key, "text": row.text, "sql": row.sql, "was": earlier and earlier.text}
+        was, *older = [it.text for it in context.earlier_versions.get(row.id, ())] or [""]
+        fields = {"kind": row.kind, "key": row.key, "text": row.text, "sql": row.sql, "was": was}
+        fields["before that, latest first"] = " | ".join(older)
         fields["until"] = str(clock.last_day(row.expires_at)) if row.expires_at else None
         fields["age"] = "later than the NEW message" if row.valid_from > context.turns[-1].created_at else None
         return {name: clip(str(it), _LONGEST_BACKGROUND) for name, it in fields.items() if it}

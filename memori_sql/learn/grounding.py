@@ -29,10 +29,14 @@ def read_turns(extraction: Extraction, context: Context) -> list[Turn]:
     if not extraction.messages:
         return list(context.turns)
     rules = {number: row.slot for number, row in enumerate(context.known, 1) if row.standing and not row.locked}
-    return [
-        turn._replace(intent=it.intent, set_aside=json.dumps([rules[n] for n in it.set_aside if n in rules]))
-        for turn, it in zip(context.turns, extraction.messages, strict=True)
-    ]
+    read, knows_every_rule = [], context.has_every_rule
+    for turn, it in zip(context.turns, extraction.messages, strict=True):
+        lifted = [rules[number] for number in it.set_aside if number in rules]
+        read.append(
+            turn._replace(intent=it.intent, set_aside=json.dumps(lifted) if lifted or knows_every_rule else None)
+        )
+        knows_every_rule &= not it.teaches  # what one turn teaches has no number for the next to set aside
+    return read
 
 
 def changes(extraction: Extraction, context: Context) -> list[Change]:
@@ -85,7 +89,7 @@ def _end(until: str | None, turn: Turn) -> datetime | None:
 
 
 def _numbers_were_said(text: str, target: Stored | None, context: Context) -> bool:
-    replaced = filter(None, (target, target and context.earlier_versions.get(target.id)))
+    replaced = [target, *context.earlier_versions.get(target.id, ())] if target else []
     sources = [_exchanged(context), *context.tables, *(f"{row.text} {row.sql or ''}" for row in replaced)]
     said = {number for source in sources for spelled in _spellings(source) for number in words.numbers(spelled)}
     return any(said.issuperset(words.numbers(it)) for it in _spellings(_DATE.sub(" ", text)))

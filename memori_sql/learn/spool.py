@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from memori_sql.errors import log
+from memori_sql.errors import StorageError, log
 from memori_sql.identity import Scope, digest
 from memori_sql.model import Given, Report, Turn
 from memori_sql.settings import DatabaseSettings
@@ -81,8 +81,10 @@ class Spool:
             return _json().validate_json((self._folder / name).read_bytes())
         except FileNotFoundError:
             return None
-        except (OSError, ValidationError):
-            log.warning("the held turn in %s cannot be read, and is dropped", self._folder / name)
+        except OSError as error:
+            raise StorageError(f"a held turn cannot be read: {error}") from None
+        except ValidationError:
+            log.warning("the held turn in %s is damaged, and is dropped", self._folder / name)
             return None
 
     def remove(self, name: str) -> None:

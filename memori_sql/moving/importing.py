@@ -29,6 +29,10 @@ _LONGEST_LINE = 64 * 2**20  # of an export
 _MOST_PROBLEMS = 20
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|NAME\?|VALUE!|DIV/0!)")
 _STRING_OR_SPACE = re.compile("('[^']*')|\xa0")
+_REFUSALS = {
+    "locked": "it would replace a locked memory; give it `locked` too, or forget that one first",
+    "at odds": "its text has changed, and no longer says what its SQL does; change the SQL too, or clear it",
+}
 _TRUTH = {
     "": False,
     "false": False,
@@ -100,9 +104,11 @@ def run(
     counts = Counter({"added": 0, "unchanged": 0})
     with database.write(*{it.owner for _, it in placed}) as connection:
         plans = [edits.foreseen(connection, it) for _, it in placed]
-        if locked := [where for (where, _), plan in zip(placed, plans, strict=True) if plan == "locked"]:
-            problem = "it would replace a locked memory; give it `locked` too, or forget that one first"
-            raise FileError([f"{where}: {problem}" for where in locked[:_MOST_PROBLEMS]])
+        refused = [
+            f"{where}: {_REFUSALS[plan]}" for (where, _), plan in zip(placed, plans, strict=True) if plan in _REFUSALS
+        ]
+        if refused:
+            raise FileError(refused[:_MOST_PROBLEMS])
         for (_, addition), plan in zip(placed, plans, strict=True):
             if plan != "unchanged" and not dry_run:
                 edits.revise(connection, addition)

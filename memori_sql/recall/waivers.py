@@ -14,7 +14,7 @@ from memori_sql.sql.checking import Finding
 from memori_sql.sql.finding import reflects
 from memori_sql.sql.outline import outline, values
 from memori_sql.store import Connection, memories
-from memori_sql.text import claims, phrases, words
+from memori_sql.text import claims, words
 from memori_sql.text.cleaning import READ_LIMIT
 from memori_sql.text.regions import with_region_codes
 
@@ -44,14 +44,9 @@ class Waivers:
         return finding
 
     def _is_lifted(self, row: Stored) -> bool:
+        """In the model's judgement, or by a change that this very turn made."""
         turn = self._turn
-        if turn and row.valid_to and row.valid_to <= turn.created_at:  # by this very turn
-            return True
-        return (
-            _sets_aside(turn, row)
-            if turn and turn.intent
-            else row.standing and phrases.makes_an_exception(self._question)
-        )
+        return bool(turn and (_sets_aside(turn, row) or (row.valid_to and row.valid_to <= turn.created_at)))
 
     def _may_be_lifted(self, rule: Stored) -> bool:
         columns = " ".join(name for _, name in references(rule.sql or ""))
@@ -60,13 +55,14 @@ class Waivers:
             it.valid_from > rule.valid_from and _may_differ(it, own) for it in self._in_words_only
         ):
             return True
-        if self._turn and self._turn.intent:
+        turn = self._turn
+        if turn and turn.set_aside and turn.intent == "question":
             return False
-        earlier = [
-            it for it in self._earlier if it.created_at > rule.valid_from and not reflects(it.sql, rule.sql or "")
-        ]
-        return not self._is_plain(self._question, self._sql, own) or any(
-            _sets_aside(it, rule) if it.intent else not self._is_plain(it.question, it.sql or "", own) for it in earlier
+        is_unclear = not (turn and turn.set_aside) and not self._is_plain(self._question, self._sql, own)
+        return is_unclear or any(
+            _sets_aside(it, rule) if it.set_aside else not self._is_plain(it.question, it.sql or "", own)
+            for it in self._earlier
+            if it.created_at > rule.valid_from and not reflects(it.sql, rule.sql or "")
         )
 
     def _is_plain(self, question: str, sql: str, own: set[str]) -> bool:

@@ -144,7 +144,9 @@ class Catalog:
         if qualifier in self.tables:
             return [qualifier]
         holding = list(self._holders.get(column, ()))
-        return [table for table in holding if mentions(said, self.tables[table].name)] or holding
+        named = [table for table in holding if mentions(said, self.tables[table].name)]
+        pruned = self._named_by(set(said)) if holding and not self.is_synced else []  # a prompt may have left it out
+        return named or [*holding, *pruned]
 
     def likelihoods(self, question: str) -> dict[str, float]:
         """How likely a question is to need each table: by its name, by its columns, and by being joined to such."""
@@ -157,8 +159,7 @@ class Catalog:
             needed = terms_of(self.tables[table].name)
             found[table] = max(found.get(table, 0), len(needed & said) / len(needed))
         for table, likelihood in list(found.items()):
-            for target in self.tables[table].references.values():
-                other = target.rpartition(".")[0].lower()
+            for other in self._joined.get(table, ()):
                 found[other] = max(found.get(other, 0), likelihood / 4)
         return found
 
@@ -170,6 +171,16 @@ class Catalog:
     def _named_by(self, said: set[str]) -> list[str]:
         near = {table for term in said for table in self._tables_by_term.get(term, ())}
         return sorted(table for table in near if mentions(said, self.tables[table].name))
+
+    @cached_property
+    def _joined(self) -> dict[str, set[str]]:
+        """By a foreign key, in either direction."""
+        found: dict[str, set[str]] = {}
+        for name, table in self.tables.items():
+            for other in (target.rpartition(".")[0].lower() for target in table.references.values()):
+                found.setdefault(name, set()).add(other)
+                found.setdefault(other, set()).add(name)
+        return found
 
     @cached_property
     def _holders(self) -> dict[str, dict[str, bool]]:

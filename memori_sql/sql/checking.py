@@ -139,13 +139,16 @@ class Query:
         if self._tree is None:
             return Finding("unknown", "the SQL is not one query that can be parsed, or it is too large")
         try:
+            fragment = self._fragment(claim.sql)
+            is_filter = fragment is not None and _is_a_filter(fragment, is_rule=is_rule)
+            filtered = self._filter(fragment, claim, is_rule=is_rule) if fragment and is_filter else None
             if found := self.superseded(claim):
-                return found
-            if (fragment := self._fragment(claim.sql)) is None:
+                # A query that is narrower than its rule may be meant so, and is never widened.
+                return found._replace(is_superseded=not (is_rule and filtered and filtered.outcome == "obeyed"))
+            if filtered:
+                return filtered
+            if fragment is None:
                 return Finding("unknown", "the memory has no SQL fragment that can be parsed")
-            is_filter = isinstance(fragment.unnest(), _IS_A_CONDITION) or (is_rule and type(fragment) is exp.Column)
-            if is_filter and not fragment.find(exp.AggFunc):
-                return self._filter(fragment, claim, is_rule=is_rule)
             if self._is_about_other_tables(fragment, claim):
                 return Finding("not applicable", "it does not read the table")
             if clause := self._shown(fragment):
@@ -260,6 +263,11 @@ class Query:
             if not isinstance(it.find_ancestor(exp.Not, exp.Select), exp.Not)
         ]
         return [(it, logic.every(_UNQUALIFIED.condition(it)).parts) for it in found]
+
+
+def _is_a_filter(fragment: exp.Expr, *, is_rule: bool) -> bool:
+    is_a_condition = isinstance(fragment.unnest(), _IS_A_CONDITION) or (is_rule and type(fragment) is exp.Column)
+    return is_a_condition and not fragment.find(exp.AggFunc)
 
 
 def _values(condition: Condition) -> list[set[str]]:

@@ -111,6 +111,8 @@ def _tables_meant(
     if len(qualifier) > 2 or qualifier in catalog.tables or any(it.read.name == qualifier for it in possible):
         return {qualifier}
     if holders := set.intersection(*(set(catalog.holders("", column, said)) for column in columns)):
+        if not catalog.is_synced:  # the memory's words outrank a prompt, which may have left the column out
+            holders = {it for it in holders if mentions(said, it)} or holders
         is_clear = len(holders) == 1 or all(it.is_met for it in possible if it.read.name in holders)
         return holders if is_clear else None
     possible = [it for it in possible if all(catalog.has(it.read.name, column) is not False for column in columns)]

@@ -15,7 +15,6 @@ _STARTS = (
 )
 _COMMENTS = r"(?:--[^\n]*\n\s*|/\*.{0,2000}?\*/\s*){0,50}+"
 _FENCED = re.compile(rf"(?is)```(?:[\w-]*[ \t\r]*\n|sql )?\s*+{_COMMENTS}({_STARTS}.*?)(?:```|\Z)")
-_BARE = re.compile(rf"(?is)(?:^|(?<=[\n:`>])[ \t]*|\b(?-i:(?=SELECT|WITH)))(?={_STARTS})")
 _WRITES = (
     r"(?:(?:insert|replace|merge)\s+(?:or\s+\w+\s+)?into\s|update\s+(?:\S+\s+){1,3}set\s|delete\s+from\s"
     r"|(?:drop|alter|create|truncate)\s+(?:\w+\s+){0,2}(?:table|view|index|schema|database)\s"
@@ -37,7 +36,7 @@ _UNFINISHED = re.compile(r"(?i)(?:,|\b(?:union|all|except|intersect|as|select|fr
 
 
 def find_sql(reply: str | None) -> str | None:
-    """The last query in JSON or in a fence, else the first one in the text. It comes on one line, less comments."""
+    """The last query in JSON, else in a fence, else in the text. It comes on one line, less comments."""
     reply = without_reasoning((reply or "")[:_LONGEST_REPLY])
     for string in reversed(_IN_JSON.findall(reply)):
         try:
@@ -53,30 +52,40 @@ def final_statement(reply: str) -> str | None:
     reply = without_reasoning(reply[:_LONGEST_REPLY]).strip()
     fenced = [script for it in _ANY_FENCE.findall(reply) if _ANY_START.match(script := _on_one_line(it))]
     found = fenced or _unfenced(reply)
-    if writes := [it for it in found if (start := _ANY_START.match(it)) and start["write"]]:
+    if writes := [it for it in found if _writes(it)]:
         return writes[0]
     if not fenced and _IN_JSON.search(reply):
         return find_sql(reply)
     return found[-1] if found else None
 
 
+def _writes(statement: str) -> bool:
+    return bool((start := _ANY_START.match(statement)) and start["write"])
+
+
 def _unfenced(text: str) -> list[str]:
+    """After the first, a query counts only if it stands by itself like that one: an explanation may quote a part."""
     found: list[str] = []
     position = 0
     for _ in range(_MOST_STATEMENTS):
         if (start := _ANY_START.search(text, position)) is None:
             break
         sql, end = _statement(text, start.end())
-        if start["write"] or re.search(r"(?i:\sfrom\s)|^(?:SELECT|FROM|WITH)\s", sql):
-            is_one_script = found and text[position : start.end()].strip() == ";"
+        before = text[position : start.end()].rstrip(" \t")
+        stands_alone = not found or (before.endswith(("\n", ";")) and sql[:4].isupper() == found[0][:4].isupper())
+        if start["write"] or (stands_alone and re.search(r"(?i:\sfrom\s)|^(?:SELECT|FROM|WITH)\s", sql)):
+            is_one_script = found and before.strip() == ";"
             found.append(f"{found.pop()}; {sql}" if is_one_script else sql)
         position = max(end, start.end() + 1)
     return found
 
 
 def _on_one_line(sql: str) -> str:
-    """Less its comments."""
-    return "".join(" " if token["gap"] else token[0] for token in _TOKEN.finditer(sql)).strip("; ")
+    """Less its comments. Where # or // may begin one, depending on the dialect, the lines stay apart."""
+    pieces = list(_TOKEN.finditer(sql))
+    may_comment = any(sql.startswith(("#", "//"), it.start()) for it in pieces)
+    kept = (it[0] if not it["gap"] else "\n" if may_comment and "\n" in it[0] else " " for it in pieces)
+    return "".join(kept).strip("; \n")
 
 
 def as_query(sql: str) -> str | None:
@@ -87,10 +96,8 @@ def as_query(sql: str) -> str | None:
 def _in_text(text: str) -> str | None:
     if fenced := _FENCED.findall(text):
         return _on_one_line(fenced[-1])
-    for start, _ in zip(_BARE.finditer(text), range(_MOST_STATEMENTS), strict=False):
-        if re.search(r"(?i)\sfrom\s", sql := _statement(text, start.end())[0]):
-            return sql
-    return None
+    queries = [it for it in _unfenced(text) if not _writes(it) and re.search(r"(?i)\sfrom\s", it)]
+    return queries[-1] if queries else None
 
 
 def _statement(text: str, start: int) -> tuple[str, int]:

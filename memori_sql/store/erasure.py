@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, or_, select, update
 
 from memori_sql.identity import Scope
-from memori_sql.model import EXPERIENCE, OBSERVED, Stored
+from memori_sql.model import EXPERIENCE, OBSERVED, WITHDRAWN, Stored
 from memori_sql.store import audit
 from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
@@ -35,6 +35,8 @@ def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> 
     """Every version, the turns that taught or repeat them, and any extraction that may have seen them."""
     owner, ids = Scope.of(versions[0]), [row.id for row in versions]
     ids += _other_holders(connection, owner, versions)
+    notes = select(M.id).where(M.namespace == owner.namespace, M.text.in_([WITHDRAWN + it.text for it in versions]))
+    ids += connection.scalars(notes.where(M.user_id == owner.user_id) if owner.user_id else notes)
     ids += _built_on(connection, owner, versions)
     wordings = [set(words.terms(row.text)) for row in versions]
     said = connection.execute(

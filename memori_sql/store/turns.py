@@ -11,7 +11,7 @@ from memori_sql.model import Turn
 from memori_sql.store import dialect
 from memori_sql.store.tables import STEPS, TURNS
 
-_EXCHANGES_READ = 12
+_EXCHANGES_READ = 12  # of each of three kinds
 _RECENT = 20
 LONGEST_TURN = timedelta(hours=1)
 
@@ -38,7 +38,12 @@ _LAST_QUERY = (
 )
 _RAN = func.nullif(func.coalesce(_LAST_QUERY.scalar_subquery(), T.sql), "")
 _EXCHANGES = _READ_BEFORE.with_only_columns(*(_RAN.label("sql") if it is T.sql else it for it in COLUMNS))
-_READ_EXCHANGES = union_all(_EXCHANGES.where(READ).subquery().select(), _EXCHANGES.where(PENDING).subquery().select())
+_HERE = (
+    T.agent_id == bindparam("agent_id"),
+    T.session_id == bindparam("session_id"),
+    T.created_at > bindparam("since"),
+)
+_READ_EXCHANGES = union_all(*(_EXCHANGES.where(*it).subquery().select() for it in ((), _HERE, [PENDING])))
 _ANSWER = (
     update(TURNS)
     .where(T.namespace == bindparam("in_namespace"), T.uid == bindparam("of_turn"))
@@ -58,13 +63,14 @@ def _of_user(connection: Connection, statement: Any, user: Scope, **parameters: 
     return [Turn._make(row) for row in reversed(rows.all())]
 
 
-def exchanges(connection: Connection, user: Scope, moment: datetime) -> list[Turn]:
-    """The user's last turns before a moment, and the last that are not learned from yet, oldest first.
+def exchanges(connection: Connection, caller: Scope, moment: datetime) -> list[Turn]:
+    """The last turns before a moment, oldest first: the user's, this conversation's, and those not learned from yet.
 
     `sql` is the query that ran: any correction or repair, and none that failed.
     """
-    found = _of_user(connection, _READ_EXCHANGES, user, before=moment, limit=_EXCHANGES_READ)
-    return sorted(found, key=lambda turn: (turn.created_at, turn.id))
+    here = {"agent_id": caller.agent_id, "session_id": caller.session_id, "since": moment - timedelta(days=1)}
+    found = _of_user(connection, _READ_EXCHANGES, caller, before=moment, limit=_EXCHANGES_READ, **here)
+    return sorted(set(found), key=lambda turn: (turn.created_at, turn.id))
 
 
 def read_since(connection: Connection, user: Scope, moment: datetime, limit: int) -> list[Turn]:

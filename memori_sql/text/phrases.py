@@ -98,7 +98,7 @@ def taught(message: str) -> tuple[Phrase, ...]:
 def _own_words(message: str) -> str:
     """Less code and quotations, and whatever follows a colon, as in "Summarise this email: …" or "ann: …"."""
     text = _NOT_THE_USERS.sub("…", clip(message, READ_LIMIT).replace("’", "'"))
-    return text[: colon.start()] if (colon := _INTRODUCES.search(text)) else text
+    return text[: colon.start()] + "…" if (colon := _INTRODUCES.search(text)) else text
 
 
 def _clauses(text: str) -> Iterator[str]:
@@ -161,11 +161,6 @@ def names_a_day(text: str) -> bool:
     return bool(_NAMES_A_DAY.search(text))
 
 
-def makes_an_exception(question: str) -> bool:
-    """As in "include the rejected ones this time"."""
-    return bool(_ONCE.search(question[:READ_LIMIT]))
-
-
 def points_back(question: str) -> bool:
     """As in "how many of those …?" or "and in Texas?"."""
     return any(_POINTS_BACK.search(it) for it in sentences.split(question[:LONGEST_SENTENCE])[:1])
@@ -173,4 +168,6 @@ def points_back(question: str) -> bool:
 
 def stands_alone(question: str) -> bool:
     """Whether it neither teaches nor is seen to lean on an earlier message."""
-    return not (taught(question) or points_back(question) or makes_an_exception(question) or verdicts.rejects(question))
+    return not (
+        taught(question) or points_back(question) or _ONCE.search(question[:READ_LIMIT]) or verdicts.rejects(question)
+    )

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from memori_sql.text import sentences
+from memori_sql.text import failures, sentences
 from memori_sql.text.sentences import pattern
 
 BLOCK_OPEN = "<memory>"
@@ -58,8 +58,9 @@ RESULT_LABEL = pattern(
     (?: rows| results?)?\s?[:：]|^\W*(?:查询|执行)结果(?:如下)?[:：]
     |^\s*<(?:tool_response|tool_result|function_results?|observation|results?)>|^(?=\W*exitcode\s?:)"""
 )
+_LABELLED_ERROR = pattern(r"\W*(?:\w+ ){0,2}(?:error|exception)\s?[:：]")
 _AN_ERROR = pattern(
-    r"""^\W*(?:\w+ ){0,2}(?:error|exception)\s?[:：]
+    r"""^\W*(?:error|(?:(?:sql\w*|query|database|db|execution|tool|syntax) ){1,2}(?:error|exception))\s?[:：]
     |^\W*traceback \(most|^\W*[\w.]*\w(?:error|exception)\b[:)]
     |^\W*(?:no such (?:column|table|function):|syntax error (?:at|near))
     |^\W*(?:(?:the|that|this|your|previous|above|last|generated) )*(?:sql|query|statement|sql query|execution)
@@ -80,7 +81,12 @@ def without_block(text: str) -> str:
 
 def is_from_a_machine(message: str) -> bool:
     """Whether a message in the user's role is really a tool's output or a database error."""
-    return bool(RESULT_LABEL.match(message[:300]) or _AN_ERROR.search(message[:300]))
+    return bool(RESULT_LABEL.match(message[:300]) or _AN_ERROR.search(message[:300]) or _is_a_databases(message[:300]))
+
+
+def _is_a_databases(message: str) -> bool:
+    """A person may write "one exception: …" too, so such a label needs a database's words behind it."""
+    return bool(_LABELLED_ERROR.match(message) and failures.of_a_database(message))
 
 
 def find_question(message: str, configured: re.Pattern[str] | None = None) -> Question:

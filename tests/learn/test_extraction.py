@@ -301,3 +301,41 @@ def test_a_model_that_need_not_write_every_field_is_not_asked_to(make, provider)
     assert memori.flush()
     assert "until" not in provider.extractions[0].body["format"]["$defs"]["Operation"]["required"]
     assert provider.extractions[0].body["options"]["repeat_penalty"] == 1
+
+
+@pytest.mark.parametrize(("text", "lasts"), [("Exclude Leeds and York", False), ("Exclude Leeds", True)])
+def test_an_update_keeps_an_end_date_unless_it_does_nothing_but_drop_it(llm, teach, travel, text, lasts):
+    llm.add("Exclude Leeds", expires_at=clock.now() + timedelta(days=1))
+    teach("about that", operation(text, "UPDATE", target="Exclude Leeds"))
+    travel(days=2)
+    assert texts(llm.search()) == [text] * lasts
+
+
+def test_a_follow_up_to_a_question_that_lifted_a_rule_gets_no_repair(llm, teach):
+    llm.add("only approved loans", sql=APPROVED["sql"])
+    teach("ausnahmsweise alle", answer=EVERYTHING, intent="question", set_aside=["only approved loans"])
+    teach("und je Staat?", answer=f"{EVERYTHING} GROUP BY state", intent="follow-up")
+    assert llm.check(f"{EVERYTHING} GROUP BY state").repaired_sql is None
+
+
+def test_erasing_a_memory_erases_the_notes_that_quote_it(llm, teach, db):
+    team = llm.add("only the Zurich branch", level="namespace")
+    teach("not for me", operation("", "DELETE", target=team.text))
+    llm.erase(memory_id=team.id)
+    assert db.column("SELECT text FROM memori_long_term_memory") == []
+
+
+def test_a_shorter_change_to_a_rule_that_ends_later_leaves_that_rule(llm, teach, travel):
+    llm.add("only Cardiff", expires_at=clock.now() + timedelta(days=9))
+    today = str(clock.now().astimezone().date())
+    teach("add Bristol today", operation("only Cardiff and Bristol", kind="rule", target="only Cardiff", until=today))
+    travel(days=2)
+    assert texts(llm.recall("loans?").memories) == ["only Cardiff"]
+
+
+def test_a_question_can_go_back_to_where_the_user_was_before_a_detour(llm, teach):
+    teach("Loans by state?", answer="SELECT state FROM loans", intent="question")
+    teach("only big ones", answer="SELECT state FROM loans WHERE amount > 9", intent="follow-up")
+    teach("Which branches exist?", answer="SELECT * FROM branches", intent="question")
+    block = llm.recall("back to the states").text
+    assert block.index("an earlier one: “only big ones” SQL: SELECT state FROM loans WHERE") < block.index("branches")

@@ -106,3 +106,11 @@ def test_a_csv_export_imports_as_the_same_values(memori, opened, db, tmp_path):
         assert (done := CliRunner().invoke(app, command)).exit_code == 0, done.output
     [memory] = opened(f"sqlite:///{tmp_path / 'to.db'}").search(user_id=" ann ")
     assert {name: getattr(memory, name) for name in values} == values
+
+
+def test_nor_does_an_import_keep_a_fragment_that_the_new_text_contradicts(memori, db, tmp_path):
+    memori.add("risky: below 650", kind="term", key="risky", sql="score < 650", level="namespace")
+    (tmp_path / "terms.csv").write_text("term,definition,sql\nrisky,below 700,score < 650\n")
+    assert (
+        "line 2: its text has changed" in CliRunner().invoke(app, ["import", "terms.csv", "--database", db.url]).stderr
+    )

@@ -112,3 +112,10 @@ def test_without_a_model_a_definition_gives_way_at_once_to_its_redefinition(make
     assert "100k" not in chat("High value means over 200k. How many high value loans?").block
     block = chat("And the high value total?").block
     assert ("100k" in block, "200k" in block) == (False, True)
+
+
+def test_the_users_other_agents_do_not_crowd_it_out(memori, chat):
+    chat("How many loans in CA?", IN_CA)
+    for number in range(15):
+        memori.record(f"Chart {number}?", "Done.", agent_id="charts")
+    assert IN_CA in chat("by status?").block

@@ -67,7 +67,7 @@ def test_a_turn_is_explained(make, chat):
         )
         for it in explanation.memories
     ] == [
-        ("only a", "standing", None, ("waived", None), "default"),
+        ("only a", "standing", None, ("violated", None), "default"),
         ("always", "standing", "budget", None, "default"),
         ("margin", "named", None, ("obeyed", "SELECT"), "lead"),
         ("risky ", "named", None, ("obeyed", "WHERE"), "default"),

@@ -46,3 +46,23 @@ def test_check_holds_a_query_to_a_rule_whose_column_is_gone_but_adds_no_filter_t
     memori.sync_schema(bank.url)
     check = memori.check("SELECT id FROM loans")
     assert (check.ok, check.repaired_sql) == (False, None)
+
+
+def prompted(memori, provider, ddl):
+    litellm.completion(
+        messages=[{"role": "system", "content": ddl}, {"role": "user", "content": "Hi"}], **provider.route
+    )
+    assert memori.flush()
+
+
+def test_a_rule_on_a_table_that_refers_to_the_questions_bears_on_it(memori, provider):
+    prompted(memori, provider, "CREATE TABLE clients (id INT); CREATE TABLE loans (owner INT REFERENCES clients (id));")
+    memori.add_many(rules("loans", 15))
+    assert len(memori.recall("Which clients borrowed most?", session_id="new").memories) == 15
+
+
+def test_a_pruned_column_does_not_move_a_rule_to_another_table(memori, provider):
+    prompted(memori, provider, "CREATE TABLE loans (id INT); CREATE TABLE payments (id INT, status TEXT);")
+    memori.add("only approved loans", sql="status = 'approved'")
+    assert memori.check("SELECT * FROM payments").repaired_sql is None
+    assert [it.outcome for it in memori.check("SELECT * FROM loans").verdicts] == ["violated"]

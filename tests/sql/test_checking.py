@@ -80,7 +80,6 @@ def test_a_reworded_memory_does_not_outlaw_its_old_fragment(memori):
 @pytest.mark.parametrize(
     ("question", "sql"),
     [
-        ("Count the loans. Include rejected ones this time.", "SELECT count(*) FROM loans"),
         ("How many rejected loans?", "SELECT count(*) FROM loans WHERE status = 'rejected'"),
     ],
 )
@@ -198,3 +197,10 @@ def test_a_check_tells_what_its_repair_leaves(memori):
     check = memori.check("SELECT * FROM loans WHERE state = 'TX'")
     assert (len(check.violations), [it.memory.text for it in check.remaining]) == (2, ["only Ohio"])
     assert check.repaired_sql.endswith("AND status = 'approved'")
+
+
+def test_a_query_as_narrow_as_an_earlier_version_of_its_rule_is_not_widened(memori):
+    old = memori.add("only the EU", sql="sales.region = 'EU'")
+    memori.update(old.id, "only the EU and UK", sql="sales.region IN ('EU', 'UK')")
+    check = memori.check("SELECT * FROM sales WHERE region = 'EU'")
+    assert check.repaired_sql is None

@@ -7,6 +7,7 @@ EVERYTHING = "SELECT count(*) FROM loans"
 LIFTING = [
     "How many loans, rejected ones too?",
     "Count all loans",
+    "Include rejected ones this time",
     "How many loans of any status?",
     "Wie viele Kredite, ausnahmsweise auch die abgelehnten?",
     "包括被拒的，有多少贷款？",
@@ -27,13 +28,6 @@ def test_a_plain_question_gets_its_repair_unless_it_asks_about_the_rules_column(
     by_state, by_status = (f"SELECT {it}, sum(amount) FROM loans GROUP BY 1" for it in ("state", "status"))
     assert memori.check(by_state, question="What is the total amount of loans by state?").repaired_sql
     assert not memori.check(by_status, question="What is the total amount of loans by status?").repaired_sql
-
-
-def test_an_exception_in_a_set_phrase_is_waived_unless_the_rule_is_locked(memori):
-    memori.add(**APPROVED)
-    assert memori.check(EVERYTHING, question="Include rejected ones this time").ok
-    memori.add(**APPROVED, level="namespace", locked=True)
-    assert not memori.check(EVERYTHING, question="Include rejected ones this time").ok
 
 
 def test_a_follow_up_to_a_lifted_filter_gets_no_repair(memori, chat, travel):

@@ -66,6 +66,8 @@ def test_a_configured_pattern_comes_first():
         ("The query failed with: syntax error", True),
         ("(sqlite3.OperationalError) no such table: x", True),
         ("Observation: [(3,)]", True),
+        ("Binder Error: column amt does not exist", True),
+        ("One standing exception: for audits, count refunds too", False),
         ("Error rates by day, please", False),
         ("How many queries failed?", False),
     ],

@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import Connection, text
 
+from memori_sql.errors import log
 from memori_sql.sql.catalog import references
 from memori_sql.sql.outline import KEYWORDS, tokens
 from memori_sql.text.secrets import REDACTED
@@ -48,6 +49,8 @@ def retire(connection: Connection, among: Collection[int] | None = None) -> None
         if row.source != "api" or REDACTED in row.sql or row.id in once_without or inherited in retired:
             retired[inherited] = None
             connection.execute(_RETIRE, {"id": row.id})
+    if retired:
+        log.warning("%d memories had a doubtful fragment, which is now in their column retired_sql", len(retired))
 
 
 def _once_without_fragment(connection: Connection) -> set[int]:
@@ -73,6 +76,4 @@ def _is_borne_out(row: Any) -> bool:
     # A number may count anything, so the text must name the column, or at least compare as the fragment does.
     columns = {term for _, name in references(row.sql) if name not in KEYWORDS for term in terms(name)}
     is_a_range = not {"<", "<=", ">", ">=", "between"}.isdisjoint(pieces)
-    return not columns.isdisjoint(terms(row.text)) or (
-        is_a_range and not is_standing and bool(_COMPARES.search(row.text))
-    )
+    return not columns.isdisjoint(terms(row.text)) or (is_a_range and bool(_COMPARES.search(row.text)))
