@@ -104,10 +104,8 @@ class Job:
                 changes.apply(connection, change, self._settings)
             for turn in turns:
                 reporting.verdict_of(connection, turn)
-                read = {"intent": turn.intent, "set_aside": turn.set_aside}
-                queue.mark(connection, [turn], status="done", error=None, **read)
-            if error:
-                queue.mark(connection, turns, status="parked", error=error, ready_at=clock.now())
+                ending = {"status": "parked", "ready_at": clock.now()} if error else {"status": "done"}
+                queue.mark(connection, [turn], error=error, intent=turn.intent, set_aside=turn.set_aside, **ending)
         if error:
             log.warning(
                 "turn %d is parked, with only its set phrases learned, until retry() is called: %s", turns[0].id, error

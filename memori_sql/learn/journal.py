@@ -85,7 +85,8 @@ class Journal:
         self._changed = threading.Condition()
         self._writes: list[_Queued] = []
         self._spool = Spool(database.address, settings.database)
-        self._is_spooling = False  # then every write goes through the spool, so that they keep their order
+        self._is_spooling = False  # the spool has writes, which go before the queued ones
+        self._diverts = False  # new writes go to the spool too
         self._uses: Counter[tuple[Scope, int]] = Counter()
         self._uses_due = 0.0
         self._pause = self._retry_at = 0.0
@@ -97,8 +98,8 @@ class Journal:
     def _look_at_spool(self) -> None:
         """For what another process has left there."""
         with self._changed:
-            self._is_spooling = self._is_spooling or bool(self._spool.names())
-            if self._is_spooling:
+            if not self._is_spooling and self._spool.names():
+                self._is_spooling = True
                 self.spill()
 
     @property
@@ -120,7 +121,7 @@ class Journal:
         with self._changed:
             behind = queued.since - self._writes[0].since if self._writes else 0.0
             self._writes.append(queued)
-            if self._is_spooling:
+            if self._diverts:
                 self.spill()
         self._loop.wake()
         return queued.is_safe, max(0.0, self._settings.deadline_seconds - behind)
@@ -129,7 +130,7 @@ class Journal:
         """Move the writes that the database has not taken yet to the spool."""
         with self._changed:
             waiting, self._writes = self._writes, []
-            self._is_spooling |= bool(waiting)
+            self._diverts = self._is_spooling = self._is_spooling or bool(waiting)
             for write, is_safe in ((it.write, it.is_safe) for it in waiting):
                 if not self._spool.put(write._replace(reports=tuple(map(reporting.storable_report, write.reports)))):
                     self.dropped += 1
@@ -234,12 +235,14 @@ class Journal:
 
     def _write_spooled(self) -> None:
         with self._changed:
-            batch = {name: self._spool.read(name) for name in self._spool.names()[:_BATCH]}
-            self._is_spooling = bool(batch)
+            names = self._spool.names()
+            batch = {name: self._spool.read(name) for name in names[:_BATCH]}
+            self._diverts = len(names) > _BATCH  # or a busy process would never find the spool empty
         self._write(list(filter(None, batch.values())))
         with self._changed:
             for name in batch:
                 self._spool.remove(name)
+            self._is_spooling = self._diverts
             self._changed.notify_all()
 
     def _write(self, batch: Sequence[Write]) -> None:
