@@ -20,7 +20,6 @@ LOCKED = "Required, whatever else is said: "
 NEWER = "Newer than the rest, if it was meant to last: "
 IF_NEEDED = "Only if asked about: "
 PREVIOUS = "Only if the question builds on it, the previous one: "
-EARLIER = "Only if the question goes back to it, an earlier one: "
 EXAMPLE = "A like question was solved before. Adapt this, if it helps: "
 UNVERIFIED = "This query ran for a like question, but nobody has verified it: "
 HINT = "A like error was mended before: "
@@ -73,11 +72,7 @@ def previous(turns: Sequence[Turn]) -> Line:
         return f"{asked} Reply: “{clip(reply, _LONGEST_QUESTION)}”" if asks_back else asked
 
     whole, shorter = (PREVIOUS + " Then: ".join(worded(it, with_sql=flag) for it in turns) for flag in (True, False))
-    return Line(whole, shorter=shorter, recency=2)
-
-
-def left_off(turn: Turn) -> Line:
-    return Line(f"{EARLIER}“{clip(turn.question, _LONGEST_QUESTION)}” SQL: {turn.sql}", need="spare", recency=1)
+    return Line(whole, shorter=shorter, recency=1)
 
 
 def as_data(text: str) -> str:

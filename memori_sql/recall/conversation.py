@@ -12,7 +12,6 @@ from memori_sql.text.cleaning import clip
 from memori_sql.text.secrets import REDACTED
 
 SITTING = timedelta(hours=2)  # the longest pause after which a question may still be a follow-up without saying so
-_RETURN = timedelta(days=2)  # within which a user may go back to a question that they had left
 _LONGEST_THREAD = 3
 _WHOLE_MESSAGES = 2  # of those that are not learned from yet, which come before any definition
 _LONGEST_MESSAGE = 400  # characters
@@ -23,7 +22,6 @@ class Conversation:
     question: str
     is_held: bool  # the request has the question, which one step of a longer turn may not
     thread: Sequence[Turn]  # what the question may build on, oldest first
-    before_detour: Turn | None  # where the user had got to before the thread's last new question
     pending: Sequence[Turn]
     held: Collection[str]  # the uids of those that the request holds already
 
@@ -38,14 +36,10 @@ class Conversation:
         if not here or now - here[-1].created_at > SITTING:
             here = (here or asked) if asked and phrases.points_back(question) else []
         thread = [turn for turn in here[-_LONGEST_THREAD:] if here[-1].created_at - turn.created_at <= SITTING]
-        began = max((at for at, turn in enumerate(here) if turn.intent == "question"), default=0)
-        before_detour = next(
-            (turn for turn in reversed(here[:began]) if turn.sql and now - turn.created_at < _RETURN), None
-        )
         pending = [turn for turn in earlier if turn.status == "pending"]
         history = ["".join(message.rsplit(question, 1)) if question else message for message in messages]
         held = {turn.uid for turn in (*thread, *pending) if _is_in(history, turn.question)}
-        return cls(question, _is_in(messages, question), thread, before_detour, pending, held)
+        return cls(question, _is_in(messages, question), thread, pending, held)
 
     def redefines(self, row: Stored, caller: Scope) -> bool:
         """Whether a set phrase that is not learned from yet will replace this definition."""
@@ -63,12 +57,6 @@ class Conversation:
             if turn.id not in taught
         ]
         return kept[max((at for at, turn in enumerate(kept) if turn.sql), default=0) :]
-
-    def left_off(self, no_longer: Sequence[Stored]) -> Turn | None:
-        turn = self.before_detour
-        if not turn or not self.previous(no_longer):
-            return None
-        return None if any(row.turn_id == turn.id or _may_rest_on(turn, row) for row in no_longer) else turn
 
     def unlearned(self, caller: Scope, *, has_a_model: bool) -> tuple[list[str], list[str]]:
         """The user's words that may yet teach, newest first: the needed ones, and those for any spare room.

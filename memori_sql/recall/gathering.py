@@ -107,7 +107,6 @@ def _gather(
     catalog = catalogs.load(connection, caller, view.catalog)
     rules = [row for row in winners.values() if row.standing]
     offered = [row for row in offered if row.id in shown]
-    shown_turns = filter(None, (*thread, conversation.before_detour))
     hints: list[Stored | Turn] = [*named, *inflected, *thread[-1:]]
     return Candidates(
         caller=caller,
@@ -127,5 +126,5 @@ def _gather(
             if hit.row.slot in winners
         ],
         conversation=conversation,
-        closed=memories.closed_since(connection, caller, min(it.created_at for it in shown_turns)) if thread else [],
+        closed=memories.closed_since(connection, caller, thread[0].created_at) if thread else [],
     )

@@ -73,15 +73,12 @@ def select(found: Candidates, settings: Settings) -> tuple[list[Line], list[Trac
 
     said, said_earlier = found.conversation.unlearned(found.caller, has_a_model=settings.extractor == "llm")
     previous = found.conversation.previous([*found.closed, *left_out])
-    left_off = found.conversation.left_off([*found.closed, *left_out])
     lines = [
         *worded(rules, "rule"),
         *(Line(block.NEWER + text, recency=-age) for age, text in enumerate(said)),
         *worded(definitions, "needed"),
         *([block.previous(previous)] if previous else []),
         *worded(facts, "needed"),
-        *worded([it for it in spare if it[1] != "search"], "spare"),
-        *([block.left_off(left_off)] if left_off else []),
         *worded(spare, "spare"),
         *(Line(block.NEWER + text, need="spare", recency=-age) for age, text in enumerate(said_earlier, len(said))),
     ]

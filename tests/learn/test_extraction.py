@@ -331,11 +331,3 @@ def test_a_shorter_change_to_a_rule_that_ends_later_leaves_that_rule(llm, teach,
     teach("add Bristol today", operation("only Cardiff and Bristol", kind="rule", target="only Cardiff", until=today))
     travel(days=2)
     assert texts(llm.recall("loans?").memories) == ["only Cardiff"]
-
-
-def test_a_question_can_go_back_to_where_the_user_was_before_a_detour(llm, teach):
-    teach("Loans by state?", answer="SELECT state FROM loans", intent="question")
-    teach("only big ones", answer="SELECT state FROM loans WHERE amount > 9", intent="follow-up")
-    teach("Which branches exist?", answer="SELECT * FROM branches", intent="question")
-    block = llm.recall("back to the states").text
-    assert block.index("an earlier one: “only big ones” SQL: SELECT state FROM loans WHERE") < block.index("branches")
