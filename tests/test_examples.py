@@ -10,6 +10,7 @@ import pytest
 
 from tests.support import postgres, processes
 from tests.support.database import eventually
+from tests.support.provider import extraction, operation
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -17,6 +18,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 def test_two_agents_share_what_the_user_taught_but_not_their_own_rules(provider, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", provider.route["api_base"])
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+    provider.default_extract = extraction(operation("WC means CA, OR and WA", kind="term", key="WC"))
     runpy.run_path(str(EXAMPLES / "two_agents.py"))
     writer, charter = provider.calls
     assert "alias tables" in writer.block
@@ -31,6 +33,13 @@ def test_the_service_keeps_users_apart_across_preloaded_gunicorn_workers(db, pro
     monkeypatch.setenv("MEMORI_MODEL", "openai/m")
     monkeypatch.setenv("MEMORI_API_BASE", provider.route["api_base"])
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+    provider.default_extract = lambda request: extraction(
+        *(
+            operation(it.removesuffix(" from now on"), kind="rule")
+            for it in request.shown["NEW message"]
+            if "Only" in it
+        )
+    )
     port = postgres.free_port()
     options = f"service:app --preload --workers 2 --worker-class uvicorn.workers.UvicornWorker --bind 127.0.0.1:{port}"
     command = [sys.executable, "-m", "gunicorn", *options.split(), "--pythonpath", EXAMPLES]
