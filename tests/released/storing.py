@@ -8,22 +8,60 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from memori_sql import Memori, Policy
+from memori_sql import Memori, Policy, scope
 from memori_sql.store import policies, schema
 from memori_sql.system import clock
 from memori_sql.transfer import exporter
 from tests.support import postgres, scenes
-from tests.support.provider import Provider
+from tests.support.provider import Provider, extraction, operation
 
 
 def embedding(provider):
     return {"embedding_model": "openai/scripted", "settings": {"embedding": {"api_base": provider.route["api_base"]}}}
 
 
+def _converse(memori, provider):
+    """Cy teaches through a model, under prompts that show different columns of one table."""
+    import litellm
+
+    def say(columns, message, reply, *operations):
+        provider.answers.append(reply)
+        provider.extracts.append(extraction(*operations, intent="question"))
+        prompt = [
+            {"role": "system", "content": f"CREATE TABLE orders ({columns});"},
+            {"role": "user", "content": message},
+        ]
+        with scope(namespace="shop", user_id="cy"):
+            litellm.completion(messages=prompt, **provider.route)
+        assert memori.flush()
+
+    def term(text, key, sql, **fields):
+        return operation(text, kind="term", key=key, sql=sql, tables=["orders"], **fields)
+
+    money, shipping = "total INT, paid INT, region TEXT", "depot TEXT, weight INT, carrier TEXT"
+    say(money, "Big orders are over 100", "Noted.", term("Big orders are over 100", "big", "orders.total > 100"))
+    say(money, "Whales are big and paid", "Noted.", term("Whales are big and paid", "whale", None))
+    say(money, "Churn breakdown by region, please", "SELECT region, count(*) FROM orders WHERE paid = 0 GROUP BY 1")
+    say(
+        shipping, "Never count Hull", "Noted.", operation("Never count Hull", kind="rule", sql="orders.depot <> 'Hull'")
+    )
+    say(shipping, "Big here is over 30 kg", "Noted.", term("Big here is over 30 kg", "big", "orders.weight > 30"))
+    for_a_time = operation("Count Hull too", kind="rule", target=2, until="2099-01-01")
+    say(shipping, "Count Hull too", "Noted.", for_a_time)
+    say(money, "Tiny is under nine", "Noted.", term("Tiny orders are under 9", "tiny", None, quote="never said"))
+    team = {"namespace": "shop", "level": "namespace", "locked": True}
+    memori.add("Test orders are not real", kind="fact", sql="orders.region <> 'test'", **team)
+    for user in ("cy", "di", "ed"):
+        memori.add("Only paid orders", sql="orders.paid = 1", namespace="shop", user_id=user)
+    memori.dismiss(memori.suggestions(namespace="shop")[0].id, namespace="shop")
+
+
 def _fill(url, export, source):
     provider = Provider()
     options = embedding(provider)
     options["settings"] |= {"upkeep": {"scheduled": False}, "learning": {"background": False}}
+    with Memori(url, **options).enable() as memori:
+        _converse(memori, provider)
     with Memori(url, extractor="rules", **options) as memori, export.open("w", encoding="utf-8") as file:
         memori.sync_schema(source)
         scenes.lived_in(memori)
