@@ -357,4 +357,78 @@ CREATE INDEX memori_memory_opening ON memori_long_term_memory (owner, substr(slo
 
 UPDATE memori_alembic_version SET version_num='0002' WHERE memori_alembic_version.version_num = '0001';
 
+-- Running upgrade 0002 -> 0003
+
+ALTER TABLE memori_chat_history ADD COLUMN message VARCHAR;
+
+ALTER TABLE memori_long_term_memory ADD COLUMN rests_on VARCHAR;
+
+ALTER TABLE memori_long_term_memory ADD COLUMN aliases VARCHAR;
+
+DROP INDEX memori_memory_offered;
+
+DROP INDEX memori_memory_opening;
+
+CREATE INDEX memori_memory_scheduled ON memori_long_term_memory (namespace, user_id) WHERE status = 'scheduled';
+
+CREATE TABLE memori_generations (
+    owner VARCHAR NOT NULL,
+    generation BIGINT NOT NULL,
+    PRIMARY KEY (owner)
+);
+
+INSERT INTO memori_generations SELECT owner, CAST(random() * 9e18 AS bigint) FROM memori_long_term_memory GROUP BY owner;
+
+CREATE OR REPLACE FUNCTION memori_generation_insert() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$ BEGIN
+    INSERT INTO memori_generations VALUES (new.owner, CAST(random() * 9e18 AS bigint))
+    ON CONFLICT (owner) DO UPDATE SET generation = excluded.generation;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER memori_generation_insert AFTER INSERT ON memori_long_term_memory
+    FOR EACH ROW EXECUTE FUNCTION memori_generation_insert();
+
+CREATE OR REPLACE FUNCTION memori_generation_update() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$ BEGIN
+    INSERT INTO memori_generations VALUES (new.owner, CAST(random() * 9e18 AS bigint))
+    ON CONFLICT (owner) DO UPDATE SET generation = excluded.generation;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER memori_generation_update AFTER UPDATE OF status, slot, first_id, kind, key, text, sql, importance, locked, valid_from, expires_at ON memori_long_term_memory
+    FOR EACH ROW EXECUTE FUNCTION memori_generation_update();
+
+CREATE OR REPLACE FUNCTION memori_generation_delete() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$ BEGIN
+    INSERT INTO memori_generations VALUES (old.owner, CAST(random() * 9e18 AS bigint))
+    ON CONFLICT (owner) DO UPDATE SET generation = excluded.generation;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER memori_generation_delete AFTER DELETE ON memori_long_term_memory
+    FOR EACH ROW EXECUTE FUNCTION memori_generation_delete();
+
+CREATE OR REPLACE FUNCTION memori_generation_promote() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$ BEGIN
+    INSERT INTO memori_generations VALUES (new.owner, CAST(random() * 9e18 AS bigint))
+    ON CONFLICT (owner) DO UPDATE SET generation = excluded.generation;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER memori_generation_promote AFTER INSERT ON memori_short_term_memory
+    FOR EACH ROW EXECUTE FUNCTION memori_generation_promote();
+
+CREATE OR REPLACE FUNCTION memori_generation_evict() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$ BEGIN
+    INSERT INTO memori_generations VALUES (old.owner, CAST(random() * 9e18 AS bigint))
+    ON CONFLICT (owner) DO UPDATE SET generation = excluded.generation;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER memori_generation_evict AFTER DELETE ON memori_short_term_memory
+    FOR EACH ROW EXECUTE FUNCTION memori_generation_evict();
+
+UPDATE memori_alembic_version SET version_num='0003' WHERE memori_alembic_version.version_num = '0002';
+
 COMMIT;

@@ -18,7 +18,7 @@ from memori_sql.intercept import clients, reports, switch
 from memori_sql.learn import edits
 from memori_sql.learn.schemas import sync
 from memori_sql.provider import ProviderConfig
-from memori_sql.recall import graph, search, tables
+from memori_sql.recall import graph, search, snapshot, tables
 from memori_sql.results import (
     Check,
     Edge,
@@ -36,6 +36,7 @@ from memori_sql.runtime import health, journal, operations, stats
 from memori_sql.runtime.instance import Runtime
 from memori_sql.settings import Settings, load
 from memori_sql.sql.guard import Guard
+from memori_sql.store import scheduled
 from memori_sql.store.database import Database
 from memori_sql.types import Horizon, Importance, Kind, Level, Memory, SearchFilter
 
@@ -92,7 +93,7 @@ class Memori:
         user_id: Id | None = _default("default"),
         conscious_ingest: bool = _default(True),
         auto_ingest: bool = _default(True),
-        token_budget: int = _default(250),
+        token_budget: int = _default(3000),
         extractor: Literal["llm", "rules", "off"] = _default("llm"),
         model: str | None = None,
         openai_api_key: str | None = None,
@@ -304,6 +305,7 @@ class Memori:
     def history(self, id: int, **who: Unpack[Who]) -> list[Memory]:
         """Every version of a memory, oldest first."""
         runtime, caller = self._for(who)
+        scheduled.begin_due(runtime.database, caller.namespace)
         with runtime.database.read() as connection:
             versions = [row.public() for row in edits.history(connection, caller, arguments.memory_id(id))]
         return tables.tied(runtime.database, caller, versions)
@@ -329,7 +331,7 @@ class Memori:
             erased = edits.erase_user(runtime.database, caller, by=runtime.callers.of({}))
             runtime.journal.erase(caller)
         runtime.queries.clear()
-        runtime.repetition.clear()
+        snapshot.kept.forget()
         return erased
 
     def sync_schema(

@@ -63,12 +63,12 @@ class AgentSettings(_Group):
 class RecallSettings(_Group):
     question_pattern: re.Pattern[str] | None = None
     """A regular expression whose first group is the question inside the application's prompt."""
-    short_term_limit: Count = 5
-    """The most short-term memories in a block."""
-    search_limit: Count = 5
+    short_term_limit: Count | None = None
+    """The most memories that a block holds unasked, besides rules. With `None`, as many as fit."""
+    search_limit: Count = 30
     """The most search hits in a block."""
     min_relevance: Share = 0.35
-    """How relevant a search hit must be to enter the block, from 0 to 1."""
+    """From 0 to 1. A search hit this relevant counts as a use, and gets room before short-term memory does."""
     relevance_weight: Share = 0.8
     """The weight of relevance in a hit's score."""
     importance_weight: Share = 0.1
@@ -101,6 +101,8 @@ class EmbeddingSettings(_Group):
 class LearningSettings(_Group):
     background: bool = True
     """Whether this process learns from turns by itself. Off, it leaves them to `flush()` or another process."""
+    pause_seconds: Annotated[float, Field(ge=0, le=3600)] = 15.0
+    """How long a user must pause before their turns are learned from, in one model call. Eight turns do not wait."""
     concurrency: Annotated[int, Field(ge=1, le=64)] = 4
     """How many users' turns one process learns from at once."""
     timeout_seconds: Positive = 120.0
@@ -129,12 +131,12 @@ class UpkeepSettings(_Group):
     """Whether this process runs upkeep by itself."""
     interval_hours: Positive = 6.0
     """The time between runs. An overdue run starts with the process."""
-    promotion_threshold: Share = 0.5
+    promotion_threshold: Share = 0.0
     """The score at which a memory enters short-term memory."""
-    short_term_capacity: Count = 20
+    short_term_capacity: Count = 100
     """How many memories short-term memory holds for each owner."""
-    short_term_days: Positive = 7.0
-    """How long a memory stays in short-term memory after its last use."""
+    short_term_days: Positive | None = None
+    """How long a memory stays in short-term memory after its last use. `None` is until a better one comes."""
     decay_per_day: Share = 0.02
     """Recency is `exp(-decay_per_day * days since last use)`."""
     unused_days: Positive = 30.0
@@ -143,7 +145,7 @@ class UpkeepSettings(_Group):
     Rules, preferences and locked memories never do.
     """
     chat_history_days: Positive | None = 90.0
-    """How long turns are kept. `None` keeps them for ever."""
+    """How long turns are kept. `None` keeps them for ever. Analyses are kept for two years, unless you set this."""
     closed_memory_days: Positive | None = None
     """How long superseded, forgotten and expired memories are kept for `history` and `as_of`."""
 
@@ -166,9 +168,9 @@ class Settings(BaseSettings):
     conscious_ingest: bool = True
     """Add standing rules and short-term memory to every call."""
     auto_ingest: bool = True
-    """Search long-term memory for each question."""
-    token_budget: Annotated[int, Field(ge=1, le=1_000_000)] = 250
-    """The most tokens that the block may take. Unless you set it, it stretches for rules, up to 2,000."""
+    """Search long-term memory and earlier analyses for each question."""
+    token_budget: Annotated[int, Field(ge=1, le=1_000_000)] = 3000
+    """The most tokens that the block may take. Unless you set it, it stretches for rules and named definitions."""
     extractor: Literal["llm", "rules", "off"] = "llm"
     """What learns from a turn: `llm`, `rules` (no model) or `off`."""
     model: Annotated[str, Field(min_length=1)] | None = None

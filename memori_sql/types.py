@@ -16,16 +16,47 @@ if TYPE_CHECKING:
 Vectors: TypeAlias = "NDArray[numpy.float32]"  # one, or one in each row
 
 Kind = Literal[
-    "preference", "rule", "term", "metric", "entity", "fact", "skill", "context", "summary", "example", "fix"
+    "preference",
+    "rule",
+    "term",
+    "metric",
+    "entity",
+    "fact",
+    "skill",
+    "context",
+    "summary",
+    "example",
+    "fix",
+    "analysis",
 ]
 Level = Literal["session", "agent", "user", "namespace"]
 Importance = Literal["trivial", "low", "medium", "high", "critical"]
 Status = Literal[
-    "active", "review", "superseded", "withdrawn", "forgotten", "expired", "merged", "condensed", "withheld"
+    "active",
+    "review",
+    "scheduled",
+    "superseded",
+    "withdrawn",
+    "forgotten",
+    "expired",
+    "merged",
+    "condensed",
+    "withheld",
 ]
 Outcome = Literal["obeyed", "violated", "not applicable", "waived", "unknown"]
 Reason = Literal[
-    "locked", "named", "dependency", "standing", "table", "short-term", "search", "example", "fix", "earlier"
+    "locked",
+    "named",
+    "dependency",
+    "standing",
+    "table",
+    "short-term",
+    "search",
+    "unconfirmed",
+    "analysis",
+    "example",
+    "fix",
+    "earlier",
 ]
 Horizon = Literal["episode", "step"]
 Fate = Literal["ok", "empty", "failed", "corrected"]
@@ -36,11 +67,11 @@ LEVELS: tuple[Level, ...] = get_args(Level)  # narrowest first
 IMPORTANCE: Mapping[str, float] = dict(zip(get_args(Importance), (0.1, 0.25, 0.5, 0.75, 1.0), strict=True))
 STANDING_KINDS = ("preference", "rule")
 DEFINITION_KINDS = ("term", "metric")
-OBSERVED = "sql"  # the source of the tables that a user works with, which only steer recall
+OBSERVED = "sql"  # the source of what is seen in replies: analyses, and the tables that a user works with
 EXPERIENCE = "experience"  # the source of examples and fixes that were learned
 WITHDRAWN = "This no longer applies: "  # before the text of a memory that one user, or for a time, does without
 SYNONYM_OF = "synonym_of"  # in the metadata of a term that is only another name: the keys that it stands for
-CATEGORIES = ("", "example", "fix")  # each is indexed, counted and recalled apart from the others
+CATEGORIES = ("", "example", "fix", "analysis")  # each is indexed, counted and recalled apart from the others
 
 
 class ReadOnly(dict[str, Any]):
@@ -119,6 +150,8 @@ class Stored(NamedTuple):
     tables: str | None
     picks_rows: bool | None
     suspends: int | None
+    rests_on: str | None
+    aliases: str | None
 
     @property
     def level(self) -> Level:
@@ -144,12 +177,17 @@ class Stored(NamedTuple):
 
     @property
     def source_ids(self) -> tuple[int, ...]:
-        return tuple(json.loads(self.sources)) if self.sources else ()
+        return listed(self.sources)
 
     @property
     def named_tables(self) -> tuple[str, ...]:
         """Those that the extraction model, or the file that it was imported from, said it is about."""
-        return tuple(json.loads(self.tables)) if self.tables else ()
+        return listed(self.tables)
+
+    @property
+    def is_waiting(self) -> bool:
+        """For review, or for its first day."""
+        return self.status in ("review", "scheduled")
 
     @property
     def stands_for(self) -> set[str]:
@@ -178,6 +216,10 @@ class Stored(NamedTuple):
 
 
 _SHARED_FIELDS = [name for name in Memory.__slots__ if name not in ("metadata", "sources", "tables", "score")]
+
+
+def listed(column: str | None) -> tuple[Any, ...]:
+    return tuple(json.loads(column)) if column else ()
 
 
 def in_force(rows: Iterable[Stored]) -> dict[str, Stored]:
@@ -220,6 +262,23 @@ class Relation:
     target: str
 
 
+LISTS = ("sources", "tables", "rests_on", "aliases")  # a draft's fields that are stored as JSON
+_AS_STORED = (
+    "text",
+    "kind",
+    "source",
+    "key",
+    "sql",
+    "importance",
+    "locked",
+    "expires_at",
+    "metadata",
+    "picks_rows",
+    "suspends",
+    "taught_by",
+)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Draft:
     """A memory that is not stored yet."""
@@ -232,8 +291,11 @@ class Draft:
     importance: str | None = None
     locked: bool = False
     status: Status = "active"
+    starts_at: datetime | None = None
     expires_at: datetime | None = None
     metadata: str | None = None
+    rests_on: tuple[str, ...] = ()  # the keys of the definitions that it needs
+    aliases: tuple[str, ...] = ()  # other words by which search finds it
     entities: tuple[Entity, ...] = ()
     relations: tuple[Relation, ...] = ()
     sources: tuple[int, ...] = ()
@@ -242,6 +304,12 @@ class Draft:
     suspends: int | None = None  # the lineage of a memory that does not hold for as long as this one does
     taught_by: str | None = None  # if that is not who stores it
     shadows: str | None = None  # the slot of a wider memory that this one stands in for
+
+    @classmethod
+    def like(cls, row: Stored) -> "Draft":
+        """What says the same as the row, in its slot. Entities and relations are in tables of their own."""
+        lists: dict[str, Any] = {name: listed(getattr(row, name)) for name in LISTS}
+        return cls(**{name: getattr(row, name) for name in _AS_STORED}, **lists, shadows=row.slot)
 
     @property
     def standing(self) -> bool:
@@ -253,8 +321,8 @@ class Draft:
 
     @property
     def slot(self) -> str:
-        """An example without SQL is a note like any other."""
-        category = self.kind if self.kind == "fix" or (self.kind == "example" and self.sql) else ""
+        """An example or analysis without SQL is a note like any other."""
+        category = self.kind if self.kind == "fix" or (self.kind in CATEGORIES and self.sql) else ""
         return self.shadows or in_category(category, slot_for(self.key, self.text))
 
 
@@ -342,3 +410,4 @@ class Turn(NamedTuple):
     set_aside: str | None = None  # JSON: the slots of the rules that it lifts, in that model's judgement
     template: str | None = None  # checksums of the application's own text around the question
     datasource: str | None = None  # the database that it is about, if that is known
+    message: str | None = None  # the whole of it, if `question` is only the part that seems to be the person's

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from memori_sql.check import verification
 from memori_sql.check.explanations import request_of
 from memori_sql.errors import guard
+from memori_sql.experience import analyses
 from memori_sql.identity import Scope
 from memori_sql.recall import tables
 from memori_sql.settings import Settings
@@ -28,6 +29,7 @@ class Observation:
     def __init__(self, database: Database, connection: Connection, step: Step, turn: Turn, settings: Settings) -> None:
         self._step, self._turn = step, turn
         self.user = Scope.of(turn).owner("user")
+        self._learns = settings.extractor != "off"
         self._verdicts: Sequence[Judged] = ()
         self._columns: Mapping[str, set[str]] = {}
         with guard("checking a reply's SQL", raises_outages=True), database.explaining():
@@ -38,7 +40,7 @@ class Observation:
         if trace != []:
             check = verification.check(connection, request_of(connection, self._turn), sql, settings, trace=trace)
             self._verdicts = [Judged(it.memory.id, it.outcome, it.reason, it.clause) for it in check.verdicts]
-        if settings.extractor == "off":
+        if not self._learns:
             return
         catalog = catalogs.in_force(connection, caller, self._turn.datasource)
         columns = Query(sql, catalog).columns()
@@ -49,6 +51,8 @@ class Observation:
         if steps.judge(connection, self._step, self._verdicts):
             for verdict in self._verdicts:
                 telemetry.measure("verdicts", outcome=verdict.outcome)
+            if self._learns:
+                analyses.keep(connection, self._turn)
             for table, columns in self._columns.items():
                 self._note(connection, table, {it for it in columns if len(it) <= _LONGEST_NAME})
 

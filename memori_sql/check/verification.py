@@ -18,6 +18,7 @@ from memori_sql.system import clock
 from memori_sql.types import DEFINITION_KINDS, Stored, Traced, Turn
 
 _EARLIER_VERSIONS = 10
+_ASKED_FOR = ("named", "locked", "dependency")
 
 
 class _Case(NamedTuple):
@@ -75,7 +76,10 @@ def check(
 
 
 def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[Traced]) -> list[_Case]:
-    caller, traced = request.caller, {it.id: it for it in trace if it.omission != "ended"}
+    caller, traced = (
+        request.caller,
+        {it.id: it for it in trace if it.omission != "ended" and it.reason != "unconfirmed"},
+    )
     by_id = {row.id: row for row in memories.by_ids(connection, caller, traced)}
     rows = [by_id[it] for it in traced if it in by_id and not by_id[it].category]
     if not request.question.strip():  # then any definition may be meant
@@ -89,7 +93,7 @@ def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[T
         case
         for case in cases
         if (known := list(filter(None, (case.row.sql, *case.claim.superseded))))
-        if case.traced or reflects(sql, *known)
+        if (case.traced and (case.row.standing or case.traced.reason in _ASKED_FOR)) or reflects(sql, *known)
     ]
 
 

@@ -28,7 +28,7 @@ _ASKING = frozenset(
 class Waivers:
     def __init__(self, connection: Connection, request: Request, sql: str, trace: Sequence[Traced]) -> None:
         self._question, self._turn, self._sql = request.question, request.turn, sql
-        conversation = retrieval.conversation_of(request)
+        conversation = retrieval.sitting_of(request)
         self._earlier = [*conversation.pending, *(conversation.thread if request.question else ())]
         given = memories.by_ids(connection, request.caller, [it.id for it in trace])
         self._keys = {term for row in given for term in words.terms(row.key or "")}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from memori_sql.recall.block import failed_sql
+from memori_sql.recall.wording import failed_sql
 from memori_sql.sql import outline
 from memori_sql.store.steps import Step
 from memori_sql.system.threads import importing
@@ -65,7 +65,7 @@ def _parses(sql: str) -> bool:
     return parse(sql) is not None
 
 
-def _copies_rows(sql: str | None, steps: Sequence[Step], known: str) -> bool:
+def copies_rows(sql: str | None, steps: Sequence[Step], known: str) -> bool:
     """Whether the query has a value that the model may have read in an earlier step's result."""
     written = [step for step in steps if step.sql]
     first = next((at for at, step in enumerate(written) if step.fate == "ok"), len(written))
@@ -100,7 +100,7 @@ def _examples(question: str, tried: Sequence[Step], steps: Sequence[Step], known
         not is_reworded
         and not _has(last, "violated", "waived")
         and last.fate == "ok"
-        and not _copies_rows(last.sql, steps, known)
+        and not copies_rows(last.sql, steps, known)
     )
     for step in tried:
         yield from _example(question, step.sql, "low", holds=is_sound and step is last and not supplied)
@@ -117,7 +117,7 @@ def _fixes(tried: Sequence[Step], steps: Sequence[Step], known: str) -> Iterator
         if step.error and step.sql and mended:
             is_gone = bool(step.correction) or (then is not None and then.error != step.error)
             is_a_rule = _has(step, "violated") and not failures.of_a_database(step.error)
-            has_rows = not step.correction and any(_copies_rows(it, steps, known) for it in (step.sql, mended))
+            has_rows = not step.correction and any(copies_rows(it, steps, known) for it in (step.sql, mended))
             yield from _fix(step.error, step.sql, mended, holds=ends_well and is_gone and not (is_a_rule or has_rows))
 
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from memori_sql.recall.block import failed_sql
 from memori_sql.recall.scores import Hit
+from memori_sql.recall.wording import failed_sql
 from memori_sql.sql.catalog import terms_of
 from memori_sql.sql.outline import Outline, outline, overlap
 from memori_sql.text import failures

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from memori_sql.experience import episodes, validity
+from memori_sql.experience import analyses, episodes, validity
 from memori_sql.experience.episodes import Lesson
 from memori_sql.identity import Scope
 from memori_sql.settings import Settings
@@ -29,6 +29,7 @@ def distil(connection: Connection, turn: Turn, settings: Settings) -> None:
     offered = {row.id: row for row in memories.by_ids(connection, Scope.of(turn), ids)}
     _reward(connection, episode, offered)
     if settings.extractor != "off":
+        analyses.keep(connection, turn)
         known = " ".join([*(it.question for it, _ in episode), *(f"{it.text} {it.sql}" for it in offered.values())])
         lessons = list(episodes.lessons(episode[0][0], taken, known))
         named = [offered[it.id] for it in taken[0].trace or () if it.reason == "named" and it.id in offered]

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from memori_sql.experience import features, selector, validity
 from memori_sql.experience.selector import Features
 from memori_sql.identity import Scope, Viewer
-from memori_sql.recall import block
+from memori_sql.recall import block, wording
 from memori_sql.recall.query import SearchQuery
-from memori_sql.recall.recent import RecentTurns
 from memori_sql.recall.scores import Hit
 from memori_sql.recall.search import Search
-from memori_sql.recall.selection import Candidates
+from memori_sql.recall.selection import Question
 from memori_sql.settings import Settings
 from memori_sql.sql.outline import are_same, normal
 from memori_sql.store import Connection, policies, reads
@@ -62,19 +61,17 @@ class Offers:
     def __init__(
         self,
         connection: Connection,
-        caller: Scope,
+        question: Question,
         examples: Examples,
-        conversation: RecentTurns,
-        found: Callable[[], Candidates],
         settings: Settings,
+        allowance: float,
     ) -> None:
         self._connection = connection
-        self._caller = caller
+        self._caller = question.caller
         self._examples = examples
-        self._conversation = conversation
-        self._found = found
+        self._question = question
         self._settings = settings
-        self._room = settings.experience.token_budget - block.TAG_TOKENS if settings.auto_ingest else 0
+        self._room = min(settings.experience.token_budget, allowance) - block.TAG_TOKENS if settings.auto_ingest else 0
         self._rows: list[Stored] = []
         self._choices: list[Choice] = []
 
@@ -89,7 +86,7 @@ class Offers:
 
     def _is_settled(self, question: str) -> bool:
         """An example cannot be held against what is taught but not yet learned."""
-        pending = self._conversation.pending
+        pending = self._question.sitting.pending
         return phrases.stands_alone(question) and not any(phrases.taught(turn.question) for turn in pending)
 
     def _hint(self, error: str, sql: str) -> None:
@@ -116,7 +113,7 @@ class Offers:
         least: float,
         seed: str,
     ) -> None:
-        hits = [hit for hit in hits[: CANDIDATES + _MOST_VETTED] if block.offered(hit.row)[1] <= self._room]
+        hits = [hit for hit in hits[: CANDIDATES + _MOST_VETTED] if wording.offered(hit.row)[1] <= self._room]
         for _ in range(_MOST_VETTED):  # vetting costs queries, so only what is taken is vetted
             if not hits:
                 return
@@ -126,10 +123,10 @@ class Offers:
             choice = selector.choose(horizon, described, usual, weights(), exploration, self._luck(seed))
             option = choice.chosen if sure is None else sure
             row = hits.pop(option).row if option < len(described) else None
-            if row is None or validity.holds(self._connection, self._caller, self._found, row):
+            if row is None or validity.holds(self._connection, self._question, row):
                 self._choices += [choice] if sure is None else []
                 self._rows += [row] if row else []
-                self._room -= block.offered(row)[1] if row else 0
+                self._room -= wording.offered(row)[1] if row else 0
                 return
 
     def _luck(self, seed: str) -> float:
@@ -140,7 +137,7 @@ class Offers:
 
 def _has_the_mistake(sql: str, fix: Stored) -> bool:
     """Whether the query has all that the fix took out."""
-    removed = set(normal(block.failed_sql(fix) or "").split()) - set(normal(fix.sql or "").split())
+    removed = set(normal(wording.failed_sql(fix) or "").split()) - set(normal(fix.sql or "").split())
     return set() < removed <= set(normal(sql).split())
 
 

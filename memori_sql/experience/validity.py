@@ -1,11 +1,10 @@
 """Tells whether an example or a fix still holds for this caller. What cannot be seen to hold is not offered."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence, Set
 from functools import lru_cache
 
-from memori_sql.identity import Scope
-from memori_sql.recall import block, keys
-from memori_sql.recall.selection import Candidates
+from memori_sql.recall import keys, wording
+from memori_sql.recall.selection import Question
 from memori_sql.sql.catalog import Catalog, references
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.outline import outline, values
@@ -19,31 +18,31 @@ from memori_sql.types import DEFINITION_KINDS, LEVELS, Stored
 _LONGEST_QUESTION = 1_000
 
 
-def holds(connection: Connection, caller: Scope, gathered: Callable[[], Candidates], row: Stored) -> bool:
+def holds(connection: Connection, found: Question, row: Stored) -> bool:
     """`last_used_at` is when the row was last seen to be right."""
     if not (sql := row.sql):
         return True
+    caller, standing = found.caller, [it.row for it in found.view.rules]
     trusted_since = row.last_used_at if row.user_id else row.valid_from  # another's success undoes no failure of mine
     names = words.names_in(clip(row.text, _LONGEST_QUESTION)) if row.category == "example" else frozenset()
     went_wrong = reads.later(connection, lambda: fates.went_wrong_since(connection, caller, sql, trusted_since))
     closed_since = reads.later(connection, lambda: memories.closed_since(connection, caller, row.last_used_at))
     definitions = reads.later(connection, lambda: keys.named(connection, caller.at(""), names))
-    found = gathered()
     if row.id in found.declined or found.withholds(row) or went_wrong():
         return False
     named = [it for it, _ in definitions() if it.kind in DEFINITION_KINDS]
-    in_force = [*named, *found.named, *found.standing]
-    closed = [*closed_since(), *found.superseded()]
+    in_force = [*named, *(it.row for it in found.named), *standing]
+    closed = [*closed_since(), *(old for it in found.named for old in it.earlier)]
     if any(_rests_on(sql, names, old, in_force) for old in closed if old.status not in ("merged", "condensed")):
         return False
-    rules = [it for it in found.standing if it.id not in found.declined and not is_elsewhere(found.catalog, it)]
+    rules = [it for it in standing if it.id not in found.declined and not is_elsewhere(found.catalog, it)]
     if row.category == "fix":  # only what it changed is shown, so only the rules on those columns bear on it
-        shown = {name for _, name in references(block.offered(row)[0])}
+        shown = {name for _, name in references(wording.offered(row)[0])}
         touched = [it for it in rules if it.sql and not shown.isdisjoint(name for _, name in references(it.sql))]
         return _keeps(sql, tuple((it.text, it.sql or "", it.named_tables) for it in touched), found.catalog)
     return (
         all(_follows(row, it) for it in named)
-        and not any(_has_a_value_of(sql, it) for it in found.standing if it.id in found.declined)
+        and not any(_has_a_value_of(sql, it) for it in standing if it.id in found.declined)
         and all(_may_keep(row, it, found.catalog) for it in rules if not it.sql)
         and _keeps(sql, tuple((it.text, it.sql, it.named_tables) for it in rules if it.sql), found.catalog)
     )

@@ -45,8 +45,8 @@ class Scope(NamedTuple):
         """The digests of those whose rows this caller sees."""
         return _visible_owners(self, CATEGORIES)
 
-    def at(self, category: str) -> "Viewer":
-        return _OfCategory(self.namespace, _visible_owners(self, (category,)))
+    def at(self, *categories: str) -> "Viewer":
+        return _OfCategory(self.namespace, _visible_owners(self, categories))
 
     def owner(self, level: Level) -> "Scope":
         """Who owns what this caller writes at `level`. Without a user, only the namespace can."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +31,7 @@ class Conversation:
     people: Sequence[int]  # the positions of the messages that a person seems to have written
     asking: int | None  # that of the message with the question
     question: str
+    message: str  # the whole of it, unless the application has said which part is the question
     start: int  # where a block goes in that message
     is_marked: bool  # whether the application has marked the question as such
     is_step: bool  # the question was put before: this is a tool loop or a retry
@@ -41,6 +42,13 @@ class Conversation:
     def said(self) -> tuple[str, ...]:
         """Everything that the person wrote in this request."""
         return tuple(it.text for at in self.people for it in self.messages[at].texts)
+
+    @property
+    def texts(self) -> list[str]:
+        """All that the model reads."""
+        calls = (call.arguments for it in self.messages for call in it.calls)
+        results = (result.text for it in self.messages for result in it.results)
+        return [*self.system, *(it.text for it in self.messages), *calls, *results]
 
     @cached_property
     def clues(self) -> Clues:
@@ -76,10 +84,8 @@ def user_of(body: Body) -> object:
     return body.get("user") or body.get("safety_identifier")
 
 
-def read(
-    api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | None, trim: Callable[[str, str], str]
-) -> Conversation | None:
-    """None if there is no conversation to read. `trim` takes a template and a text, and drops what always comes too."""
+def read(api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | None) -> Conversation | None:
+    """None if there is no conversation to read."""
     read = [messages.read(it) for it in messages.items_of(api, body)]
     if not read:
         return None
@@ -92,15 +98,16 @@ def read(
     whole = "" if asking is None else read[asking].text
     skipped = max(0, len(whole) - _LONGEST_PROMPT)
     searched = whole[skipped:] if asking is not None else "\n".join(instructions)[-_LONGEST_PROMPT:]
-    marked = asked or questions.marked_question(searched, pattern)
+    stated = asked or questions.by_pattern(searched, pattern)
+    marked = stated or questions.marked_question(searched)
     has_tools = bool(body.get("tools") or body.get("toolConfig"))
     system = "\n".join(instructions) if people else ""
     if marked or not people:
         found = questions.locate(marked, searched) if marked else Question("", 0)
     else:
-        own = trim(templates.marks(system, has_tools=has_tools), searched)
-        found = questions.locate(questions.unmarked_question(own), searched)
+        found = questions.locate(questions.unmarked_question(searched), searched)
     start = found.start and found.start + skipped
+    is_scratchpad = bool(start and _SCRATCHPAD.search(whole, start))
     later = asking is None or any(it.role in ("user", "tool") for it in read[asking + 1 :])
     return Conversation(
         messages=read,
@@ -109,9 +116,10 @@ def read(
         people=people,
         asking=asking,
         question=found.text,
+        message="" if stated or not people or is_scratchpad else whole,
         start=start or (_last_part(read[people[-1]]) if people else AT_THE_END),
         is_marked=bool(marked),
-        is_step=later or bool(start and _SCRATCHPAD.search(whole, start)),
+        is_step=later or is_scratchpad,
         template=templates.marks(system or whole[:start], has_tools=has_tools),
         is_partial=any(body.get(name) for name in _HELD_BY_THE_SERVER),
     )
@@ -138,9 +146,9 @@ def _is_a_persons(text: str, before: Message | None, earlier: Sequence[Message])
     `earlier` are the first and the last message of a person so far.
     """
     if questions.is_from_a_machine(text):
-        is_after_an_answer = before is not None and before.role == "model" and is_final(before)
+        is_their_turn = before is None or before.role == "system" or (before.role == "model" and is_final(before))
         has_a_new_question = bool(earlier) and templates.is_filled_again(text, earlier[0].text)
-        return has_a_new_question or (is_after_an_answer and questions.is_plain_talk(text))
+        return has_a_new_question or (is_their_turn and questions.is_plain_talk(text))
     if before and before.role == "model":
         return not (questions.is_only_rows(text) and reports.sql_of(before))
     return not (before and before.role == "tool" and earlier and templates.is_unfilled(text, earlier[-1].text))

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, TypeVar
 
 from memori_sql import identity
@@ -18,7 +17,7 @@ from memori_sql.intercept import history, roles
 from memori_sql.intercept.conversation import Conversation
 from memori_sql.intercept.preparation import Preparation, Preparer
 from memori_sql.intercept.roles import CallRole
-from memori_sql.llm import failures, messages
+from memori_sql.llm import failures, messages, windows
 from memori_sql.llm.messages import Api, Body
 from memori_sql.llm.replies import Reply
 from memori_sql.llm.routes import Route
@@ -60,7 +59,7 @@ class Exchange:
         self._caller = caller
         self._conversation = conversation
         route = call.route.name if call.route else None
-        turn = journal.new_turn(caller, conversation.question, route, runtime.settings)
+        turn = journal.new_turn(caller, conversation.question, route, runtime.settings, conversation.message)
         self._turn = turn._replace(template=conversation.template)
         self._declined = identity.declined.get()
         self._prepared = Preparation(CallRole("step" if conversation.is_step else "question"))
@@ -76,8 +75,7 @@ class Exchange:
         if not caller.user_id:
             return None
         asked, again = (identity.ambient_question(), False) if is_a_preview else identity.asked(caller)
-        trim = partial(runtime.repetition.trimmed, caller.namespace, caller.user_id)
-        conversation = conversations.read(call.api, call.body, asked, runtime.settings.recall.question_pattern, trim)
+        conversation = conversations.read(call.api, call.body, asked, runtime.settings.recall.question_pattern)
         if conversation is None:
             return None
         if call.route and call.route.user is not None:
@@ -164,10 +162,10 @@ class Exchange:
         entry.given = self._prepared.given and self._prepared.given._replace(mark=history.mark_of(self.reply.message))
         wait = journal.write(entry, self.reply.text, final=self._ended and self.reply.is_final)
         if self._ended and recalled:
-            shown = [row for row in recalled.shown if row.sql and not row.standing]
+            shown = [row for row in recalled.chosen.shown if row.sql and not row.standing]
             sql = find_sql(self.reply.text) if shown else None
             journal.count_uses([row for row in shown if row.sql and reflects(sql, row.sql)])
-            journal.count_uses(() if entry.is_step else recalled.matched)
+            journal.count_uses(() if entry.is_step else recalled.chosen.matched)
         return wait
 
     def _new_entry(self) -> Entry:
@@ -207,8 +205,10 @@ class Exchange:
         runtime, caller, conversation = self._runtime, self._caller, self._conversation
         is_repeated = runtime.repetition.is_program(caller.namespace, conversation.question)
         unwritten = runtime.journal.unwritten(caller)
-        datasource = self._turn.datasource
-        return Preparer(caller, datasource, conversation, unwritten, self._declined, is_repeated, runtime.settings)
+        datasource, room = self._turn.datasource, windows.room(self._call.route, self._call.body, conversation.texts)
+        return Preparer(
+            caller, datasource, conversation, unwritten, self._declined, is_repeated, room, runtime.settings
+        )
 
     def _start_recall(self, query: SearchQuery) -> Future[Preparation] | None:
         runtime = self._runtime
@@ -247,7 +247,7 @@ class Exchange:
                 prepared = replace(prepared, given=given._replace(milliseconds=milliseconds))
         self._prepared = prepared or self._preparer().without_database()
         if recalled := self._prepared.recalled:
-            self._runtime.omissions.note(recalled.omitted_rules)
+            self._runtime.omissions.note(recalled.chosen.omitted_rules)
         return self._body()
 
     def _body(self) -> Body:

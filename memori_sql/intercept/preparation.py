@@ -1,5 +1,6 @@
 """Works out, from the database, what is added to one call: the blocks that its history had, and a new one."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -17,7 +18,10 @@ from memori_sql.runtime.spool import Write
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, blocks, memories, reads, turns
 from memori_sql.system import clock
+from memori_sql.text.tokens import count_tokens
 from memori_sql.types import Given, Turn
+
+_LEAST_ROOM = 100  # tokens
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Preparer:
     unwritten: Sequence[Write]  # the user's, which the database has not taken yet
     declined: frozenset[int]
     is_repeated: bool
+    room: float  # the tokens that the model's context window has left beside the application's request
     settings: Settings
 
     def without_database(self) -> Preparation:
@@ -54,6 +59,9 @@ class Preparer:
         if role.kind == "none":
             return Preparation(role)
         earlier = replayed()
+        room = self.room - sum(count_tokens(it.block) for it in earlier.values() if self.room < math.inf)
+        if room < _LEAST_ROOM:  # one new block says more in less
+            earlier, room = {}, self.room
         moment = Moment.of(roles.reports_of(role, conversation), is_step=role.kind in ("step", "side call"))
         if role.turn and role.kind != "doubtful":
             if moment.error and not moment.sql and (begun := turns.one(connection, self.caller, role.turn.id)):
@@ -66,7 +74,7 @@ class Preparer:
         if not is_settled or moment.error:
             held = blocks.latest(connection, self.caller) if conversation.is_partial else ()
             known = Earlier(list(earlier.values()), held, (*conversation.instructions, *conversation.said), is_settled)
-            request = replace(request, query=query, moment=moment, earlier=known)
+            request = replace(request, query=query, moment=moment, earlier=known, room=room)
             recalled = retrieval.recall(connection, request, self.settings, sources)
             given = recalled.given._replace(trace=[*given.trace, *recalled.given.trace])
         at, offset = self._place(is_settled)

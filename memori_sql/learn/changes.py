@@ -10,7 +10,7 @@ from memori_sql.settings import Settings
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.store import Connection, catalogs, memories, versions
 from memori_sql.store.audit import Actor
-from memori_sql.text import claims
+from memori_sql.text.strings import normal
 from memori_sql.types import IMPORTANCE, LEVELS, WITHDRAWN, Draft, Level, Status, Stored, Turn, slot_for
 
 
@@ -20,6 +20,11 @@ class Change(NamedTuple):
     draft: Draft  # for a withdrawal, the note that is stored if the target cannot simply be closed
     target: Stored | None = None
     is_for_now: bool = False
+    keeps_its_end: bool = False  # the target's
+
+    def repeats(self, row: Stored) -> bool:
+        """Whether the row has the draft's words and fragment. Only the same words count: the model judges meaning."""
+        return normal(row.text) == normal(self.draft.text) and self.draft.sql in (None, row.sql)
 
 
 def withdrawal(target: Stored, source: str) -> Draft:
@@ -29,9 +34,14 @@ def withdrawal(target: Stored, source: str) -> Draft:
 
 def apply(connection: Connection, change: Change, settings: Settings) -> None:
     """Call it inside `Database.write` for the turn's user."""
-    turn, action, draft, target, is_for_now = change
+    actor = Actor.of(Scope.of(change.turn), change.draft.source)
+    if change.target and change.target.is_waiting:
+        if (instead := _of_the_waiting(connection, change, change.target, actor)) is None:
+            return
+        change = instead
+    turn, action, draft, target, is_for_now, keeps_its_end = change
     caller, when = Scope.of(turn), turn.created_at
-    actor = Actor.of(caller, draft.source)
+    is_ahead = bool(draft.starts_at and draft.starts_at > when)
     if target and action == "update" and is_elsewhere(catalogs.in_force(connection, caller, turn.datasource), target):
         action, target = "add", None
     if target and (action != "add" or draft.expires_at or is_for_now):
@@ -44,12 +54,18 @@ def apply(connection: Connection, change: Change, settings: Settings) -> None:
         target, draft = None, edits.placed(connection, caller, turn.datasource, draft)
     holder = memories.in_force_at(connection, caller, [draft.slot]).get(draft.slot)
     level: Level = "session" if is_for_now else "agent" if target and target.level == "agent" else "user"
-    if action == "update" and target and not (draft.expires_at or is_for_now) and _says_more(draft, target):
+    if target and keeps_its_end and not is_ahead:
         draft = replace(draft, expires_at=target.expires_at)
         level = "session" if target.level == "session" else level
     if action in ("withdraw", "restate") and not target:
         return
-    if same := target if action == "restate" else _restated(draft, target or holder, level):
+    if (
+        same := target
+        if action == "restate"
+        else None
+        if is_ahead
+        else _restated(change._replace(draft=draft), target or holder, level)
+    ):
         if same.user_id and draft.status == "active":
             versions.restate(connection, same, when, actor)
         return
@@ -61,20 +77,30 @@ def apply(connection: Connection, change: Change, settings: Settings) -> None:
     _write(connection, change._replace(action=action, draft=draft, target=target), level, actor)
 
 
-def _says_more(draft: Draft, row: Stored) -> bool:
-    """Such an update keeps the row's end. One that only drops the end makes it last."""
-    if draft.sql and row.sql:
-        return draft.sql != row.sql
-    return not set(claims.subject(draft.text)) <= set(claims.subject(row.text))
+def _of_the_waiting(connection: Connection, change: Change, row: Stored, actor: Actor) -> Change | None:
+    """A change to what is unconfirmed or scheduled ends that. Gives what is then to be stored in its place."""
+    draft, when = change.draft, change.turn.created_at
+    is_doubtful = draft.status == "review"
+    if change.action == "restate" and row.status == "scheduled":
+        return None
+    if change.action == "add":  # for a time only, and so beside it
+        return change._replace(target=None)
+    if not is_doubtful and not versions.close(connection, [row.id], "superseded", when, actor):
+        return None  # somebody has decided on it meanwhile
+    if change.action == "withdraw" and not is_doubtful:
+        return None
+    draft = replace(draft, shadows=row.slot, suspends=row.suspends, starts_at=draft.starts_at or row.valid_from)
+    draft = replace(draft, expires_at=row.expires_at) if change.keeps_its_end else draft
+    return Change(change.turn, "add", draft, None, row.level == "session")
 
 
-def _restated(draft: Draft, row: Stored | None, level: Level) -> Stored | None:
+def _restated(change: Change, row: Stored | None, level: Level) -> Stored | None:
     """The row, if it says all that the draft does, and for as long."""
+    draft = change.draft
     if not row or row.standing != draft.standing or LEVELS.index(row.level) < LEVELS.index(level):
         return None
-    is_the_same = claims.signature(row.text) == claims.signature(draft.text) and draft.sql in (None, row.sql)
     stops_filtering = draft.picks_rows is False and row.sql
-    return row if is_the_same and row.expires_at == draft.expires_at and not stops_filtering else None
+    return row if change.repeats(row) and row.expires_at == draft.expires_at and not stops_filtering else None
 
 
 def _in_place_of(paused: Stored, draft: Draft) -> Draft:
@@ -84,20 +110,20 @@ def _in_place_of(paused: Stored, draft: Draft) -> Draft:
 
 
 def _write(connection: Connection, change: Change, level: Level, actor: Actor) -> None:
-    turn, action, draft, target, _ = change
+    turn, action, draft, target = change[:4]
     owner, when = Scope.of(turn).owner(level), turn.created_at
     # A wider memory is never changed. The draft takes its slot, and so overrides it for this user or session.
     own = target if target and LEVELS.index(target.level) <= LEVELS.index(level) else None
-    is_doubtful = draft.status == "review"
-    if target and (is_doubtful or not own or target.slot != slot_for(target.key, target.text)):
+    waits = draft.status == "review" or bool(draft.starts_at and draft.starts_at > when)
+    if target and (waits or not own or target.slot != slot_for(target.key, target.text)):
         draft = replace(draft, shadows=target.slot, suspends=target.suspends)
-    only_closes = bool(own) and action == "withdraw"
+    only_closes = bool(own) and action == "withdraw" and not waits
     last = None if only_closes else versions.latest(connection, owner, draft.slot)
     replaced = [row for row in dict.fromkeys((own, last)) if row and row.status == "active"]
     if last and _changed_at(last) > when:
         return
     versions.close(connection, versions.waiting(connection, owner, draft.slot), "superseded", when, actor)
-    if is_doubtful:
+    if waits:
         versions.open_version(connection, owner, draft, when, follows=None, actor=actor, turn_id=turn.id)
         return
     for row in replaced:

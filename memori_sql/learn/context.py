@@ -1,30 +1,36 @@
 """Gathers what the extraction model is shown beside the new turns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from memori_sql.identity import Scope
-from memori_sql.recall import keys
-from memori_sql.recall.search import Search
+from memori_sql.recall import retrieval, snapshot
+from memori_sql.recall.query import SearchQuery
+from memori_sql.recall.sitting import SITTING
+from memori_sql.recall.snapshot import Entry
 from memori_sql.recall.tables import tables_of
+from memori_sql.recall.view import View
 from memori_sql.settings import Settings
 from memori_sql.sql import datasources
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.outline import outline
-from memori_sql.store import Connection, catalogs, memories, reads, steps, turns
+from memori_sql.store import Connection, catalogs, turns
+from memori_sql.system import clock
+from memori_sql.text import words
 from memori_sql.text.strings import READ_LIMIT, clip
-from memori_sql.types import OBSERVED, Stored, Turn
+from memori_sql.types import Stored, Turn
 
 _EARLIER_TURNS = 2
 _LATER_TURNS = 40
-_EARLIER_VERSIONS = 4
 _BEST_MATCHES = 6
-_NEWEST = 5
-_MOST_RULES = 40
-_MOST_OTHERS = 30
+_MOST_WAITING = 20
+_FEW = 60  # memories in all, of which the team's are shown too
 _LONGEST_TABLE = 4_000  # characters
 _LONGEST_SCHEMA = 8_000
+_FOR_MEMORIES = 12_000
+_AROUND_A_MEMORY = 60
 
 
 @dataclass(frozen=True)
@@ -33,73 +39,76 @@ class Context:
     before: Sequence[Turn]
     later: Sequence[Turn]  # learned from already, if the new ones were parked or stored late
     is_overruled: bool  # something that the new ones taught on an earlier run has been ended since
-    known: Sequence[Stored]  # an operation's target counts these from 1
-    earlier_versions: Mapping[int, Sequence[Stored]]  # latest first, so that a change can be taken back
+    known: Sequence[Entry]  # an operation's target counts these from 1
+    has_every_rule: bool
     tables: Sequence[str]
     catalog: Catalog
 
-    @property
-    def has_every_rule(self) -> bool:
-        return sum(row.standing for row in self.known) < _MOST_RULES
+    def memory(self, number: int | None) -> Stored | None:
+        return self.known[number - 1].row if number and 0 < number <= len(self.known) else None
 
 
-def gather(connection: Connection, new: Sequence[Turn], settings: Settings) -> Context:
-    caller = Scope.of(new[0])
-    earlier = [it for it in turns.exchanges(connection, caller, new[0].created_at) if it.intent != "program"]
+def gather(connection: Connection, new: Sequence[Turn], settings: Settings, share: float = 1) -> Context:
+    """`share` is of the usual room for tables and memories."""
+    caller, began = Scope.of(new[0]), new[0].created_at
+    earlier = [it for it in turns.exchanges(connection, caller, began) if it.intent != "program"]
     before = ([it for it in earlier if Scope.of(it) == caller] or earlier)[-_EARLIER_TURNS:]
+    before = [it for it in before if it is before[-1] or began - it.created_at <= SITTING]
     named, queries = {it.datasource for it in new}, "; ".join(it.sql for it in new if it.sql)
     catalog = catalogs.in_force(
         connection, caller, named.pop() if len(named) == 1 else None, datasources.in_query(queries)
     )
-    with reads.together(connection):
-        known = [it for it in _known(connection, caller, new, before, settings) if not is_elsewhere(catalog, it)]
-    versions = memories.superseded(connection, caller, known)
-    tables = _tables(catalog, [*new, *before], known)
-    later = turns.read_since(connection, caller, new[-1].created_at, _LATER_TURNS)
-    closed = memories.closed_since(connection, caller, new[-1].created_at)
-    is_overruled = any(row.turn_id == turn.id for row in closed for turn in new)
+    view, likeliest = _likeliest(connection, caller, [*reversed(new), *reversed(before)], settings)
+    here = (it for it in likeliest if not is_elsewhere(catalog, it.row))
+    known = sorted(_that_fit(here, share * _FOR_MEMORIES), key=lambda it: it.row.id)
+    taught = {turn.id for turn in new}
     return Context(
-        new,
-        before,
-        later,
-        is_overruled,
-        known,
-        {row: its[:_EARLIER_VERSIONS] for row, its in versions.items()},
-        tables,
-        catalog,
+        turns=new,
+        before=before,
+        later=turns.read_since(connection, caller, new[-1].created_at, _LATER_TURNS),
+        is_overruled=any(
+            row.turn_id in taught and row.valid_to and row.valid_to > new[-1].created_at for row in view.ended
+        ),
+        known=known,
+        has_every_rule=all(it in known or is_elsewhere(catalog, it.row) for it in view.rules),
+        tables=_tables(catalog, [*new, *before], [it.row for it in known], share * _LONGEST_SCHEMA),
+        catalog=catalog,
     )
 
 
-def _known(
-    connection: Connection, caller: Scope, new: Sequence[Turn], before: Sequence[Turn], settings: Settings
-) -> list[Stored]:
-    """The memories in force that the new turns could change, oldest first."""
-    view = caller.at("")
-    found: list[Stored] = []
-    for turn in (*new, *before):
-        said = clip(turn.question, READ_LIMIT)
-        search = Search(connection, view, said, _BEST_MATCHES)
-        found += [row for row, _ in search.named] + keys.inflected(connection, view, said)
-        found += [hit.row for hit in search.hits(settings)[: _BEST_MATCHES if turn in new else 1]]
-    given = {
-        it.id for turn in (*new, *before) for step in steps.of_turn(connection, turn.id) for it in step.trace or ()
-    }
-    found += memories.offered(connection, view)[:_NEWEST] + memories.by_ids(connection, view, given)
-    rules = memories.standing(connection, view)
-    slots = dict.fromkeys(row.slot for row in (*found, *rules) if row.source != OBSERVED)
-    winners = memories.in_force_at(connection, view, slots)
-    likeliest = [winners[slot] for slot in slots if slot in winners]
-    shown = [row for row in likeliest if row.standing][:_MOST_RULES]
-    shown += [row for row in likeliest if not row.standing][:_MOST_OTHERS]
-    return sorted(shown, key=lambda row: row.id)
+def _likeliest(
+    connection: Connection, caller: Scope, exchanges: Sequence[Turn], settings: Settings
+) -> tuple[View, Iterator[Entry]]:
+    """The memories, from those that the exchanges are likeliest to change."""
+    view, found = View(snapshot.current(connection, caller), clock.now()), list[Entry]()
+    for said in (clip(turn.question, READ_LIMIT) for turn in exchanges):
+        view, hits = retrieval.searched(connection, caller, view, SearchQuery(said), (), settings)
+        named = [*view.named(words.names_in(said)), *view.inflected(said)]
+        found += [ground for it in named for ground in view.with_grounds(it)]
+        found += filter(None, (view.at(hit.row.slot) for hit in hits[:_BEST_MATCHES]))
+    waiting = [Entry(row) for status in ("scheduled", "review") for row in view.waiting(status)[-_MOST_WAITING:]]
+    rules = sorted(view.rules, key=lambda it: (not it.row.user_id, -it.row.id))
+    rest = (entry for _, entry in view.ranked() if entry.row.user_id or view.size <= _FEW)
+    return view, chain(found, waiting, rules, rest)
 
 
-def _tables(catalog: Catalog, exchanges: Sequence[Turn], known: Sequence[Stored]) -> list[str]:
+def _that_fit(entries: Iterator[Entry], room: float) -> list[Entry]:
+    """The first always does."""
+    found: dict[int, Entry] = {}
+    for entry in (it for it in entries if it.row.id not in found):
+        room -= _AROUND_A_MEMORY + len(entry.row.text) + len(entry.row.sql or "")
+        if room < 0 and found:
+            break
+        found[entry.row.id] = entry
+    return list(found.values())
+
+
+def _tables(catalog: Catalog, exchanges: Sequence[Turn], known: Sequence[Stored], room: float) -> list[str]:
     """As many as fit, the likeliest taken first. They come in order of name, so that a small schema reads the same."""
     likely = catalog.likelihoods(" ".join(clip(turn.question, READ_LIMIT) for turn in exchanges))
     used = {it for turn in exchanges for table in outline(turn.sql or "").tables for it in catalog.meant(table)}
     remembered = {table for row in known for table in tables_of(catalog, row)}
-    shown, room = {}, _LONGEST_SCHEMA
+    shown = {}
     for name in sorted(catalog.tables, key=lambda it: (it not in used, -likely.get(it, 0), it not in remembered, it)):
         if catalog.tables[name].columns:
             declared = clip(catalog.tables[name].declaration(is_synced=catalog.is_synced), _LONGEST_TABLE)

@@ -8,17 +8,17 @@ from typing import NamedTuple
 from memori_sql.errors import ChangedError, InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.learn import review
-from memori_sql.sql.catalog import NOTHING_KNOWN, references
+from memori_sql.sql.catalog import references
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.outline import values
 from memori_sql.sql.statements import as_query
-from memori_sql.store import Connection, catalogs, erasure, graph, memories, versions
+from memori_sql.store import Connection, catalogs, erasure, graph, memories, scheduled, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.system import clock
 from memori_sql.text import claims, phrases, words
 from memori_sql.text.regions import with_region_codes
-from memori_sql.types import DEFINITION_KINDS, Draft, Entity, Relation, Status, Stored, in_datasource, slot_for
+from memori_sql.types import DEFINITION_KINDS, Draft, Entity, Relation, Status, Stored, in_datasource, listed, slot_for
 
 _BATCH = 200  # memories in one transaction of a bulk add
 
@@ -46,10 +46,9 @@ def kind_when_locked(kind: str, sql: str | None) -> str:
 
 
 def is_a_condition(sql: str | None) -> bool:
-    from memori_sql.sql.query import Query, is_a_filter  # brings in sqlglot
+    from memori_sql.sql import fragments  # brings in sqlglot
 
-    fragment = Query("", NOTHING_KNOWN).fragment(sql)
-    return bool(fragment and is_a_filter(fragment, is_rule=True))
+    return fragments.is_a_condition(sql)
 
 
 def placed(connection: Connection, caller: Scope, datasource: str | None, draft: Draft) -> Draft:
@@ -120,6 +119,7 @@ def update(
     seen: Collection[int] | None = None,
 ) -> Stored:
     """`seen` are the versions that a person was shown. No other is replaced."""
+    scheduled.begin_due(database, caller.namespace)
     with database.write(caller, caller.owner("namespace")) as connection:
         old = _unless_locked(current(connection, caller, memory_id, seen), locked=locked)
         if sql and old.category == "example":
@@ -146,12 +146,19 @@ def update(
             metadata=old.metadata,
             sources=old.source_ids,
             suspends=old.suspends,
+            starts_at=old.valid_from if old.is_waiting and old.valid_from > clock.now() else None,
+            rests_on=listed(old.rests_on),
+            aliases=listed(old.aliases) if key == old.key else (),
             tables=old.named_tables if is_the_same else (),
             picks_rows=old.picks_rows if is_the_same and not sql else None,
             relations=_still_stated(graph.stated_by(connection, old.id), old.text, text),
             shadows=old.slot if stands_in and not old.category else None,
         )
         draft = completed(draft)
+        if draft.starts_at:  # what it will replace holds until then
+            close(connection, caller, old, "superseded")
+            draft, actor = replace(draft, shadows=old.slot), Actor.of(caller)
+            return versions.open_version(connection, Scope.of(old), draft, clock.now(), follows=None, actor=actor)
         follows = review.make_way(connection, caller, old, draft, seen) if old.status == "review" else old
         close(connection, caller, old, "superseded")
         new = put(connection, caller, Scope.of(old), draft, follows=follows)
@@ -211,6 +218,7 @@ def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Re
 def forget(
     database: Database, caller: Scope, memory_id: int, *, locked: bool, seen: Collection[int] | None = None
 ) -> None:
+    scheduled.begin_due(database, caller.namespace)
     with database.write(caller, caller.owner("namespace")) as connection:
         row = _unless_locked(current(connection, caller, memory_id, seen), locked=locked)
         close(connection, caller, row, "forgotten")

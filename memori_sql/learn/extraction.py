@@ -1,7 +1,7 @@
 """The call to the extraction model: how its input is worded, and the shape of its answer."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import cycle
@@ -10,12 +10,13 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from memori_sql.learn.context import Context
-from memori_sql.llm import calls
+from memori_sql.llm import calls, windows
 from memori_sql.llm.failures import ModelError
 from memori_sql.llm.routes import Route
+from memori_sql.recall.snapshot import Entry
 from memori_sql.system import clock
 from memori_sql.text.strings import READ_LIMIT, clip, storable
-from memori_sql.types import Intent, Stored, Turn
+from memori_sql.types import Intent, Turn
 
 # The instructions, worked examples as alternating messages, and a reminder that ends each request. Without that, a
 # small model finds a lesson in every question.
@@ -23,10 +24,19 @@ PROMPT, *EXAMPLES, REMINDER = (
     files(__package__).joinpath("extraction_prompt.txt").read_text("utf-8").strip().split("\n===\n")
 )
 
+_AGAIN = (
+    "The last answer could not be used. A message that teaches needs an operation, and an UPDATE, DELETE or NOOP "
+    "needs the number of a memory above."
+)
 MOST_RELATIONS = 4  # for one memory
-_OPERATIONS_A_TURN = 12
-_LONGEST_BACKGROUND = 2_000  # characters of an earlier message, a reply, a query or a memory
+MOST_ALIASES = 10
+_OPERATIONS_A_TURN = 20
+_EARLIER_VERSIONS = 6
+_LONGEST_MESSAGE = 32_000  # characters
+_LONGEST_MEMORY = 10_000
+_LONGEST_BACKGROUND = 2_000  # of an earlier message or wording, a reply or a query
 _LONGEST_LATER = 300
+_USUAL_ROOM, _LEAST_SHARE = 8_000, 0.1  # tokens
 
 
 class _Answer(BaseModel):
@@ -45,6 +55,8 @@ class Reading(_Answer):
     intent: Intent
     teaches: bool
     set_aside: list[int] = []
+    title: str = ""
+    also: list[str] = Field([], json_schema_extra={"maxItems": MOST_ALIASES})
 
 
 class StatedRelation(_Answer):
@@ -63,7 +75,10 @@ class Operation(_Answer):
     text: str = ""
     key: str | None = None
     target: int | None = None
+    starts: str | None = None
     until: str | None = None
+    rests_on: list[str] = Field([], json_schema_extra={"maxItems": MOST_ALIASES})
+    also: list[str] = Field([], json_schema_extra={"maxItems": MOST_ALIASES})
     effect: Literal["rows", "query", "none"] | None = None
     tables: list[str] = []
     sql: str | None = None
@@ -77,9 +92,15 @@ class Extraction(_Answer):
     operations: list[Operation]
 
 
+def share_of_room(route: Route, turns: Sequence[Turn]) -> float:
+    """Of the usual room for tables and memories: less than 1 if the model's context window is small."""
+    said = [text for it in turns for text in (clip(it.message or it.question, READ_LIMIT), it.sql or "")]
+    return min(1, max(_LEAST_SHARE, windows.room(route, {}, [PROMPT, *EXAMPLES, *said]) / _USUAL_ROOM))
+
+
 def ask(route: Route, context: Context, timeout: float, spent: Callable[[int], object]) -> Extraction:
     """One call for all the new turns. What changes least comes first, so that a provider can cache it."""
-    parts = (_tables(context), _memories(context), _exchanges(context), [REMINDER])
+    parts = (_tables(context), _memories(context), _exchanges(context), _reminders(context.turns[0]))
     shown = "\n\n".join(filter(None, map("\n".join, parts)))
     spoken = zip(cycle(("user", "assistant")), (*EXAMPLES, shown))
     messages = [{"role": role, "content": text} for role, text in (("system", PROMPT), *spoken)]
@@ -93,6 +114,12 @@ def ask(route: Route, context: Context, timeout: float, spent: Callable[[int], o
     return answer
 
 
+def _reminders(turn: Turn) -> Iterator[str]:
+    if turn.attempts > 1:
+        yield _line(f"Attempt {turn.attempts}", _AGAIN)
+    yield REMINDER
+
+
 def _line(label: str, value: object) -> str:
     """Each value is JSON on a line of its own, so that no text can pose as a label."""
     return f"{label}: {json.dumps(value, ensure_ascii=False)}"
@@ -103,20 +130,35 @@ def _tables(context: Context) -> Iterator[str]:
 
 
 def _memories(context: Context) -> Iterator[str]:
-    def described(row: Stored) -> dict[str, object]:
-        was, *older = [it.text for it in context.earlier_versions.get(row.id, ())] or [""]
-        fields = {"kind": row.kind, "key": row.key, "text": row.text, "sql": row.sql, "was": was}
-        fields["before that, latest first"] = " | ".join(older)
-        fields["until"] = str(clock.last_day(row.expires_at)) if row.expires_at else None
-        fields["age"] = "later than the NEW message" if row.valid_from > context.turns[-1].created_at else None
-        return {name: clip(str(it), _LONGEST_BACKGROUND) for name, it in fields.items() if it}
+    def described(entry: Entry) -> dict[str, object]:
+        row = entry.row
+        is_ahead = row.valid_from > context.turns[-1].created_at
+        earlier = [*entry.earlier[: _EARLIER_VERSIONS - 1], *entry.earlier[_EARLIER_VERSIONS - 1 :][-1:]]
+        fields = {
+            "kind": row.kind,
+            "key": row.key,
+            "text": clip(row.text, _LONGEST_MEMORY),
+            "sql": row.sql and clip(row.sql, _LONGEST_BACKGROUND),
+            "starts": row.is_waiting and is_ahead and clock.day_of(row.valid_from),
+            "until": row.expires_at and str(clock.last_day(row.expires_at)),
+            "status": row.status == "review" and "unconfirmed",
+            "age": is_ahead and not row.is_waiting and "later than the NEW message",
+            "was": [
+                f"until {clock.day_of(it.valid_to or it.valid_from)}: {clip(it.text, _LONGEST_BACKGROUND)}"
+                for it in earlier
+            ],
+        }
+        return {name: it for name, it in fields.items() if it}
 
-    return (_line(f"Memory {number}", described(row)) for number, row in enumerate(context.known, 1))
+    return (_line(f"Memory {number}", described(it)) for number, it in enumerate(context.known, 1))
 
 
 def _exchanges(context: Context) -> Iterator[str]:
     def exchange(label: str, turn: Turn, limit: int) -> Iterator[str]:
-        yield _line(f"{label} ({turn.created_at.astimezone():%a %Y-%m-%d})", clip(turn.question, limit))
+        said = clip(turn.message, min(limit, READ_LIMIT)) if turn.message else clip(turn.question, limit)
+        yield _line(f"{label} ({turn.created_at.astimezone():%a %Y-%m-%d})", said)
+        if turn.message and turn.question:
+            yield _line("If an application wrote the rest, the user's own part may be", clip(turn.question, READ_LIMIT))
         reply = clip(turn.answer or "", _LONGEST_BACKGROUND)
         if reply:
             yield _line("Reply", reply)
@@ -126,7 +168,7 @@ def _exchanges(context: Context) -> Iterator[str]:
     for turn in context.before:
         yield from exchange("Earlier message", turn, _LONGEST_BACKGROUND)
     for turn in context.turns:
-        yield from exchange("NEW message", turn, READ_LIMIT)
+        yield from exchange("NEW message", turn, _LONGEST_MESSAGE)
     for turn in context.later:
         yield _line("Later message, which outranks the NEW one", clip(turn.question, _LONGEST_LATER))
 

@@ -1,18 +1,19 @@
 """One lease's work: extract outside any transaction, then apply and mark done inside one."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 
 from memori_sql.errors import StorageError, guard, log, report
-from memori_sql.experience import outcomes
+from memori_sql.experience import analyses, outcomes
 from memori_sql.learn import changes, context, evidence, extraction, rules
 from memori_sql.learn.changes import Change
+from memori_sql.learn.evidence import Title
 from memori_sql.llm import calls
 from memori_sql.llm.failures import ModelError
 from memori_sql.llm.routes import Route
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, queue
+from memori_sql.store import Connection, queue, scheduled
 from memori_sql.store import turns as history
 from memori_sql.store.database import Database
 from memori_sql.store.queue import Lease
@@ -20,6 +21,7 @@ from memori_sql.system import clock, foreground, telemetry
 from memori_sql.types import Turn
 
 _LONGEST_PAUSE = 600.0
+_NO_TITLES: Mapping[int, Title] = {}
 
 
 class Job:
@@ -53,8 +55,9 @@ class Job:
             )
         if turns[0].attempts > knobs.max_attempts:
             return self._finish(turns, None, error="its process ended before the model answered")
+        scheduled.begin_due(self._database, self.lease.user.namespace)
         with self._database.read() as connection:
-            shown = context.gather(connection, turns, self._settings)
+            shown = context.gather(connection, turns, self._settings, extraction.share_of_room(self._route, turns))
         foreground.give_way()
         began, spent = time.perf_counter(), list[int]()
         try:
@@ -65,9 +68,14 @@ class Job:
             if not self._retry(str(error), away=away, least_pause=error.retry_after):
                 self._finish(turns, None, error=str(error))
             return None
-        self._note_call(began, sum(spent), ok=True)
         foreground.give_way()
-        return self._finish(evidence.read_turns(answer, shown), evidence.changes(answer, shown))
+        found = evidence.findings(answer, shown)
+        self._note_call(began, sum(spent), ok=not found.fault)
+        if found.fault and self._retry(found.fault, away=False):
+            return None
+        if found.fault and not found.changes:
+            return self._finish(turns, None, error=found.fault)
+        return self._finish(found.turns, found.changes, found.fault, found.titles)
 
     def _note_call(self, began: float, tokens: int, *, ok: bool) -> None:
         self._call = tokens, ok
@@ -96,7 +104,13 @@ class Job:
                 )
         return True
 
-    def _finish(self, turns: Sequence[Turn], found: Iterable[Change] | None, error: str | None = None) -> None:
+    def _finish(
+        self,
+        turns: Sequence[Turn],
+        found: Iterable[Change] | None,
+        error: str | None = None,
+        titles: Mapping[int, Title] = _NO_TITLES,
+    ) -> None:
         """Where no model has `found` anything or nothing, the set phrases teach."""
         if self.abandoned:
             return
@@ -109,6 +123,8 @@ class Job:
                 changes.apply(connection, change, self._settings)
             for turn in turns:
                 outcomes.verdict_of(connection, turn)
+                if title := titles.get(turn.id):
+                    analyses.keep(connection, turn, *title)
                 ending = {"status": "parked", "ready_at": clock.now()} if error else {"status": "done"}
                 queue.mark(connection, [turn], error=error, intent=turn.intent, set_aside=turn.set_aside, **ending)
             for suspected, turn in zip(self.lease.turns, turns, strict=True):
@@ -116,5 +132,5 @@ class Job:
                     history.fold(connection, turn)
         if error:
             log.warning(
-                "turn %d is parked, with only its set phrases learned, until retry() is called: %s", turns[0].id, error
+                "turn %d is parked, and not learned from in full, until retry() is called: %s", turns[0].id, error
             )

@@ -1,11 +1,12 @@
 """The extractor that needs no model: it keeps what is taught in set phrases, in the user's own words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from memori_sql.identity import Scope
 from memori_sql.learn.changes import Change, withdrawal
 from memori_sql.recall import keys
-from memori_sql.recall.recent import SITTING
+from memori_sql.recall.sitting import PAUSE
 from memori_sql.store import Connection, memories, turns
 from memori_sql.text import claims, phrases, words
 from memori_sql.text.phrases import Phrase
@@ -76,7 +77,7 @@ def _undoing(connection: Connection, turn: Turn) -> Iterator[Change]:
     """Take back what the message just before taught, if it did nothing else."""
     caller = Scope.of(turn)
     last = next(iter(turns.recent(connection, caller, turn.created_at)), None)
-    if not last or turn.created_at - last.created_at > SITTING or not phrases.only_teaches(last.question):
+    if not last or turn.created_at - last.created_at > PAUSE or not phrases.only_teaches(last.question):
         return
     opened = memories.taught_in(connection, caller, last.id)
     closed = {row.lineage: row for row in memories.closed_at(connection, caller, last.created_at)}
@@ -89,5 +90,4 @@ def _undoing(connection: Connection, turn: Turn) -> Iterator[Change]:
 
 
 def _again(old: Stored) -> Draft:
-    kept = {name: getattr(old, name) for name in ("text", "kind", "key", "sql", "importance", "picks_rows", "metadata")}
-    return Draft(**kept, source="rules", tables=old.named_tables)
+    return replace(Draft.like(old), source="rules", expires_at=None, shadows=None, suspends=None)

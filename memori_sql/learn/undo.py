@@ -1,6 +1,7 @@
 """Takes a change back, by closing the versions that it opened and opening copies of those that it closed."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from memori_sql.errors import ChangedError, NotFoundError
 from memori_sql.identity import Scope
@@ -9,8 +10,6 @@ from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.system import clock
 from memori_sql.types import Draft, Stored
-
-_AS_STORED = ("text", "kind", "source", "key", "sql", "importance", "locked", "expires_at", "metadata", "picks_rows")
 
 
 def undo(database: Database, by: Scope, opened: Collection[int], closed: Collection[int]) -> None:
@@ -38,21 +37,22 @@ def undo(database: Database, by: Scope, opened: Collection[int], closed: Collect
 
 def reopen(connection: Connection, by: Scope, row: Stored, *, is_waiting: bool = False) -> None:
     """Open a copy of a closed version. One that waits for review is part of no history yet."""
-    draft = Draft(
-        **{name: getattr(row, name) for name in _AS_STORED},
-        status="review" if is_waiting else "active",
+    is_scheduled = row.valid_from > clock.now()
+    draft = replace(
+        Draft.like(row),
+        status="review" if is_waiting and not is_scheduled else "active",
+        starts_at=row.valid_from if is_scheduled else None,
         entities=tuple(graph.mentioned_by(connection, row.id)),
         relations=tuple(graph.stated_by(connection, row.id)),
-        sources=row.source_ids,
-        tables=row.named_tables,
-        suspends=row.suspends,
-        taught_by=row.taught_by,
-        shadows=row.slot,
     )
     follows = None if is_waiting else row
     versions.open_version(
         connection, Scope.of(row), draft, clock.now(), follows=follows, actor=Actor.of(by), turn_id=row.turn_id
     )
+
+
+def _said(row: Stored) -> Draft:
+    return replace(Draft.like(row), shadows=None, taught_by=None)
 
 
 def _never_held(row: Stored) -> bool:
@@ -62,7 +62,7 @@ def _never_held(row: Stored) -> bool:
 def _still(connection: Connection, row: Stored) -> Stored:
     """The row, or the copy of it that undoing a later change has opened."""
     last = (row.valid_to and versions.latest(connection, Scope.of(row), row.slot)) or row
-    if last.valid_to or any(getattr(last, name) != getattr(row, name) for name in ("lineage", *_AS_STORED)):
+    if last.valid_to or (last.lineage, _said(last)) != (row.lineage, _said(row)):
         raise ChangedError(f"“{row.text}” has been changed or undone since")
     return last
 

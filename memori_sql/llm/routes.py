@@ -35,6 +35,7 @@ class Route(NamedTuple):
     send: Callable[["Route", Body, float], Any] | None = None  # through the application's own client
     # Where its credentials cannot be told from other ones, it serves only the user whose call it was. "" awaits that.
     user: str | None = None
+    window: int | None = None  # in tokens, if the application has set it
 
     def __repr__(self) -> str:
         return f"<Route {self.name}>"

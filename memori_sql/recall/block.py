@@ -1,158 +1,69 @@
-"""Words the block, and fits it to the budget."""
+"""A block that is being filled. It takes lines whole or not at all, and counts their tokens."""
 
-import json
-import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
 
-from memori_sql.results import Recall
-from memori_sql.sql import outline
-from memori_sql.sql.statements import find_sql
+from memori_sql.recall import wording
+from memori_sql.recall.wording import HEADER, Line, Section
 from memori_sql.text.question import BLOCK_CLOSE, BLOCK_OPEN
-from memori_sql.text.strings import clip, one_line
 from memori_sql.text.tokens import count_tokens
-from memori_sql.types import DEFINITION_KINDS, EXPERIENCE, Stored, Turn
+from memori_sql.types import Stored
 
-HEADER = "The user said earlier (later lines and the question override):"
-FOOTER = "Combine these with the conditions in the question."
-LOCKED = "Required, whatever else is said: "
-NEWER = "Newer than the rest, if it was meant to last: "
-IF_NEEDED = "Only if asked about: "
-PREVIOUS = "Only if the question builds on it, the previous one: "
-EXAMPLE = "A similar question was solved earlier. Adapt this, if it helps: "
-UNVERIFIED = "This query ran for a similar question, but nobody has verified it: "
-HINT = "A similar error was fixed earlier: "
-ENDED = "No longer holds: "
-CEILING = 2_000  # tokens, to which the default budget stretches for rules
-_BESIDE_RULES = 150
-_MOST_CHANGES = 3
-_FIRST = -(10**6)
-_LONGEST_QUESTION = 300  # characters
-_QUESTION_MARK = re.compile("[?？؟]")
-
-# What could close the block or pass for a chat template's role marker. A comparison such as "a < b" is left alone.
-_MARKUP = re.compile(
-    r"(?i)<(?=\s*/|\s*memory|[|｜!?]|<?\w[\w:-]*(?:\s+\w+=[^<>]*)?/?>)|\[(?=/?(?:INST|SYS|SYSTEM_PROMPT)\])"
-)
-_CONDITION = re.compile(
-    r"(?is)(?!(?:select|with|where|order|group|limit|join|left|inner|case)\b).*(?:[=<>]|\b(?:in|like|is|between)\b)"
-)
-_FRAME_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{HEADER}\n{FOOTER}\n{BLOCK_CLOSE}")
 TAG_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{BLOCK_CLOSE}")
+_FRAME_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{HEADER}\n{BLOCK_CLOSE}")
+_HEADINGS = {it: it.value and f"{it.value}\n" for it in Section}
+_HEADING_TOKENS = {it: count_tokens(heading) for it, heading in _HEADINGS.items()}
+_PLACES = {it: at for at, it in enumerate(Section)}
 
 
-Need = Literal["rule", "needed", "spare"]
+class Block:
+    """A line that `is_known` from an earlier block of the conversation counts as given, and is not said again."""
+
+    def __init__(self, is_known: Callable[[str, Stored | None], bool]) -> None:
+        self._is_known = is_known
+        self._lines: dict[str, Line] = {}
+        self._sections: set[Section] = set()
+        self._offers: list[tuple[str, int]] = []
+        self.rows: dict[int, Stored] = {}  # that were given, in the order of their claims
+        self.spent = _FRAME_TOKENS
+        self.repeated = 0  # the tokens of what earlier blocks have given
+
+    def take(self, lines: Sequence[Line], limit: float) -> bool:
+        """All of them, in their full forms or else in their shortest, if the block then stays within the limit."""
+        lines = [it for it in lines if not (it.row and it.row.id in self.rows)]
+        known = [it for it in lines if any(self._is_known(text, it.row) for text, _ in it.forms)]
+        new = [it for it in lines if it not in known and it.forms[0][0] not in self._lines]
+        sections = {it.section for it in new} - self._sections
+        headings = sum(map(_HEADING_TOKENS.__getitem__, sections))
+        for form in (0, -1):
+            cost = headings + sum(it.forms[form][1] for it in new)
+            if not new or self.spent + cost <= limit:
+                self._lines |= {it.forms[form][0]: it for it in new}
+                self._sections |= sections
+                self.rows |= {it.row.id: it.row for it in lines if it.row}
+                self.spent += cost
+                self.repeated += sum(it.forms[0][1] for it in known)
+                return True
+        return False
+
+    def offer(self, row: Stored) -> None:
+        """An example or a fix, which has an allowance of its own."""
+        self.rows[row.id] = row
+        if not self._is_known(wording.offered(row)[0], row):
+            self._offers.append(wording.offered(row))
+
+    @property
+    def tokens(self) -> int:
+        return (self.spent if self._lines else TAG_TOKENS if self._offers else 0) + sum(it for _, it in self._offers)
+
+    @property
+    def text(self) -> str:
+        parts, section = [f"{HEADER}\n"] if self._lines else [], None
+        for text, line in sorted(self._lines.items(), key=lambda it: _place(it[1])):
+            parts += [text] if line.section is section else [_HEADINGS[line.section], text]
+            section = line.section
+        body = "".join([*parts, *(text for text, _ in self._offers)])
+        return body and f"{BLOCK_OPEN}\n{body}{BLOCK_CLOSE}"
 
 
-class Line(NamedTuple):
-    text: str
-    row: Stored | None = None
-    need: Need = "needed"
-    shorter: str | None = None  # what to say if the text does not fit
-    recency: int = 0  # among the lines that are no memory, which come last
-
-
-def line_for(row: Stored, *, is_asked_for: bool = True) -> str:
-    """A definition that nothing asked for says so, or a model would combine it with the question like the rest."""
-    is_spare = not is_asked_for and row.kind in DEFINITION_KINDS
-    label = LOCKED if row.locked else IF_NEEDED * is_spare
-    if row.standing and row.sql and _CONDITION.match(row.sql):
-        return f"{label}{row.text.rstrip('.')}, so also filter on {row.sql}"
-    return label + row.wording + (f" (SQL: {row.sql})" if row.sql and row.sql not in row.text else "")
-
-
-def ended(row: Stored) -> Line:
-    """It comes first, since what has replaced the memory may be worded much like it."""
-    return Line(ENDED + row.wording + (f" (SQL: {row.sql})" if row.category else ""), need="rule", recency=_FIRST)
-
-
-def previous(turns: Sequence[Turn]) -> Line:
-    """With the SQL that ran, or else any question that the assistant asked back."""
-
-    def worded(turn: Turn, *, with_sql: bool) -> str:
-        asked, reply = f"“{clip(turn.question, _LONGEST_QUESTION)}”", turn.answer or ""
-        if turn.sql:
-            return f"{asked} SQL: {turn.sql}" if with_sql else asked
-        asks_back = turn is turns[-1] and _QUESTION_MARK.search(reply) and not find_sql(reply)
-        return f"{asked} Reply: “{clip(reply, _LONGEST_QUESTION)}”" if asks_back else asked
-
-    whole, shorter = (PREVIOUS + " Then: ".join(worded(it, with_sql=flag) for it in turns) for flag in (True, False))
-    return Line(whole, shorter=shorter, recency=1)
-
-
-def as_data(text: str) -> str:
-    return _MARKUP.sub(lambda found: "‹" if found[0] == "<" else "(", one_line(text))
-
-
-def offered(row: Stored) -> tuple[str, int]:
-    """The line for an example or a fix, with its tokens."""
-    return _offered(
-        row.category, row.text, row.sql, failed_sql(row), row.source == EXPERIENCE and row.importance == "low"
-    )
-
-
-@lru_cache(maxsize=4096)
-def _offered(category: str, text: str, sql: str | None, failed: str | None, merely_ran: bool) -> tuple[str, int]:
-    if category == "example":
-        line = f"{UNVERIFIED if merely_ran else EXAMPLE}{text} SQL: {sql}"
-    elif failed and sql:
-        changes = " and ".join(f"«{old}» became «{new}»" for old, new in outline.changes(failed, sql)[:_MOST_CHANGES])
-        line = f"{HINT}after “{text}”, {changes}"
-    else:
-        line = HINT + text + (f" (SQL: {sql})" if sql else "")
-    line = as_data(line) + "\n"
-    return line, count_tokens(line)
-
-
-def failed_sql(fix: Stored) -> str | None:
-    failed = json.loads(fix.metadata).get("failed_sql") if fix.metadata and fix.category == "fix" else None
-    return failed if isinstance(failed, str) else None
-
-
-def fit(
-    lines: Iterable[Line],
-    budget: int,
-    offers: Sequence[Stored],
-    is_known: Callable[[str, Stored | None], bool],
-    *,
-    stretches: bool,
-) -> Recall:
-    """Take the lines in order, whole or not at all. The offers have an allowance of their own, and fit that.
-
-    A budget that `stretches` takes every rule up to `CEILING`, and leaves room for needed lines beside them.
-    A line that `is_known` from an earlier block counts as given, and is not said again.
-    """
-    kept: dict[str, Line] = {}
-    shown, omitted = [], []
-    spent = for_rules = _FRAME_TOKENS
-    for line in lines:
-        limit = budget
-        if stretches and line.need != "spare":
-            limit = CEILING if line.need == "rule" else max(budget, for_rules + _BESIDE_RULES)
-        wordings = [f"- {as_data(it)}\n" for it in (line.text, line.shorter) if it]
-        if line.recency != _FIRST and is_known(wordings[0], line.row):
-            shown.append(line.row)
-        elif (text := next((it for it in wordings if it in kept or spent + count_tokens(it) <= limit), None)) is None:
-            omitted += [line.row.public()] if line.row else []
-        elif text not in kept:
-            kept[text] = line
-            shown.append(line.row)
-            spent += count_tokens(text)
-            for_rules += count_tokens(text) * (line.need == "rule")
-    extra = [offered(row) for row in offers if not is_known(offered(row)[0], row)]
-    listed = "".join(sorted(kept, key=lambda text: _place(kept[text])))
-    body = (f"{HEADER}\n{listed}{FOOTER}\n" if kept else "") + "".join(text for text, _ in extra)
-    return Recall(
-        text=body and f"{BLOCK_OPEN}\n{body}{BLOCK_CLOSE}",
-        memories=tuple(row.public() for row in (*shown, *offers) if row),
-        omitted=tuple(omitted),
-        tokens=(spent if kept else TAG_TOKENS if extra else 0) + sum(cost for _, cost in extra),
-    )
-
-
-def _place(line: Line) -> tuple[int, float, int]:
-    """Oldest first, so that where two lines disagree the later one is seen to be later."""
-    if line.row is None:
-        return -1 if line.recency == _FIRST else 2, line.recency, 0
-    return int(not line.row.locked), line.row.valid_from.timestamp(), line.row.id
+def _place(line: Line) -> tuple[object, ...]:
+    return _PLACES[line.section], not (line.row and line.row.locked), line.when, line.row.id if line.row else 0

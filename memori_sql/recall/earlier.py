@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from memori_sql.identity import Scope
-from memori_sql.recall.block import IF_NEEDED
-from memori_sql.recall.selection import Candidates
-from memori_sql.store import Connection, memories
-from memori_sql.system import clock
+from memori_sql.recall import wording
+from memori_sql.recall.view import View
 from memori_sql.text.question import blocks_in
+from memori_sql.text.strings import normal
 from memori_sql.types import Given, Stored
 
 
@@ -34,23 +32,42 @@ class Earlier:
     def _placed(self) -> Set[str]:
         return {line for prompt in self.prompts for it in blocks_in(prompt) for line in it.splitlines(keepends=True)}
 
-    def has(self, line: str, row: Stored | None) -> bool:
-        if row is None or self._standing.get(row.id):
-            return line in self._sent or line in self._placed or line.startswith(f"- {IF_NEEDED}")
-        return line in self._placed
+    @property
+    def ids(self) -> set[int]:
+        """Of the memories that the model takes to hold."""
+        return {it for it, holds in self._standing.items() if holds} | {it for g in self.maybe_held for it in g.shown}
 
-    def ended(self, connection: Connection, caller: Scope, gathered: Callable[[], Candidates]) -> list[Stored]:
-        """The memories that an earlier block gave, and that are not in force now."""
-        ids = {it for it, holds in self._standing.items() if holds} | {it for g in self.maybe_held for it in g.shown}
-        rows, now = memories.by_ids(connection, caller, ids), clock.now()
-        in_force = {row.id for row in memories.in_force_at(connection, caller, {it.slot for it in rows}).values()}
-        found = gathered()
-        suspended = {row.suspends for row in found.standing}
-        return [
+    @property
+    def has_listed_names(self) -> bool:
+        return f"{wording.Section.LACKING.value}\n" in self._sent
+
+    def has_not_retracted(self, row: Stored) -> bool:
+        return self._standing.get(row.id, True)
+
+    def has(self, line: str, row: Stored | None) -> bool:
+        if row is None and line.startswith(f"- {wording.ENDED}"):
+            return False
+        return line in self._placed or (line in self._sent and (row is None or bool(self._standing.get(row.id))))
+
+    def ended(self, view: View, rows: Sequence[Stored], is_left_out: Callable[[Stored], object]) -> list[Stored]:
+        """What the model takes to hold, and does not. `rows` are those of `ids`, as they are now."""
+
+        def has_ended(row: Stored) -> bool:
+            is_current = not row.valid_to and (row.category or row.status == "review" or view.holds(row))
+            return not is_current or row.has_lapsed(view.now) or bool(is_left_out(row))
+
+        blocks = "".join(it.block for it in (*self.replayed, *self.maybe_held))
+        quoted = (
             row
-            for row in sorted(rows)
-            if row.id not in in_force
-            or row.has_lapsed(now)
-            or (not row.locked and (row.lineage in suspended or row.id in found.declined))
-            or found.withholds(row)
-        ]
+            for row in (view.ended if blocks else ())
+            if row.turn_id and row.id not in self._standing and f"\n- {wording.stamp(row.valid_from)} “" in blocks
+        )
+        return sorted({row.id: row for row in (*filter(has_ended, rows), *quoted)}.values())
+
+
+def retracted(view: View, row: Stored) -> Stored | None:
+    """What to take back for a memory that has ended. If its words hold again, that is the change that was undone."""
+    now = view.at(row.slot)
+    if not now or now.row.id == row.id or normal(now.row.text) != normal(row.text):
+        return row
+    return next((it for it in now.earlier if it.id > row.id and normal(it.text) != normal(row.text)), None)

@@ -1,6 +1,6 @@
 """The full-text source: the index gives the memories that hold each term, and the rest happens here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from memori_sql.identity import Viewer
 from memori_sql.recall import scores
@@ -16,14 +16,10 @@ _MOST_TERMS = 300
 class Matches:
     """What shares terms with one wording of the question."""
 
-    def __init__(self, connection: Connection, caller: Viewer, text: str, wanted: SearchFilter) -> None:
+    def __init__(self, text: str, index: Callable[[Sequence[str]], Postings]) -> None:
         in_order = words.terms(text)[-_MOST_TERMS:]
         asked = list(dict.fromkeys(in_order))
-        ids, rows = Postings({}, 0)
-        if asked and wanted.is_of_the_present:
-            ids, rows = postings.of(connection, caller, asked)
-        elif asked:  # the index holds only active rows
-            ids, rows = _postings_of(memories.listing(connection, caller, wanted), asked)
+        ids, rows = index(asked) if asked else Postings({}, 0)
         self._weights = Weights(in_order, ids, rows)
         rarest_first = sorted(ids, key=lambda it: (len(ids[it]), it))
         self._rarest_first = [(self._weights.of[term], ids[term]) for term in rarest_first]
@@ -49,10 +45,13 @@ class Matches:
         return (scores.by_words(row, self._weights, usual_length) for row in rows)
 
 
-def _postings_of(rows: Iterable[Stored], asked: Sequence[str]) -> Postings:
+def stored_postings(connection: Connection, caller: Viewer, wanted: SearchFilter, asked: Sequence[str]) -> Postings:
+    """The index holds only active rows, so any others are read."""
+    if wanted.is_of_the_present:
+        return postings.of(connection, caller, asked)
     ids: dict[str, list[int]] = {}
     count = 0
-    for count, row in enumerate(rows, 1):  # noqa: B007
+    for count, row in enumerate(memories.listing(connection, caller, wanted), 1):  # noqa: B007
         for term in set(row.terms.split()).intersection(asked):
             ids.setdefault(term, []).append(row.id)
     return Postings(ids, count)

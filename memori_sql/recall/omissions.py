@@ -4,15 +4,12 @@ import time
 from collections.abc import Collection
 
 from memori_sql.errors import log
-from memori_sql.recall import block
-from memori_sql.settings import Settings
 
 _REMEMBERED_SECONDS = 3_600
 
 
 class Omissions:
-    def __init__(self, settings: Settings) -> None:
-        self._limit = block.CEILING if settings.budget_stretches else settings.token_budget
+    def __init__(self) -> None:
         self._last_omitted: dict[int, float] = {}
 
     @property
@@ -24,9 +21,8 @@ class Omissions:
         """A rule that keeps being left out is warned of once."""
         if rules and (new := sorted(set(rules).difference(self.recent))):
             log.warning(
-                "rules %s bear on a question, but were left out of its block of %d tokens; "
-                "raise token_budget, or keep fewer rules",
+                "rules %s bear on a question, but were left out of its block for lack of room; raise token_budget or "
+                "the model's context window (num_ctx for Ollama), or keep fewer rules",
                 new,
-                self._limit,
             )
         self._last_omitted.update(dict.fromkeys(rules, time.monotonic()))

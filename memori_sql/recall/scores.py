@@ -7,14 +7,16 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from memori_sql.settings import Settings
+from memori_sql.settings import Settings, UpkeepSettings
 from memori_sql.system import clock
-from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, Stored
+from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, OBSERVED, Stored
 
 # Imagined unrelated memories. Without them, every word of a two-row store would look common.
 PRIOR_ROWS = 20
 _K1, _B = 1.2, 0.75  # BM25's usual values
 _NAMED = 0.4
+_OFTEN = 10  # uses at which frequency is full
+_USUAL_DECAY = UpkeepSettings().decay_per_day
 _LINKING = frozenset({"mean", "refer", "stand", "defin"})  # every definition has one, and no question
 _FORMULA = re.compile(r"[=<>`]|\w[_(]\w")
 _NARROWNESS = {"session": 1.0, "agent": 0.75, "user": 0.5, "namespace": 0.0}
@@ -24,6 +26,15 @@ class Hit(NamedTuple):
     row: Stored
     relevance: float
     score: float
+
+
+class Worth(NamedTuple):
+    """A memory's claim to short-term memory, from 0 to 1, and the parts of it."""
+
+    score: float
+    importance: float
+    frequency: float
+    recency: float
 
 
 class Weights:
@@ -77,8 +88,22 @@ def relevance(row: Stored, words: float, closeness: float, linked: float) -> flo
     return max(linked, 1 - (1 - words) * (1 - meaning))
 
 
-def recency(row: Stored, now: datetime, settings: Settings) -> float:
-    return 1.0 if row.standing else math.exp(-settings.upkeep.decay_per_day * clock.days_between(row.last_used_at, now))
+def recency(row: Stored, now: datetime, decay_per_day: float) -> float:
+    return 1.0 if row.standing else math.exp(-decay_per_day * clock.days_between(row.last_used_at, now))
+
+
+def may_be_promoted(row: Stored) -> bool:
+    """Short-term memory is for a user's own knowledge and the team's definitions. Rules need no place in it."""
+    if row.standing or row.category or row.source == OBSERVED:
+        return False
+    return bool(row.user_id) or row.kind in DEFINITION_KINDS or IMPORTANCE[row.importance] >= IMPORTANCE["high"]
+
+
+def worth(row: Stored, now: datetime, decay_per_day: float = _USUAL_DECAY) -> Worth:
+    """What a user took the trouble to say stays ahead of what was loaded in bulk, however long ago it was."""
+    parts = IMPORTANCE[row.importance], min(1.0, row.uses / _OFTEN), recency(row, now, decay_per_day)
+    is_told = row.turn_id is not None or row.importance == "critical"
+    return Worth(0.4 * parts[0] + 0.2 * parts[1] + 0.1 * parts[2] + 0.3 * is_told, *parts)
 
 
 def hit(row: Stored, relevant: float, now: datetime, settings: Settings) -> Hit:
@@ -86,7 +111,7 @@ def hit(row: Stored, relevant: float, now: datetime, settings: Settings) -> Hit:
     weighed = (
         knobs.relevance_weight * relevant
         + knobs.importance_weight * IMPORTANCE[row.importance]
-        + knobs.recency_weight * recency(row, now, settings)
+        + knobs.recency_weight * recency(row, now, settings.upkeep.decay_per_day)
         + knobs.scope_weight * _NARROWNESS[row.level]
     )
     total = knobs.relevance_weight + knobs.importance_weight + knobs.recency_weight + knobs.scope_weight

@@ -1,20 +1,23 @@
 """Puts the candidates of all four sources before the one scorer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from functools import partial
 from itertools import islice
 
 from memori_sql.identity import Scope, Viewer
 from memori_sql.recall import graph, keys, scores, tables
-from memori_sql.recall.fulltext import Matches
+from memori_sql.recall.fulltext import Matches, stored_postings
 from memori_sql.recall.query import SearchQuery
 from memori_sql.recall.scores import Hit
+from memori_sql.recall.view import View
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, catalogs, memories, postings, reads
+from memori_sql.store import Connection, catalogs, memories, postings, reads, scheduled
 from memori_sql.store.database import Database
 from memori_sql.system import clock
 from memori_sql.text import words
 from memori_sql.text.strings import READ_LIMIT, clip
-from memori_sql.types import Memory, SearchFilter, Stored
+from memori_sql.types import CATEGORIES, Memory, SearchFilter, Stored
 
 _CANDIDATES = 40  # from each source that ranks
 _DEPENDED_ON = 0.4  # the relevance of a definition that a named one uses
@@ -65,15 +68,10 @@ class Search:
 
     def hits(self, settings: Settings) -> list[Hit]:
         """Best first, the named ones among them."""
-        rows = list(self._rows.values())
-        hits = []
-        for row, *by_words in zip(rows, *(it.relevances(rows) for it in self._wordings), strict=True):
-            closeness, linked = self._closeness.get(row.id, 0), self._linked.get(row.id, 0)
-            hits.append(scores.hit(row, scores.relevance(row, max(by_words), closeness, linked), self._now, settings))
-        return sorted(hits, key=_rank)
+        return _scored(list(self._rows.values()), self._wordings, self._closeness, self._linked, self._now, settings)
 
     def _match(self, connection: Connection, text: str) -> None:
-        self._wordings.append(Matches(connection, self._view, text, self._wanted))
+        self._wordings.append(Matches(text, partial(stored_postings, connection, self._view, self._wanted)))
         self._take(connection, self._wordings[-1].best)
 
     def _take(self, connection: Connection, best: Callable[[int], Sequence[int]]) -> None:
@@ -96,6 +94,30 @@ class Search:
                 self._rows[row.id] = row
 
 
+def _scored(
+    rows: Sequence[Stored],
+    wordings: Sequence[Matches],
+    closeness: Mapping[int, float],
+    linked: Mapping[int, float],
+    now: datetime,
+    settings: Settings,
+) -> list[Hit]:
+    hits = []
+    for row, *by_words in zip(rows, *(it.relevances(rows) for it in wordings), strict=True):
+        relevance = scores.relevance(row, max(by_words), closeness.get(row.id, 0), linked.get(row.id, 0))
+        hits.append(scores.hit(row, relevance, now, settings))
+    return sorted(hits, key=_rank)
+
+
+def search_view(view: View, query: SearchQuery, settings: Settings) -> list[Hit]:
+    """By words alone, with no read of the database. Best first."""
+    wordings = [Matches(text, view.postings) for text in (query.text, query.rewrite) if text is not None]
+    ids = dict.fromkeys(memory_id for it in wordings for memory_id in it.best(_CANDIDATES))
+    return _scored(
+        [row for row in view.rows(ids) if not row.has_lapsed(view.now)], wordings, {}, {}, view.now, settings
+    )
+
+
 def search(
     database: Database,
     caller: Scope,
@@ -109,6 +131,8 @@ def search(
 
     `ready` waits for the optional models. They work while the other sources are read, with no connection held for them.
     """
+    scheduled.begin_due(database, caller.namespace)
+    view = caller.at(*(it for it in CATEGORIES if it != "analysis" or it in wanted.kinds))
     with database.read() as connection, reads.together(connection):
         catalog = reads.later(connection, lambda: catalogs.in_force(connection, caller))
 
@@ -116,9 +140,9 @@ def search(
             return (wanted.is_of_the_present and catalog().lacks(row)) == wanted.withheld
 
         if not text.strip():
-            newest = islice(filter(admits, memories.listing(connection, caller, wanted)), limit)
+            newest = islice(filter(admits, memories.listing(connection, view, wanted)), limit)
             return [tables.tie(catalog(), row.public()) for row in newest]
-        found = Search(connection, caller, text, limit, wanted, admits)
+        found = Search(connection, view, text, limit, wanted, admits)
         catalog()
     query = ready()
     certain = {row.id for row, depth in found.named if not depth}

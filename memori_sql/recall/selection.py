@@ -1,125 +1,384 @@
-"""Decides which of the candidates go into the block, and in what order they claim its room."""
+"""Chooses the block. It is a pure function of the memories in force, the question and the sitting."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from memori_sql.identity import Scope
-from memori_sql.recall import block
-from memori_sql.recall.block import Line
-from memori_sql.recall.recent import RecentTurns
+from memori_sql.recall import earlier as blocks_before
+from memori_sql.recall import wording
+from memori_sql.recall.block import Block
+from memori_sql.recall.earlier import Earlier
 from memori_sql.recall.scores import Hit
-from memori_sql.recall.tables import Bearing
+from memori_sql.recall.sitting import Sitting, may_rest_on
+from memori_sql.recall.snapshot import Entry
+from memori_sql.recall.tables import LikelyTables, tables_of
+from memori_sql.recall.view import View
+from memori_sql.recall.wording import Line
 from memori_sql.settings import Settings
 from memori_sql.sql import datasources
 from memori_sql.sql.catalog import Catalog
-from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, Omission, Reason, Stored, Traced
+from memori_sql.sql.outline import are_same, outline
+from memori_sql.text import words
+from memori_sql.text.tokens import count_tokens
+from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, Omission, Reason, Stored, Traced, Turn
 
-_MOST_FACTS = 12
+FOR_RULES, FOR_THE_NAMED = 6_000, 12_000  # tokens, to which the default budget stretches
+_BESIDE_THEM = 600  # tokens that it then still has for the rest
+# Shares of the budget. Each stops one kind of line from crowding out those that claim after it.
+_LATEST_SHARE, _MATCHES_SHARE, _SHORT_TERM_SHARE, _SITTING_SHARE, _NAMES_SHARE = 0.3, 0.2, 0.65, 0.9, 0.08
+_LATEST = 3  # exchanges, and messages that are not learned from yet
+_MOST_MATCHES, _MOST_FACTS, _MOST_UNCONFIRMED, _MOST_TABLES, _MOST_NOTES = 5, 12, 10, 8, 200
+_ANALYSES, _LEAST_RELEVANCE, _AS_GOOD = 2, 0.1, 0.8
+_MOST_MISFITS = 8  # in a row, after which the room is taken to be used up
 
 
-@dataclass(frozen=True, kw_only=True)
-class Candidates:
-    """What the database offers for a question. No row here is shadowed."""
+@dataclass(frozen=True)
+class Question:
+    """A question, with all that is known beside it."""
 
+    text: str
     caller: Scope
-    standing: Sequence[Stored]
-    named: Sequence[Stored]
-    dependencies: Set[int]  # those of `named` that only another of them names
-    inflected: Sequence[Stored]  # the definitions that the question may name in another form
-    followed: Sequence[Stored]  # those that the previous question named
-    offered: Sequence[Stored]  # newest first
-    short_term: Sequence[Stored]
-    hits: Sequence[Hit]
-    declined: Set[int]
+    view: View
+    sitting: Sitting
     catalog: Catalog
-    question: str
-    bearing: Mapping[int, Bearing]  # of each standing and offered memory
-    conversation: RecentTurns
-    closed: Sequence[Stored]  # since the conversation's thread began
-    superseded: Callable[[], Sequence[Stored]]  # the earlier versions of `named`
+    prompted: Collection[str] = ()  # the tables that the prompt declares
+    declined: Set[int] = frozenset()
+    hits: Sequence[Hit] = ()  # best first
+
+    @cached_property
+    def named(self) -> dict[Entry, Reason]:
+        """What it names, and after each what that rests on."""
+        names = self.view.named(words.names_in(self.text))
+        direct = [it for it in names if it.row.datasource in ("", self.catalog.datasource)]
+        synonyms = {slot for it in direct for slot in it.row.stands_for}
+        grounds = dict.fromkeys(ground for it in direct for ground in self.view.with_grounds(it))
+        return {
+            it: "locked" if it.row.locked else "named" if it in direct or it.row.slot in synonyms else "dependency"
+            for it in grounds
+        }
+
+    @cached_property
+    def _suspended(self) -> set[int | None]:
+        return {it.row.suspends for it in self.view.rules if it.row.id not in self.declined}
 
     def withholds(self, row: Stored) -> bool:
         """Whether the memory cannot apply in the database that the question is about."""
         catalog = self.catalog
         if catalog.whole and not (row.sql or row.tables) and row.datasource not in ("", catalog.datasource):
             return True
-        return catalog.lacks(row) or datasources.is_elsewhere(catalog, row, self.question)
+        return catalog.lacks(row) or datasources.is_elsewhere(catalog, row, self.text)
+
+    def omission(self, row: Stored) -> Omission | None:
+        """Why a memory in force does not hold for this question, if it does not."""
+        if not row.locked and (row.id in self.declined or row.lineage in self._suspended):
+            return "overruled"
+        return "withheld" if self.withholds(row) else None
 
 
-def relevant_hits(found: Candidates, settings: Settings) -> list[Stored]:
-    """The memories that the question does not name, but that are relevant enough."""
-    named = {row.id for row in found.named}
-    relevant = [hit.row for hit in found.hits if hit.relevance >= settings.recall.min_relevance]
-    others = [row for row in relevant if row.id not in named and not (row.standing and settings.conscious_ingest)]
-    return others[: settings.recall.search_limit]
+class Extras(NamedTuple):
+    """What the database has for a question, beside the memories in force."""
+
+    analyses: Sequence[Hit] = ()  # best first
+    offers: Sequence[Stored] = ()
+    shown_before: Sequence[Stored] = ()  # the rows of `Earlier.ids`
 
 
-def select(found: Candidates, searched: Sequence[Stored], settings: Settings) -> tuple[list[Line], list[Traced]]:
-    """The lines for the block, most needed first, and what was made of each memory."""
-    rules, definitions, facts, spare = _claims(found, searched, settings)
-    considered: dict[Stored, Reason] = {}
-    for row, reason in (*rules, *definitions, *facts, *spare):
-        considered.setdefault(row, reason)
-    suspended = {row.suspends for row in found.standing if row.id not in found.declined}
-    left_out: dict[Stored, Omission] = {row: "withheld" for row in considered if found.withholds(row)}
-    left_out |= {
-        row: "overruled"
-        for row in considered
-        if not row.locked and (row.id in found.declined or row.lineage in suspended)
-    }
-    if settings.extractor == "rules":
-        left_out |= {
-            row: "overruled"
-            for row in found.named
-            if not row.locked and found.conversation.redefines(row, found.caller)
+@dataclass(frozen=True)
+class Chosen:
+    text: str = ""
+    tokens: int = 0
+    shown: Sequence[Stored] = ()  # the most needed first
+    omitted: Sequence[Stored] = ()  # that bear on the question, and did not fit
+    omitted_rules: Sequence[int] = ()
+    matched: Sequence[Stored] = ()  # whether shown or not: a match counts as a use, being shown does not
+    trace: Sequence[Traced] = ()
+
+
+def choose(question: Question, extras: Extras, earlier: Earlier, settings: Settings, room: float) -> Chosen:
+    """`room` is what the model's context window has left, in tokens. Each step claims before those below it."""
+    choice = _Choice(question, earlier, settings, room)
+    if not earlier.is_settled:
+        choice.retractions(extras.shown_before)
+        choice.rules()
+        choice.named()
+        choice.latest()
+        choice.matches()
+        choice.short_term()
+        choice.analyses(extras.analyses, extras.offers)
+        choice.rest_of_the_sitting()
+        choice.long_term()
+    return choice.result([it for it in extras.offers if it.kind == "fix" or not earlier.is_settled])
+
+
+class _Choice:
+    def __init__(self, question: Question, earlier: Earlier, settings: Settings, room: float) -> None:
+        self._question, self._view, self._earlier, self._settings = question, question.view, earlier, settings
+        self._room = room
+        self._budget = min(settings.token_budget, room)
+        self._block = Block(earlier.has)
+        self._traced: dict[int, Traced] = {}
+        self._omitted: dict[int, Stored] = {}
+        self._omitted_rules: list[int] = []
+        self._matched: list[Stored] = []
+        self._unasked = 0
+        self._turns_given: set[int | None] = {
+            it.id for it in question.sitting.exchanges if it.uid in question.sitting.held
         }
-    asked_for = {*found.named, *(row for row in searched if not row.key)}
-    unworded = set(considered) - set(left_out)
+        self._told_of: set[int] = set()  # the ended memories that the block has mentioned
+        self._searches, self._is_conscious = settings.auto_ingest, settings.conscious_ingest
 
-    def worded(claims: Sequence[tuple[Stored, Reason]], need: block.Need) -> list[Line]:
-        rows = [row for row in dict(claims) if row in unworded]
-        unworded.difference_update(rows)
-        return [Line(block.line_for(row, is_asked_for=row in asked_for), row, need) for row in rows]
+    def retractions(self, shown_before: Sequence[Stored]) -> None:
+        for row in self._earlier.ended(self._view, shown_before, self._question.omission):
+            said = blocks_before.retracted(self._view, row)
+            if self._block.take([wording.ended(said)] if said else [], self._stretched(FOR_RULES)):
+                self._traced[row.id] = Traced(row.id, "earlier", "ended")
+                self._told_of.add(row.id)
 
-    said, said_earlier = found.conversation.unlearned(found.caller, has_a_model=settings.extractor == "llm")
-    previous = found.conversation.previous([*found.closed, *left_out])
-    lines = [
-        *worded(rules, "rule"),
-        *(Line(block.NEWER + text, recency=-age) for age, text in enumerate(said)),
-        *worded(definitions, "needed"),
-        *([block.previous(previous)] if previous else []),
-        *worded(facts, "needed"),
-        *worded(spare, "spare"),
-        *(Line(block.NEWER + text, need="spare", recency=-age) for age, text in enumerate(said_earlier, len(said))),
-    ]
-    return lines, [Traced(row.id, reason, left_out.get(row)) for row, reason in considered.items()]
+    def rules(self) -> None:
+        for rule in (it for it, bears in self._rules if bears):
+            reason: Reason = "locked" if rule.row.locked else "standing"
+            limit = self._stretched(FOR_RULES)
+            if not self._claim(rule, reason, limit) and not self._block.take([rule.line], limit):
+                self._omitted_rules.append(rule.row.id)
 
+    def named(self) -> None:
+        if self._searches:
+            named, limit = self._question.named, self._stretched(FOR_THE_NAMED)
+            self._matched += [it.row for it in named]
+            for entry, reason in named.items():
+                self._claim(entry, reason, limit)
+        self._budget = self._stretched(max(self._budget, self._block.spent + _BESIDE_THEM))
+        for entry in self._view.inflected(self._question.text) if self._searches else ():
+            self._claim(entry, "search", self._budget)
 
-def _claims(found: Candidates, hits: Sequence[Stored], settings: Settings) -> list[list[tuple[Stored, Reason]]]:
-    """The memories that have a claim to the block, strongest first: rules, definitions, facts, and the spare ones."""
-    is_conscious, searches = settings.conscious_ingest, settings.auto_ingest
-    named, searched = (found.named, hits) if searches else ([], [])
-    relevance = {hit.row.id: hit.relevance for hit in found.hits}
+    def latest(self) -> None:
+        """The end of the sitting, with the definitions that it named, and what is not learned or confirmed yet."""
+        limit = self._further(_LATEST_SHARE)
+        for at, line in enumerate(self._quotes[:_LATEST]):
+            self._block.take([line], limit if at else self._budget)
+        self._exchanges(1, self._budget)
+        self._exchanges(_LATEST, limit)
+        for entry in self._view.named(self._question.sitting.names) if self._searches else ():
+            self._claim(entry, "search", self._budget)
+        for row in self._view.waiting("review")[: -_MOST_UNCONFIRMED - 1 : -1]:
+            if not self._question.withholds(row) and self._block.take([wording.unconfirmed(row)], limit):
+                self._traced[row.id] = Traced(row.id, "unconfirmed", None)
 
-    def need(row: Stored) -> tuple[float, ...]:
-        return found.bearing[row.id].weight + relevance.get(row.id, 0) / 2, IMPORTANCE[row.importance], row.id
+    def matches(self) -> None:
+        """The facts that change queries on the likely tables, and the few hits that are plainly relevant."""
+        if not self._searches:
+            return
+        limit, least = self._further(_MATCHES_SHARE), self._settings.recall.min_relevance
+        for entry in self._bearing(self._view.notes())[:_MOST_FACTS]:
+            self._claim(entry, "table", limit)
+        matching = [entry for entry, relevance in self._hits if relevance >= least][:_MOST_MATCHES]
+        self._matched += [it.row for it in matching]
+        for entry in matching:
+            self._claim(entry, "search", self._budget)
 
-    standing = sorted(found.standing, key=lambda row: (row.locked, *need(row)), reverse=True) if is_conscious else []
-    rules: list[tuple[Stored, Reason]] = [(row, "locked" if row.locked else "standing") for row in standing]
-    facts = [row for row in found.offered if row.kind not in DEFINITION_KINDS and found.bearing[row.id].bears]
-    # A question can name a term in another language, or need a table without naming it.
-    newest = [row for row in found.offered if row.source == "llm"][: settings.recall.short_term_limit]
+    def short_term(self) -> None:
+        if self._is_conscious:
+            for rule in (it for it, bears in self._rules if not bears):
+                self._claim(rule, "locked" if rule.row.locked else "standing", self._spare(_SHORT_TERM_SHARE))
+            self._fill(self._short_term(), "short-term", _SHORT_TERM_SHARE)
 
-    def each(reason: Reason, rows: Sequence[Stored], *, when: bool = True) -> list[tuple[Stored, Reason]]:
-        return [(row, reason) for row in rows if when]
+    def analyses(self, hits: Sequence[Hit], offers: Sequence[Stored]) -> None:
+        """The two best that differ, and a third if it is nearly as good as the first."""
+        taken: list[Hit] = []
+        for hit in (it for it in hits if it.relevance >= _LEAST_RELEVANCE and it.row.turn_id not in self._turns_given):
+            row = hit.row
+            if len(taken) > _ANALYSES or (taken[_ANALYSES - 1 :] and hit.relevance < _AS_GOOD * taken[0].relevance):
+                break
+            is_repeated = any(are_same(row.sql, it.sql) for it in (*offers, *(it.row for it in taken)))
+            is_banned = any(may_rest_on(row.text, row.sql, row.valid_from, it) for it in self._banned)
+            if is_repeated or is_banned or self._question.omission(row):
+                continue
+            if self._take_query(wording.analysis(row), row.text, row.sql, self._budget):
+                self._traced[row.id] = Traced(row.id, "analysis", None)
+                self._turns_given.add(row.turn_id)
+                taken.append(hit)
 
-    return [
-        [it for it in rules if found.bearing[it[0].id].bears],
-        each("locked", [row for row in named if row.locked])
-        + each("named", [row for row in named if row.id not in found.dependencies])
-        + each("dependency", named)
-        + each("search", found.inflected, when=searches),
-        each("table", sorted(facts, key=need, reverse=True)[:_MOST_FACTS], when=searches)
-        + each("search", found.followed, when=searches),
-        rules + each("short-term", [*newest, *found.short_term], when=is_conscious) + each("search", searched),
-    ]
+    def rest_of_the_sitting(self) -> None:
+        self._exchanges(None, _SITTING_SHARE * self._budget)
+        for line in self._quotes[_LATEST:]:
+            self._block.take([line], _SITTING_SHARE * self._budget)
+
+    def long_term(self) -> None:
+        """Fill the room with the best, and name the definitions that are left out all the same."""
+        if self._is_conscious and self._fits(self._short_term()):
+            self._fill(self._short_term(), "short-term", 1)
+        share = 1 if self._fits(entry for _, entry in self._view.ranked()) else 1 - _NAMES_SHARE
+        if self._searches:
+            self._fill((entry for entry, _ in self._hits[: self._settings.recall.search_limit]), "search", share)
+            tables = self._likely.names[:_MOST_TABLES]
+            self._fill(self._bearing(self._view.notes(tables)[:_MOST_NOTES]) if tables else (), "table", share)
+        if self._is_conscious:
+            self._fill((rule for rule, _ in self._rules), "standing", share)
+            everything = (entry for _, entry in self._view.ranked()) if self._searches else self._short_term()
+            self._fill(everything, "short-term", share)
+        if self._searches and not self._earlier.has_listed_names:
+            self._names()
+
+    def result(self, offers: Sequence[Stored]) -> Chosen:
+        block = self._block
+        for row in offers:
+            block.offer(row)
+            self._traced[row.id] = Traced(row.id, "fix" if row.kind == "fix" else "example", None)
+        omitted = [row for row in self._omitted.values() if row.id not in block.rows]
+        trace = [it._replace(omission=None) if it.id in block.rows else it for it in self._traced.values()]
+        rules = [it for it in self._omitted_rules if it not in block.rows]
+        return Chosen(block.text, block.tokens, list(block.rows.values()), omitted, rules, self._matched, trace)
+
+    def _stretched(self, tokens: float) -> float:
+        return min(tokens, self._room) if self._settings.budget_stretches else self._budget
+
+    def _further(self, share: float) -> float:
+        return min(self._budget, self._block.spent + share * max(self._budget, _BESIDE_THEM))
+
+    def _spare(self, share: float) -> float:
+        """For what nothing asked for. Earlier blocks count too, or a conversation would be given all in the end."""
+        return share * self._budget - self._block.repeated
+
+    def _claim(self, entry: Entry, reason: Reason, limit: float, *, is_needed: bool = True) -> bool:
+        """Take a memory with all that it rests on. False if they do not fit."""
+        if entry.row.id in self._block.rows:
+            return True
+        grounds = [entry] if self._omission(entry) else self._view.with_grounds(entry)
+        omissions = {it: self._omission(it) for it in grounds}
+        is_whole = self._view.is_whole or not self._view.unread_grounds([entry])
+        is_taken = is_whole and self._block.take([it.line for it in grounds if not omissions[it]], limit)
+        for it in grounds if is_needed or (is_taken and not omissions[entry]) else ():
+            why = (self._searches and not it.row.standing and self._question.named.get(it)) or reason
+            why = "search" if why in ("locked", "standing") and it is not entry and not it.row.locked else why
+            self._traced.setdefault(it.row.id, Traced(it.row.id, why, omissions[it] or "budget"))
+            self._omitted |= {} if omissions[it] else {it.row.id: it.row}
+        return is_taken
+
+    def _omission(self, entry: Entry) -> Omission | None:
+        row, question = entry.row, self._question
+        may_be_redefined = self._settings.extractor == "rules" and entry in question.named and not row.locked
+        return (
+            "overruled"
+            if may_be_redefined and question.sitting.redefines(row, question.caller)
+            else question.omission(row)
+        )
+
+    def _fill(self, entries: Iterable[Entry], reason: Reason, share: float) -> None:
+        most, misfits = self._settings.recall.short_term_limit if reason == "short-term" else None, 0
+        for entry in (it for it in entries if it.row.id not in self._block.rows):
+            if misfits >= _MOST_MISFITS or (most is not None and self._unasked >= most):
+                return
+            is_taken = self._claim(entry, reason, self._spare(share), is_needed=False)
+            misfits = 0 if is_taken else misfits + 1
+            self._unasked += reason == "short-term" and entry.row.id in self._block.rows
+
+    def _fits(self, entries: Iterable[Entry]) -> bool:
+        room = self._spare(1) - self._block.spent
+        for entry in (it for it in entries if it.row.id not in self._block.rows):
+            if (room := room - entry.line.forms[0][1]) < 0:
+                return False
+        return self._view.is_whole
+
+    def _short_term(self) -> Iterator[Entry]:
+        return (entry for _, entry in takewhile(lambda it: it[0] > 0, self._view.ranked()))
+
+    def _exchanges(self, count: int | None, limit: float) -> None:
+        """The newest. Of a whole sitting, the first comes next, since people refer to it."""
+        turns = self._unheld[:count] if count else self._unheld[-1:] + self._unheld
+        for turn in turns:
+            if not (turn.id and turn.id in self._turns_given) and self._take_query(
+                wording.exchange(turn), turn.question, turn.sql, limit
+            ):
+                self._turns_given.add(turn.id)
+
+    def _take_query(self, line: Line, asked: str, sql: str | None, limit: float) -> bool:
+        """With word of what held when it was written, and no longer does."""
+        over = [row for row in self._over if row.id not in self._told_of and may_rest_on(asked, sql, line.when, row)]
+        over = [row for row in over if self._earlier.has_not_retracted(row)]
+        if is_taken := self._block.take([line, *map(wording.ended, over)], limit):
+            self._told_of.update(row.id for row in over)
+            self._traced |= {row.id: Traced(row.id, "earlier", "ended") for row in over}
+        return is_taken
+
+    def _names(self) -> None:
+        entries = (*self._question.named, *(it for it, _ in self._hits), *(it for _, it in self._view.ranked()))
+        definitions = (it.row for it in entries if it.row.kind in DEFINITION_KINDS and it.row.key)
+        lacking = (row for row in definitions if row.id not in self._block.rows and not self._question.omission(row))
+        room = self._budget - self._block.spent
+        keys = list(dict.fromkeys(row.key or "" for row in islice(lacking, max(0, int(room)) // 2 + 1)))
+        count, room = 0, room - count_tokens(f"{wording.Section.LACKING.value}\n- , and others\n")
+        while count < len(keys) and (room := room - count_tokens(f", {keys[count]}")) >= 0:
+            count += 1
+        if count:
+            has_more = count < len(keys) or not self._view.is_whole
+            self._block.take([wording.lacking(keys[:count], has_more, self._view.now)], self._budget)
+
+    @cached_property
+    def _likely(self) -> LikelyTables:
+        question = self._question
+        hinted = [table for it in question.named for table in tables_of(question.catalog, it.row)]
+        hinted += [table for turn in question.sitting.thread[-1:] for table in outline(turn.sql or "").tables]
+        return LikelyTables(question.catalog, question.text, hinted, question.prompted, self._view.habits)
+
+    @cached_property
+    def _hits(self) -> list[tuple[Entry, float]]:
+        """Those that the question does not name, best first."""
+        found = ((self._view.at(hit.row.slot), hit) for hit in self._question.hits if hit.relevance > 0)
+        unnamed = [(it, hit) for it, hit in found if it and it not in self._question.named]
+        unnamed.sort(key=lambda it: -it[1].score * self._likely.use(it[0].row))
+        return [(it, hit.relevance) for it, hit in unnamed if not (it.row.standing and self._is_conscious)]
+
+    def _by_need(self, entries: Sequence[Entry]) -> list[tuple[Entry, bool]]:
+        """Each with whether it may bear on the question."""
+        if not entries:
+            return []
+        bearings = self._likely.bearings(it.row for it in entries)
+        relevance = {hit.row.id: hit.relevance for hit in self._question.hits}
+
+        def need(row: Stored) -> tuple[float, ...]:
+            weight = bearings[row.id].weight + relevance.get(row.id, 0) / 2
+            return row.locked, weight, IMPORTANCE[row.importance], row.id
+
+        return [(it, bearings[it.row.id].bears) for it in sorted(entries, key=lambda it: need(it.row), reverse=True)]
+
+    def _bearing(self, entries: Sequence[Entry]) -> list[Entry]:
+        return [entry for entry, bears in self._by_need(entries) if bears]
+
+    @cached_property
+    def _rules(self) -> list[tuple[Entry, bool]]:
+        return self._by_need(self._view.rules) if self._is_conscious else []
+
+    @cached_property
+    def _quotes(self) -> list[Line]:
+        question, has_a_model = self._question, self._settings.extractor == "llm"
+        said = question.sitting.unlearned(question.caller, self._view.now, has_a_model=has_a_model)
+        return [wording.quote(text, when) for text, when in said]
+
+    @cached_property
+    def _banned(self) -> list[Stored]:
+        """What no query in the block may rest on: it was forgotten, or is declined or withheld for this question."""
+        question = self._question
+        considered = (it.row for it in (*self._view.rules, *question.named))
+        left_out = (row for row in considered if row.id in question.declined or question.withholds(row))
+        forgotten = {
+            row.lineage for row in self._view.ended if row.status == "forgotten" and not self._view.at(row.slot)
+        }
+        return [*left_out, *(row for row in self._view.ended if row.lineage in forgotten)]
+
+    @cached_property
+    def _over(self) -> list[Stored]:
+        """What has ended with nothing in the block to say so. A definition's own line has its value before."""
+
+        def is_over(row: Stored) -> bool:
+            if row.status == "superseded" and row.standing:
+                return not any(row.sql == it.row.sql for it in self._view.rules if it.row.lineage == row.lineage)
+            return row.status in ("withdrawn", "expired") and not self._view.at(row.slot)
+
+        return list(filter(is_over, self._view.ended))
+
+    @cached_property
+    def _unheld(self) -> list[Turn]:
+        return self._question.sitting.unheld(self._view.ended, self._banned)

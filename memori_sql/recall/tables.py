@@ -1,22 +1,25 @@
 """Ties memories to tables, and tells which tables a question is likely to need."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memori_sql.identity import Scope, Viewer
+from memori_sql.identity import Scope
 from memori_sql.sql.catalog import Catalog, mentions_table
-from memori_sql.sql.outline import outline
-from memori_sql.store import Connection, catalogs, memories, reads
+from memori_sql.sql.table import short
+from memori_sql.store import catalogs
 from memori_sql.store.database import Database
 from memori_sql.text.words import terms
-from memori_sql.types import Memory, Stored, Turn
+from memori_sql.types import Memory, Stored
 
-_FEW = 3  # memories that fit any sensible budget, whatever their order
 _CLEAR = 0.5
 _ANY_TABLE = 0.3  # for a rule that is about no table, and so about every question
 _HINTED = 0.9
 _HABIT = 0.2
+_IN_THE_PROMPT = 0.2
+_UPSTREAM = 0.5
+# As dbt's guide names the layers that feed the tables which people query.
+_UPSTREAM_NAMES = ("stg_", "int_", "base_", "src_", "raw_", "raw.", "staging.")
 
 
 class Bearing(NamedTuple):
@@ -29,39 +32,60 @@ def slot_of(table: str) -> str:
     return f"#table {table}"[:200]
 
 
-class Ties:
-    """The tables of some memories, and how often the user works with each."""
+class LikelyTables:
+    """By the question, by the `hinted` tables of what it names or follows, by the prompt, and by the user's habits."""
 
-    def __init__(self, connection: Connection, view: Viewer, catalog: Catalog, rows: Sequence[Stored]) -> None:
-        self._catalog = catalog
-        self._ties = {row: tables_of(catalog, row) for row in rows}
-        self._tables = {slot_of(table): table for tied in self._ties.values() for table in tied}
-        slots = self._tables if len(rows) > _FEW else {}
-        self._used = reads.later(connection, lambda: memories.in_slots(connection, view, slots))
+    def __init__(
+        self,
+        catalog: Catalog,
+        question: str,
+        hinted: Iterable[str],
+        prompted: Collection[str],
+        habits: Mapping[str, int],
+    ) -> None:
+        self._catalog, self._habits = catalog, habits
+        self._said, self._named = frozenset(terms(question)), catalog.likelihoods(question)
+        self._hinted, self._prompted = set(hinted), set(map(short, prompted))
+        self._likelihoods: dict[str, float] = {}
 
-    def bearings(self, question: str, hints: Iterable[Stored | Turn]) -> dict[int, Bearing]:
-        """For each memory, how likely its tables are: by the question, by what it names or follows, and by habit."""
-        if not self._ties:
-            return {}
-        said, likely = set(terms(question)), self._catalog.likelihoods(question)
-        likely |= {table: 1.0 for table in self._tables.values() if mentions_table(said, table)}
-        is_unclear = max(likely.values(), default=0) < _CLEAR  # as where the question is not in the schema's language
-        for hint in hints:
-            hinted = tables_of(self._catalog, hint) if isinstance(hint, Stored) else outline(hint.sql or "").tables
-            meant = [table for table in self._tables.values() if self._catalog.reads_any(hinted, [table])]
-            likely |= {table: max(likely.get(table, 0), _HINTED) for table in meant}
-        habits = {self._tables[row.slot]: _HABIT * (row.uses + 1) / (row.uses + 5) for row in self._used()}
+    @property
+    def names(self) -> list[str]:
+        """The likeliest first."""
+        return sorted({*self._named, *self._hinted}, key=lambda it: (-self._likelihood(it) * self._use(it), it))
 
-        def bearing(row: Stored, tied: Sequence[str]) -> Bearing:
-            if not tied:  # a fact that was told in chat is meant for the questions of that chat
-                return Bearing(row.standing or row.turn_id is not None, _ANY_TABLE)
-            if tied[1:] and row.sql and not row.standing and row.turn_id is None:  # a join, as an import has many of
-                weight = min(likely.get(table, 0) for table in tied)
-                return Bearing(weight > _ANY_TABLE, weight)
-            weight = max(likely.get(table, 0) + habits.get(table, 0) for table in tied)
-            return Bearing(is_unclear or any(likely.get(table) for table in tied), weight)
+    def _likelihood(self, table: str) -> float:
+        if table not in self._likelihoods:
+            is_hinted = self._catalog.reads_any(self._hinted, [table])
+            self._likelihoods[table] = max(self._by_the_question(table), _HINTED * is_hinted)
+        return self._likelihoods[table]
 
-        return {row.id: bearing(row, tied) for row, tied in self._ties.items()}
+    def _by_the_question(self, table: str) -> float:
+        return 1.0 if mentions_table(self._said, table) else self._named.get(table, 0)
+
+    def _use(self, table: str) -> float:
+        """About 1: more for a table that this user or prompt works with, and less for one that only feeds others."""
+        uses, is_prompted = self._habits.get(table), short(table) in self._prompted
+        if uses is None and not is_prompted:
+            return _UPSTREAM if any(f".{it}" in f".{table}" for it in _UPSTREAM_NAMES) else 1.0
+        return 1 + _IN_THE_PROMPT * is_prompted + (0 if uses is None else _HABIT * (uses + 1) / (uses + 5))
+
+    def use(self, row: Stored) -> float:
+        return max(map(self._use, row.named_tables), default=1.0)
+
+    def bearings(self, rows: Iterable[Stored]) -> dict[int, Bearing]:
+        ties = {row: tables_of(self._catalog, row) for row in rows}
+        spoken_of = map(self._by_the_question, {*self._named, *(it for tied in ties.values() for it in tied)})
+        is_unclear = max(spoken_of, default=0) < _CLEAR  # as where the question is not in the schema's language
+        return {row.id: self._bearing(row, tied, is_unclear) for row, tied in ties.items()}
+
+    def _bearing(self, row: Stored, tied: Sequence[str], is_unclear: bool) -> Bearing:
+        if not tied:  # a fact that was told in chat is meant for the questions of that chat
+            return Bearing(row.standing or row.turn_id is not None, _ANY_TABLE)
+        if tied[1:] and row.sql and not row.standing and row.turn_id is None:  # a join, as an import has many of
+            weight = min(map(self._likelihood, tied))
+            return Bearing(weight > _ANY_TABLE, weight * min(map(self._use, tied)))
+        weight = max((self._likelihood(it) + 1) * self._use(it) - 1 for it in tied)
+        return Bearing(is_unclear or any(map(self._likelihood, tied)), weight)
 
 
 def tables_of(catalog: Catalog, row: Stored | Memory) -> tuple[str, ...]:

@@ -47,7 +47,7 @@ class Runtime:
         self.repetition = Repetition()
         self.calls_seen = 0
         self.answered_at = 0.0  # when a recall last came back
-        self.omissions = Omissions(settings)
+        self.omissions = Omissions()
         # Only these are tended here: another namespace may be another application's, with its own model.
         self._namespaces = frozenset([self.default.namespace])
         self.routes = Routes(settings, provider)

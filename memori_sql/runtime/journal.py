@@ -39,15 +39,18 @@ def kept(text: str) -> str:
     return redact(storable(without_block(clip(text, LONGEST_MESSAGE))))
 
 
-def new_turn(caller: Scope, question: str, route: str | None, settings: Settings) -> Turn:
-    question = kept(question)
-    is_to_be_read = bool(question) and (
+def new_turn(caller: Scope, question: str, route: str | None, settings: Settings, message: str = "") -> Turn:
+    """`message` is the whole of it, if `question` is only a guess at the person's part."""
+    question, message = kept(question), kept(message).strip()
+    is_to_be_read = bool(question or message) and (
         settings.extractor == "llm"
         or (settings.extractor == "rules" and bool(phrases.taught(question) or verdicts.intent(question)))
     )
     status = "pending" if is_to_be_read else "done"
-    datasource = identity.datasource() or None
-    return Turn(uuid4().hex, *caller, question, None, None, route, status, clock.now(), datasource=datasource)
+    turn = Turn(uuid4().hex, *caller, question, None, None, route, status, clock.now())
+    return turn._replace(
+        datasource=identity.datasource() or None, message=None if message in ("", question) else message
+    )
 
 
 def answered(turn: Turn, answer: str) -> Turn:

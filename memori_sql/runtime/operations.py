@@ -29,13 +29,12 @@ def recall(runtime: Runtime, caller: Scope, question: str, reports: Sequence[Rep
         request = retrieval.Request(caller, query, [question], recent, moment=Moment.of(reports, is_step=False))
         request = replace(request, datasource=identity.datasource())
         recalled = retrieval.recall(connection, request, runtime.settings)
-    runtime.journal.count_uses(recalled.matched)
-    runtime.omissions.note(recalled.omitted_rules)
+    runtime.journal.count_uses(recalled.chosen.matched)
+    runtime.omissions.note(recalled.chosen.omitted_rules)
     milliseconds = round(1000 * (time.perf_counter() - began), 2)
     runtime.journal.offered(caller, question, reports, recalled.given._replace(milliseconds=milliseconds))
-    block = recalled.block
-    telemetry.recalled(milliseconds, block.tokens)
-    return replace(block, memories=recalled.tied(block.memories), omitted=recalled.tied(block.omitted))
+    telemetry.recalled(milliseconds, recalled.chosen.tokens)
+    return recalled.public()
 
 
 def rehearse(runtime: Runtime, caller: Scope, example: Memory) -> tuple[Recall, Catalog]:
@@ -44,7 +43,7 @@ def rehearse(runtime: Runtime, caller: Scope, example: Memory) -> tuple[Recall, 
     request = retrieval.Request(caller, query, [example.text], list, frozenset([example.id]), moment)
     with runtime.database.read() as connection, reads.together(connection):
         recalled = retrieval.recall(connection, replace(request, datasource=identity.datasource()), runtime.settings)
-    return replace(recalled.block, memories=recalled.tied(recalled.block.memories)), recalled.catalog
+    return recalled.public(), recalled.catalog
 
 
 def check(runtime: Runtime, caller: Scope, sql: str, question: str | None, dialect: str | None) -> Check:

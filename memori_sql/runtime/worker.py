@@ -4,11 +4,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import wait
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from memori_sql.errors import guard, log
+from memori_sql.identity import Scope
 from memori_sql.llm.routes import Routes
 from memori_sql.settings import Settings
 from memori_sql.store import queue
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
     from memori_sql.learn.job import Job
 
 _BATCH = 8
+_NEVER = datetime.min.replace(tzinfo=UTC)
 _LOOK_AFTER = 0.5  # seconds, so that the queue is read once for a burst of turns
-_GATHER = timedelta(seconds=2)  # how long a turn waits for others, so that a burst shares one model call
 # How long a turn whose model this process cannot reach is left for one that can, before the rules take it.
 _PATIENCE = timedelta(minutes=5)
 
@@ -47,6 +48,7 @@ class Worker:
         self._born = clock.now()
         self._jobs: dict[str, Job] = {}
         self._due: deque[Head] = deque()
+        self._awaited: dict[Scope, datetime] = {}
         self._told_of_rules = False
         self._is_gathering = False  # some turn waits for its time
         self._renew_at = 0.0
@@ -65,6 +67,11 @@ class Worker:
     def wake(self) -> None:
         if self._working:
             self._loop.wake(after=_LOOK_AFTER if self._settings.extractor == "llm" else 0)
+
+    def hurry(self, user: Scope) -> None:
+        """Learn from this user's turns so far without waiting for a pause, since somebody is watching."""
+        self._awaited[user.owner("user")] = clock.now()
+        self.wake()
 
     def flush(self, timeout: float) -> bool:
         """Wait until no turn from before this call is pending, whichever process takes it."""
@@ -136,8 +143,11 @@ class Worker:
         return min(waits, default=None)
 
     def _starts(self, head: Head) -> datetime:
-        is_hurried = self._loop.is_hurried or self._settings.extractor != "llm"
-        return head.ready_at if is_hurried else max(head.ready_at, head.created_at + _GATHER)
+        """One job reads a sitting, once its user pauses or it has grown long."""
+        is_awaited = self._loop.is_hurried or head.last_at <= self._awaited.get(head.user, _NEVER)
+        if is_awaited or head.turns >= _BATCH or self._settings.extractor != "llm":
+            return head.ready_at
+        return max(head.ready_at, head.last_at + timedelta(seconds=self._settings.learning.pause_seconds))
 
     def _has_room(self) -> bool:
         return len(self._jobs) < self._settings.learning.concurrency and not self._loop.is_closed

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from memori_sql.sql import logic
-from memori_sql.sql.catalog import Catalog
+from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog
 from memori_sql.sql.outline import outline
 from memori_sql.sql.parser import bare, name_of, parse
+from memori_sql.sql.query import Query, is_a_filter
 from memori_sql.sql.table import short
 from memori_sql.text.secrets import REDACTED
 from memori_sql.types import Draft, Stored
@@ -24,6 +25,12 @@ def parses(sql: str) -> bool:
     if isinstance(tree, exp.Alias):  # which any two words would be
         return bool(re.search(r"(?i)\sas\s", sql))
     return isinstance(tree, exp.Condition | exp.Query)
+
+
+def is_a_condition(sql: str | None) -> bool:
+    """Whether a rule's fragment picks rows."""
+    fragment = Query("", NOTHING_KNOWN).fragment(sql)
+    return bool(fragment and is_a_filter(fragment, is_rule=True))
 
 
 def contradict(one: Draft | Stored, other: Draft | Stored) -> bool:

@@ -136,9 +136,9 @@ def _statement(text: str, start: int) -> tuple[str, int]:
 
 def reflects(sql: str | None, *fragments: str) -> bool:
     """Whether a query has every name and value of one of the fragments."""
-    return any(_terms_of(sql or "").issuperset(terms(fragment)) for fragment in fragments)
+    return any(_terms_of(sql or "") >= _terms_of(fragment) for fragment in fragments)
 
 
-@lru_cache(maxsize=1)  # one query is held against many fragments in a row
+@lru_cache(maxsize=1024)  # query after query is held against the same fragments
 def _terms_of(sql: str) -> frozenset[str]:
     return frozenset(terms(sql))

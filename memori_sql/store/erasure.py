@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, or_, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, or_, select, update
 
 from memori_sql.identity import Scope
 from memori_sql.store import audit, blocks
@@ -37,10 +37,12 @@ def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> 
     ids += _other_holders(connection, owner, versions)
     notes = select(M.id).where(M.namespace == owner.namespace, M.text.in_([WITHDRAWN + it.text for it in versions]))
     ids += connection.scalars(notes.where(M.user_id == owner.user_id) if owner.user_id else notes)
-    ids += _built_on(connection, owner, versions)
+    ids += _built_on(connection, owner, versions, M.source == EXPERIENCE)
     wordings = [set(words.terms(row.text)) for row in versions]
     said = connection.execute(
-        select(T.id, T.question).where(T.namespace == owner.namespace, T.user_id == owner.user_id)
+        select(T.id, func.coalesce(T.message, T.question).label("question")).where(
+            T.namespace == owner.namespace, T.user_id == owner.user_id
+        )
     )
     saying = [
         turn.id
@@ -48,7 +50,10 @@ def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> 
         if (terms := set(words.terms(turn.question))) and any(set() < it <= terms for it in wordings)
     ]
     taught = or_(T.id.in_(select(M.turn_id).where(M.id.in_(ids))), among(T.id, "saying"))
-    turns = connection.execute(delete(TURNS).where(taught), {"saying": saying}).rowcount
+    turns = connection.scalars(delete(TURNS).where(taught).returning(T.id), {"saying": saying}).all()
+    is_an_analysis = (M.kind == "analysis") & (M.source == OBSERVED)
+    repeating = M.id.in_(_built_on(connection, owner, versions, is_an_analysis))
+    connection.execute(delete(MEMORIES).where(*_of(owner), is_an_analysis, repeating | M.turn_id.in_(turns)))
     connection.execute(delete(MEMORIES).where(M.id.in_(ids)))
     if owner.user_id:  # their blocks also quote their turns
         blocks.drop_of_user(connection, owner)
@@ -56,15 +61,20 @@ def memory(connection: Connection, versions: Sequence[Stored], actor: Actor) -> 
         blocks.drop_showing(connection, owner.namespace, ids)
     connection.execute(delete(USERS).where(USERS.c.namespace == owner.namespace, USERS.c.user_id == owner.user_id))
     audit.log(connection, actor, "erased", [(owner.namespace, owner.user_id, memory_id) for memory_id in ids])
-    return turns + len(ids)
+    return len(turns) + len(ids)
 
 
-def _built_on(connection: Connection, owner: Scope, versions: Sequence[Stored]) -> list[int]:
-    """The owner's learned examples and fixes that repeat the memory, or its key, fragment or values."""
+def _of(owner: Scope) -> tuple[ColumnElement[bool], ...]:
+    return M.user_id == owner.user_id, M.namespace == owner.namespace
+
+
+def _built_on(
+    connection: Connection, owner: Scope, versions: Sequence[Stored], learned: ColumnElement[bool]
+) -> list[int]:
+    """Those of the owner's `learned` queries that repeat the memory, or its key, fragment or values."""
     texts = [it for row in versions if not row.category for it in (row.text, row.key, row.sql) if it]
     marks = [set(words.terms(it)) for it in texts] + [claims.literals(it) for it in texts]
-    theirs = (M.user_id == owner.user_id, M.namespace == owner.namespace, M.source == EXPERIENCE)
-    rows = connection.execute(select(M.id, M.terms, M.metadata).where(*theirs)) if texts else ()
+    rows = connection.execute(select(M.id, M.terms, M.metadata).where(*_of(owner), learned)) if texts else ()
     held = {row.id: {*row.terms.split(), *words.terms(row.metadata or "")} for row in rows}
     return [memory_id for memory_id, terms in held.items() if any(set() < it <= terms for it in marks)]
 
@@ -72,7 +82,7 @@ def _built_on(connection: Connection, owner: Scope, versions: Sequence[Stored]) 
 def _other_holders(connection: Connection, owner: Scope, versions: Sequence[Stored]) -> list[int]:
     """A summary's sources say what it says. A source's summary repeats it; the other sources stay, as expired."""
     own = {row.id for row in versions}
-    found = select(*COLUMNS).where(M.user_id == owner.user_id, M.namespace == owner.namespace, M.sources.is_not(None))
+    found = select(*COLUMNS).where(*_of(owner), M.sources.is_not(None))
     summaries = [row for row in map(Stored._make, connection.execute(found)) if own.intersection(row.source_ids)]
     others = [source for row in summaries for source in row.source_ids]
     connection.execute(update(MEMORIES).where(M.id.in_(others)).values(status="expired"))

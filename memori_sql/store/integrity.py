@@ -8,12 +8,12 @@ from memori_sql.store.memories import ACTIVE
 from memori_sql.store.tables import MEMORIES, OWNERS, metadata
 
 _TRIGGERS = {
-    "sqlite": (text("SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND name LIKE 'memori%'"), 6),
+    "sqlite": (text("SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND name LIKE 'memori%'"), 11),
     "postgresql": (
         text(
             "SELECT count(*) FROM pg_trigger WHERE tgrelid = 'memori_long_term_memory'::regclass AND tgname ~ '^memori'"
         ),
-        3,
+        6,
     ),
 }
 

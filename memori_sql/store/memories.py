@@ -3,15 +3,14 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, bindparam, literal_column, or_, select, text
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, or_, select, text
 
 from memori_sql.identity import Scope, Viewer
 from memori_sql.store import reads
 from memori_sql.store.dialect import among
-from memori_sql.store.tables import KEY_OPENING, KEYED, MEMORIES, OFFERED, SHORT_TERM
+from memori_sql.store.tables import MEMORIES
 from memori_sql.system import clock
 from memori_sql.types import OBSERVED, SearchFilter, Stored, in_force
 
@@ -32,22 +31,11 @@ _LIVE = select(*COLUMNS).where(*_VISIBLE, ACTIVE, _UNEXPIRED)
 
 _READ_STANDING = _LIVE.where(STANDING).order_by(M.id.desc())
 _READ_SLOTS = _LIVE.where(among(M.slot, "slots"))
-_READ_OFFERED = select(*COLUMNS).where(*_VISIBLE, text(OFFERED), _UNEXPIRED).order_by(M.id.desc()).limit(_PAGE)
-_READ_KEYS = select(M.slot).where(*_VISIBLE, text(KEYED), among(literal_column(KEY_OPENING), "openings"))
 _READ_CLOSED = (
     select(*COLUMNS)
     .where(*_VISIBLE, INACTIVE, M.valid_to > bindparam("moment"), M.source != OBSERVED)
     .order_by(M.valid_to.desc())
     .limit(_PAGE)
-)
-_READ_SHORT_TERM = (
-    select(*COLUMNS)
-    .join(SHORT_TERM)
-    .where(SHORT_TERM.c.namespace == bindparam("namespace"), among(SHORT_TERM.c.owner, "owners"))
-    .where(or_(SHORT_TERM.c.expires_at.is_(None), SHORT_TERM.c.expires_at > bindparam("now")))
-    .where(SHORT_TERM.c.memory_id == M.id, M.status.concat("") == "active", _UNEXPIRED)
-    .order_by(SHORT_TERM.c.score.desc(), M.id.desc())
-    .limit(bindparam("limit"))
 )
 # Concatenating nothing hides these columns' indexes from the planners, which would rather scan an owner than seek ids.
 _VISIBLE_BY_ID = (M.namespace.concat("") == bindparam("namespace"), among(M.owner.concat(""), "owners"))
@@ -59,7 +47,7 @@ _READ_TAUGHT = _LIVE.where(M.turn_id == bindparam("turn_id"))
 _READ_VERSIONS = (
     select(*COLUMNS)
     .where(or_(M.id == bindparam("first"), M.first_id == bindparam("first")), *_VISIBLE_BY_ID)
-    .order_by(M.id)
+    .order_by(M.valid_to.is_(None), M.valid_from, M.id)  # one that was scheduled follows some that were taught later
 )
 _READ_SUPERSEDED = (
     select(*COLUMNS)
@@ -79,10 +67,6 @@ def _rows(connection: Connection, statement: Executable, caller: Viewer, **param
 def standing(connection: Connection, caller: Viewer) -> list[Stored]:
     """Preferences and rules, newest first."""
     return _rows(connection, _READ_STANDING, caller)
-
-
-def short_term(connection: Connection, caller: Viewer, limit: int) -> list[Stored]:
-    return _rows(connection, _READ_SHORT_TERM, caller, limit=limit)
 
 
 def in_slots(connection: Connection, caller: Viewer, slots: Collection[str]) -> list[Stored]:
@@ -107,25 +91,6 @@ def active(connection: Connection, caller: Viewer, ids: Collection[int]) -> list
     return [row for row in rows if row.id in ids]
 
 
-def offered(connection: Connection, caller: Viewer) -> list[Stored]:
-    """The facts that change how a query is written, and the definitions that a model learned. The newest, first.
-
-    The caller's own are counted apart from the team's, so that a large import cannot push them out.
-    """
-    *own, team = caller.owners
-    found = [
-        reads.later(connection, partial(_rows, connection, _READ_OFFERED, caller, owners=it)) for it in (own, [team])
-    ]
-    return [row for rows in found for row in rows()]
-
-
-def keys_opening(connection: Connection, caller: Viewer, openings: Collection[str]) -> set[str]:
-    """The slots of the active keys that begin in one of these ways."""
-    return (
-        {it for (it,) in reads.rows(connection, _READ_KEYS, seen_by(caller, openings=openings))} if openings else set()
-    )
-
-
 def in_force_at(connection: Connection, caller: Viewer, slots: Collection[str]) -> dict[str, Stored]:
     """For each of these slots that has an active row, the one that is in force."""
     return in_force(in_slots(connection, caller, slots))
@@ -147,11 +112,12 @@ def versions(connection: Connection, caller: Viewer, memory_id: int) -> list[Sto
 
 def superseded(connection: Connection, caller: Viewer, rows: Collection[Stored]) -> dict[int, list[Stored]]:
     """For each row's id, the versions before it, latest first."""
-    latest = {row.lineage: row.id for row in rows if row.first_id}
+    latest = {row.lineage: row for row in rows if row.first_id}
     found: dict[int, list[Stored]] = {}
     for version in _rows(connection, _READ_SUPERSEDED, caller, firsts=latest) if latest else ():
-        if version.id < latest[version.lineage]:
-            found.setdefault(latest[version.lineage], []).append(version)
+        row = latest[version.lineage]
+        if (version.valid_from, version.id) < (row.valid_from, row.id):
+            found.setdefault(row.id, []).append(version)
     return found
 
 

@@ -111,6 +111,7 @@ def rivals(connection: Connection, namespace: str, user_id: str | None, rows: Se
 def learned(connection: Connection, turns: Sequence[Turn]) -> list[Stored]:
     """The versions that one user's turns opened or closed."""
     by = or_(M.turn_id.in_([it.id for it in turns]), M.valid_to.in_([it.created_at for it in turns]))
+    by &= M.source != OBSERVED
     return _rows(connection, M.namespace == turns[0].namespace, M.user_id == turns[0].user_id, by) if turns else []
 
 

@@ -22,8 +22,9 @@ _PARKED = text("status = 'parked'")
 class Head(NamedTuple):
     user: Scope
     route: str | None
-    created_at: datetime
     ready_at: datetime
+    turns: int  # that wait, in all
+    last_at: datetime  # when the newest of them came
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def _of(user: Scope, **parameters: object) -> dict[str, object]:
 @lru_cache(maxsize=8)
 def _heads(namespaces: frozenset[str] | None) -> Select[Any]:
     place = func.row_number().over(partition_by=(T.namespace, T.user_id), order_by=(T.created_at, T.id))
-    ranked = select(T.namespace, T.user_id, T.route, T.created_at, T.ready_at, place.label("place"))
+    sitting = (it.over(partition_by=(T.namespace, T.user_id)) for it in (func.count(), func.max(T.created_at)))
+    ranked = select(T.namespace, T.user_id, T.route, T.ready_at, *sitting, T.created_at, place.label("place"))
     first = ranked.where(PENDING, _in(namespaces)).subquery()
     return (
         select(first)
@@ -75,7 +77,7 @@ def _heads(namespaces: frozenset[str] | None) -> Select[Any]:
 def heads(connection: Connection, namespaces: Collection[str] | None, now: datetime) -> list[Head]:
     """The first turn of each queue that nobody holds, oldest first."""
     rows = connection.execute(_heads(None if namespaces is None else frozenset(namespaces)), {"now": now})
-    return [Head(Scope(row.namespace, row.user_id), row.route, row.created_at, row.ready_at) for row in rows]
+    return [Head(Scope(row.namespace, row.user_id), row.route, row.ready_at, row[4], row[5]) for row in rows]
 
 
 @cache

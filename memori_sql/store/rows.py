@@ -20,16 +20,16 @@ from sqlalchemy import (
 )
 
 from memori_sql.store.memories import M
-from memori_sql.store.tables import EMBEDDINGS, OWNERS, TURNS, metadata
+from memori_sql.store.tables import EMBEDDINGS, GENERATIONS, OWNERS, TURNS, metadata
 
 Row = dict[str, Any]
 
 PAGE = 1_000
-# Parents come before their children, and turns before the memories that they taught. Triggers fill the owners.
+# Parents come before their children, and turns before the memories that they taught. Triggers fill the other two.
 TABLES: Mapping[str, Table] = {
     table.name.removeprefix("memori_"): table
     for table in sorted(metadata.sorted_tables, key=lambda it: (bool(it.foreign_keys), it.name == "memori_audit"))
-    if table is not OWNERS
+    if table not in (OWNERS, GENERATIONS)
 }
 
 

@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import Connection, column, inspect, select, table
 
 from memori_sql.errors import StorageError
+from memori_sql.store import analyses
 from memori_sql.store.tables import VERSION_TABLE
 
-REVISIONS = ("0001", "0002")  # oldest first
+REVISIONS = ("0001", "0002", "0003")  # oldest first
 
 _alembic = threading.Lock()  # it keeps the migration under way in module globals
 
@@ -19,10 +20,15 @@ def exists(connection: Connection) -> bool:
     return inspect(connection).has_table(VERSION_TABLE)
 
 
-def is_current(connection: Connection) -> bool:
+def _revision(connection: Connection) -> str | None:
     if not exists(connection):
-        return False
-    revision = connection.scalar(select(column("version_num")).select_from(table(VERSION_TABLE)))
+        return None
+    revision: str | None = connection.scalar(select(column("version_num")).select_from(table(VERSION_TABLE)))
+    return revision
+
+
+def is_current(connection: Connection) -> bool:
+    revision = _revision(connection)
     if revision is not None and revision not in REVISIONS:
         raise StorageError(
             f"the database is at schema revision {revision}, newer than this memori_sql ({REVISIONS[-1]}). "
@@ -35,8 +41,11 @@ def upgrade(connection: Connection) -> None:
     """Run in a transaction that holds the schema lock."""
     from alembic import command
 
+    had_no_analyses = _revision(connection) in REVISIONS[:2]
     with _alembic:
         command.upgrade(_config(connection=connection), "head")
+    if had_no_analyses:  # not in the migration, since it writes rows as today's code does
+        analyses.add_for_old_turns(connection)
 
 
 def ddl(dialect: str) -> str:

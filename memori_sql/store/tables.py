@@ -6,19 +6,11 @@ An owner's digest covers its namespace. Indexes lead with the owner, so that a p
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ARRAY, REAL, BigInteger, Column, ForeignKey, Index, Integer, LargeBinary, Text, TextClause, text
+from sqlalchemy import ARRAY, REAL, BigInteger, Column, ForeignKey, Index, Integer, LargeBinary, Text, text
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
 VERSION_TABLE = "memori_alembic_version"
-
-# Facts that change how a query is written, and the definitions that a model has learned. Recall offers these unasked.
-OFFERED = (
-    "status = 'active' AND (kind IN ('term', 'metric') AND source = 'llm' "
-    "OR kind IN ('fact', 'skill') AND (sql IS NOT NULL OR importance IN ('high', 'critical')))"
-)
-KEYED = "status = 'active' AND key IS NOT NULL"
-KEY_OPENING = "substr(slot, 1, 3)"
 
 # On SQLite only INTEGER is the rowid, and it has 64 bits anyway.
 _ID = BigInteger().with_variant(Integer(), "sqlite")
@@ -34,7 +26,7 @@ def _memory_id(*, primary_key: bool = False) -> Any:
     return Field(sa_column=Column(_ID, memory, nullable=False, primary_key=primary_key, autoincrement=False))
 
 
-def _partial(name: str, *columns: str | TextClause, where: str, unique: bool = False) -> Index:
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
@@ -78,6 +70,7 @@ class ChatHistory(Base, table=True):
     set_aside: str | None  # JSON: the slots of the rules that the message lifts for its own question
     template: str | None  # checksums of the application's own text around the question
     datasource: str | None  # the database that the question is about, if that is known
+    message: str | None  # the whole of it, if `question` is only the part that seems to be the person's
 
 
 class Steps(Base, table=True):
@@ -206,8 +199,7 @@ class LongTermMemory(Base, table=True):
         _partial("memori_memory_active", "owner", "slot", "namespace", where="status = 'active'", unique=True),
         _partial("memori_memory_inactive", "owner", "slot", where="status <> 'active'"),
         _partial("memori_memory_standing", "owner", where="status = 'active' AND kind IN ('preference', 'rule')"),
-        _partial("memori_memory_offered", "owner", "id", where=OFFERED),
-        _partial("memori_memory_opening", "owner", text(KEY_OPENING), where=KEYED),
+        _partial("memori_memory_scheduled", "namespace", "user_id", where="status = 'scheduled'"),
         _partial("memori_memory_versions", "first_id", where="first_id IS NOT NULL"),
         Index("memori_memory_user", "user_id", "namespace"),
         _NEVER_REUSE_IDS,
@@ -244,6 +236,8 @@ class LongTermMemory(Base, table=True):
     picks_rows: bool | None  # of a standing memory: False for "round to 2 decimals"; NULL if no model has said
     suspends: int | None = Field(sa_column=Column(_ID))  # the first version of a memory that waits until this one ends
     retired_sql: str | None  # a fragment that version 0.1 copied from a query, and that its text does not bear out
+    rests_on: str | None  # JSON: the keys of the definitions that it needs
+    aliases: str | None  # JSON: other words by which search finds it
 
 
 class Owners(Base, table=True):
@@ -255,6 +249,15 @@ class Owners(Base, table=True):
     owner: str = Field(primary_key=True)
     namespace: str = Field(primary_key=True)
     memories: int
+
+
+class Generations(Base, table=True):
+    """A random number that triggers replace whenever an owner's memories change."""
+
+    __tablename__ = "memori_generations"
+
+    owner: str = Field(primary_key=True)
+    generation: int = Field(sa_column=Column(BigInteger, nullable=False))
 
 
 class ShortTermMemory(Base, table=True):
@@ -367,6 +370,7 @@ SUGGESTIONS = metadata.tables["memori_suggestions"]
 USERS = metadata.tables["memori_users"]
 MEMORIES = metadata.tables["memori_long_term_memory"]
 OWNERS = metadata.tables["memori_owners"]
+GENERATIONS = metadata.tables["memori_generations"]
 SHORT_TERM = metadata.tables["memori_short_term_memory"]
 ENTITIES = metadata.tables["memori_entities"]
 RELATIONSHIPS = metadata.tables["memori_relationships"]

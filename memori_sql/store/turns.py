@@ -5,14 +5,30 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, delete, func, literal_column, or_, select, text, union_all, update
+from sqlalchemy import (
+    Connection,
+    String,
+    bindparam,
+    case,
+    cast,
+    delete,
+    func,
+    literal_column,
+    null,
+    or_,
+    select,
+    text,
+    union,
+    update,
+)
 
 from memori_sql.identity import Scope
 from memori_sql.store import dialect, reads
 from memori_sql.store.tables import CHOICES, STEPS, TURNS
 from memori_sql.types import Turn
 
-_EXCHANGES_READ = 12  # of each of three kinds
+_EXCHANGES_READ = 12  # of the user's last, and of those that wait
+_LONGEST_SITTING = 40
 _RECENT = 20
 LONGEST_TURN = timedelta(hours=1)
 
@@ -42,13 +58,22 @@ _LAST_QUERY = (
     .limit(1)
 )
 _RAN = func.nullif(func.coalesce(_LAST_QUERY.scalar_subquery(), T.sql), "")
-_EXCHANGES = _READ_BEFORE.with_only_columns(*(_RAN.label("sql") if it is T.sql else it for it in COLUMNS))
+AS_THEY_RAN = [
+    _RAN.label("sql") if it is T.sql else cast(null(), String).label("message") if it is T.message else it
+    for it in COLUMNS
+]
+_EXCHANGES = _READ_BEFORE.with_only_columns(*AS_THEY_RAN)
 _HERE = (
     T.agent_id == bindparam("agent_id"),
     T.session_id == bindparam("session_id"),
     T.created_at > bindparam("since"),
 )
-_READ_EXCHANGES = union_all(*(_EXCHANGES.where(*it).subquery().select() for it in ((), _HERE, [PENDING])))
+_READ_EXCHANGES = union(
+    *(
+        it.subquery().select()
+        for it in (_EXCHANGES, _EXCHANGES.where(*_HERE).limit(_LONGEST_SITTING), _EXCHANGES.where(PENDING))
+    )
+)
 _ANSWER = (
     update(TURNS)
     .where(T.namespace == bindparam("in_namespace"), T.uid == bindparam("of_turn"))
@@ -71,11 +96,11 @@ def _of_user(connection: Connection, statement: Any, user: Scope, **parameters: 
 def exchanges(connection: Connection, caller: Scope, moment: datetime) -> list[Turn]:
     """The last turns before a moment, oldest first: the user's, this conversation's, and those not learned from yet.
 
-    `sql` is the query that ran: any correction or repair, and none that failed.
+    `sql` is the query that ran: any correction or repair, and none that failed. `message` is not read.
     """
     here = {"agent_id": caller.agent_id, "session_id": caller.session_id, "since": moment - timedelta(days=1)}
     found = _of_user(connection, _READ_EXCHANGES, caller, before=moment, limit=_EXCHANGES_READ, **here)
-    return sorted(set(found), key=lambda turn: (turn.created_at, turn.id))
+    return sorted(found, key=lambda turn: (turn.created_at, turn.id))
 
 
 def read_since(connection: Connection, user: Scope, moment: datetime, limit: int) -> list[Turn]:

@@ -16,9 +16,9 @@ from memori_sql.store.audit import Actor
 from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
 from memori_sql.store.tables import EMBEDDINGS, MEMORIES, SHORT_TERM
-from memori_sql.system import telemetry
+from memori_sql.system import clock, telemetry
 from memori_sql.text import definitions, words
-from memori_sql.types import OBSERVED, Draft, Status, Stored, category_of, slot_for
+from memori_sql.types import LISTS, OBSERVED, Draft, Status, Stored, category_of, slot_for
 
 _AS_DRAFTED = (
     "kind",
@@ -28,7 +28,6 @@ _AS_DRAFTED = (
     "locked",
     "source",
     "slot",
-    "status",
     "expires_at",
     "metadata",
     "picks_rows",
@@ -40,7 +39,8 @@ _IN_SLOT = select(*COLUMNS).where(
 )
 _OCCUPANT = _IN_SLOT.where(ACTIVE)
 _EARLIER = _IN_SLOT.where(INACTIVE)
-_LAST_INACTIVE = _EARLIER.order_by(M.id.desc()).limit(1)
+_BEGUN = or_(M.valid_from <= bindparam("now", type_=M.valid_from.type), M.valid_to > M.valid_from)
+_LAST_INACTIVE = _EARLIER.where(M.status != "scheduled", _BEGUN).order_by(M.id.desc()).limit(1)
 _INSERT = insert(MEMORIES).returning(*COLUMNS)
 _INSERT_MANY = insert(MEMORIES).returning(M.owner, M.slot, M.id)
 _OF_OWNER = select(M.slot).where(
@@ -48,8 +48,8 @@ _OF_OWNER = select(M.slot).where(
 )
 _USED_SLOTS = _OF_OWNER.where(ACTIVE).union_all(_OF_OWNER.where(INACTIVE))
 _WHEN = bindparam("when", type_=M.valid_to.type)
-# What only waited for review never held, so it ends when it began.
-_ENDED = case((or_(M.valid_from > _WHEN, M.status == "review"), M.valid_from), else_=_WHEN)
+# What only waited never held, so it ends when it began.
+_ENDED = case((or_(M.valid_from > _WHEN, M.status == "review", M.status == "scheduled"), M.valid_from), else_=_WHEN)
 _CLOSE = (
     update(MEMORIES)
     .where(among(M.id, "ids"), M.valid_to.is_(None))
@@ -60,7 +60,7 @@ _ONLY_FOR_THE_ACTIVE = [delete(table).where(among(table.c.memory_id, "ids")) for
 _USE = update(MEMORIES).where(M.id == bindparam("used")).values(uses=M.uses + bindparam("times"), last_used_at=_WHEN)
 
 
-def _place(owner: Scope, slot: str) -> dict[str, str]:
+def _place(owner: Scope, slot: str) -> dict[str, Any]:
     return {"namespace": owner.namespace, "owner": digest(owner, category_of(slot)), "slot": slot}
 
 
@@ -71,7 +71,7 @@ def waiting(connection: Connection, owner: Scope, slot: str) -> list[int]:
 
 def latest(connection: Connection, owner: Scope, slot: str) -> Stored | None:
     """The active row in a slot, else the last one that was there."""
-    parameters = _place(owner, slot)
+    parameters = _place(owner, slot) | {"now": clock.now()}
     row = connection.execute(_OCCUPANT, parameters).first() or connection.execute(_LAST_INACTIVE, parameters).first()
     return Stored._make(row) if row else None
 
@@ -102,29 +102,33 @@ class Opening(NamedTuple):
     columns: Mapping[str, Any]
 
 
-def indexed(text: str, sql: str | None, key: str | None) -> dict[str, str]:
+def indexed(text: str, sql: str | None, key: str | None, aliases: Sequence[str]) -> dict[str, str]:
     """The columns that search reads."""
     terms, defined = words.terms(text) + words.terms(sql or ""), definitions.stated(text)
+    names = dict.fromkeys(words.terms(", ".join([key or "", *aliases])))
     return {
         "head": " ".join(words.terms(defined.key if defined else key or "")),
-        "terms": " ".join([*(term for term in words.terms(key or "") if term not in terms), *terms]),
+        "terms": " ".join([*(term for term in names if term not in terms), *terms]),
     }
 
 
-def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor) -> Opening:
+def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor, turn_id: int | None = None) -> Opening:
+    starts = max(when, draft.starts_at or when)
+    lists = {name: getattr(draft, name) for name in LISTS}
     columns = {
         **owner._asdict(),
         **{name: getattr(draft, name) for name in _AS_DRAFTED},
         "importance": draft.usual_importance,
         "taught_by": actor.user_id if draft.taught_by is None else draft.taught_by,
+        "status": "scheduled" if starts > when and draft.status == "active" else draft.status,
+        "turn_id": turn_id,
         "uses": 0,
-        "last_used_at": when,
-        "valid_from": when,
+        "last_used_at": starts,
+        "valid_from": starts,
         "valid_to": when if draft.status == "expired" else None,
-        "sources": json.dumps(draft.sources) if draft.sources else None,
-        "tables": json.dumps(draft.tables, ensure_ascii=False) if draft.tables else None,
+        **{name: json.dumps(it, ensure_ascii=False) if it else None for name, it in lists.items()},
         "owner": digest(owner, category_of(draft.slot)),
-        **indexed(draft.text, draft.sql, draft.key),
+        **indexed(draft.text, draft.sql, draft.key, draft.aliases),
     }
     return Opening(owner, draft, actor, columns)
 
@@ -140,8 +144,8 @@ def open_version(
     turn_id: int | None = None,
 ) -> Stored:
     """Store the draft in its slot, which must be free, as the next version of `follows`."""
-    new = opening(owner, draft, when, actor)
-    columns = {**new.columns, "turn_id": turn_id}
+    new = opening(owner, draft, when, actor, turn_id)
+    columns = dict(new.columns)
     if follows:
         columns |= {"first_id": follows.lineage, "uses": follows.uses, "valid_from": max(when, follows.valid_from)}
     row = Stored._make(connection.execute(_INSERT, columns).one())

@@ -20,3 +20,7 @@ def end_of(day: date) -> datetime:
 
 def last_day(end: datetime) -> date:
     return (end - timedelta(seconds=1)).astimezone().date()
+
+
+def day_of(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d}"

@@ -23,15 +23,14 @@ def share(connection: Connection, row: Stored, by: Scope, *, locked: bool) -> St
         raise InvalidInputError(f"memory {row.id} is only a note about its user, so it cannot be shared")
     now, actor, team = clock.now(), Actor.of(by), Scope(row.namespace)
     draft = edits.completed(
-        Draft(
-            **{it: getattr(row, it) for it in ("text", "key", "sql", "source", "importance", "metadata")},
+        replace(
+            Draft.like(row),
             kind=edits.kind_when_locked(row.kind, row.sql) if locked else row.kind,
             locked=locked,
             expires_at=None if row.session_id else row.expires_at,
-            tables=row.named_tables,
-            picks_rows=row.picks_rows,
+            sources=(),
+            suspends=None,
             relations=tuple(graph.stated_by(connection, row.id)),
-            taught_by=row.taught_by,
             shadows=row.slot if row.category or row.datasource else None,
         )
     )

@@ -6,7 +6,7 @@ Both are in the spelling of `words.name`.
 import re
 from functools import lru_cache
 
-OPENING = 3  # characters of a key by which the database finds it
+OPENING = 3  # characters of a key by which it is looked up
 _LONG_WORD = 10  # letters from which a Latin word may be a compound
 _SHORT_WORD = 5  # letters below which a Latin word is part of many others
 _LONGEST_ENDING = 2

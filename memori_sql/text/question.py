@@ -1,4 +1,7 @@
-"""Finds what the person wrote inside the prompt that an application built around it."""
+"""Guesses which part of a prompt is the person's question, to steer the search and place the block.
+
+The whole message is stored all the same, and the extraction model says which words are the person's.
+"""
 
 import re
 from dataclasses import dataclass
@@ -38,20 +41,19 @@ _DDL = re.compile(
 )
 _SCHEMA_LINE = re.compile(
     r"(?im)^[ \t#*-]{0,10}(?:(?:table:? )?[\w.\"`]+ ?\([^,\n]*+,.*\)[;,]?"
-    r"|table:? (?=.*(?:columns|:)).*+|--.*|\|.*\|)[ \t]*$"
+    r"|table:? (?=.*(?:columns|:)).*+)[ \t]*$"
 )
 _COMMENT = re.compile(r"(?s)/\*.{0,5000}?\*/")
 _OPENS_TEMPLATE = pattern(
     r"""^\s*(?:you are (?:an?|the) |your task is
     |act as |(?:convert|translate|write|generate) [^.?\n]{0,60}\bsql\b[^?\n]*\n
-    |(?:given|based on) (?:\w+ ){1,5}(?:schema|question|tables?|database|conversation)|你是一)"""
+    |(?:given|based on) (?:\w+ ){1,5}(?:schema|question|conversation)|你是一)"""
 )
 _TEMPLATE_TALK = pattern(
     r"""\b(?:sql|sqlite|postgres\w*|mysql|schema|dialect|markdown|json|explanations?|you are|your task
     |the (?:user|question|following))\b
     |[:：]$|^#|你是一|表结构"""
 )
-_INTRODUCES_CODE = pattern(r"(?:\b(?:as|means|is|use)|=|为|是)[:：]?\s*$")
 RESULT_LABEL = pattern(
     r"""^\W*(?:(?:here|these|below|this)(?: are| is|'s) )?(?:the |your )?
     (?:(?:tool|function|sql|query|execution|database) ?){0,2}(?:observation|results?|output|rows|(?<=[ln] )response)
@@ -60,7 +62,8 @@ RESULT_LABEL = pattern(
     (?: rows| results?)?\s?[:：]|^\W*(?:查询|执行)结果(?:如下)?[:：]
     |^\s*<(?:tool_response|tool_result|function_results?|observation|results?)>|^(?=\W*exitcode\s?:)"""
 )
-_TALK = re.compile(r"(?!(?i:observation|tool)|\w+(?:Error|Exception))(?:[^\s\[\]{}<>=|_]+ ){4,200}[^\s\[\]{}<>=|_]+")
+_TALK = re.compile(r"(?!(?i:observation|tool)|\w+(?:Error|Exception))[^\n\[{<|]*?(?:[^\W\d_]+[.,!']*\s+){3}[^\W\d_]")
+_LONGEST_OPENING = 500
 _CALL_ID = pattern(r"^(?:\w+[ _]){0,2}id: ?\S+\n")
 _LABELLED_ERROR = pattern(r"\W*(?:\w+ ){0,2}(?:error|exception)\s?[:：]")
 _AN_ERROR = pattern(
@@ -100,8 +103,11 @@ def is_from_a_machine(message: str) -> bool:
 
 
 def is_plain_talk(message: str) -> bool:
-    """Whether it is a line of ordinary words, such as "Error: you counted the rejected ones", whatever its opening."""
-    return bool(_TALK.fullmatch(message.strip())) and not failures.names_a_cause(message)
+    """Whether its first line goes on in ordinary words, as "Error: you counted the rejected ones" does."""
+    opening = message.strip()[:_LONGEST_OPENING]
+    is_one_sentence = len(sentences.split(opening)) < 2
+    is_a_cause = failures.names_a_cause(opening) if is_one_sentence else failures.of_a_database(opening)
+    return bool(_TALK.match(opening)) and not is_a_cause and not failures.is_passing(opening)
 
 
 def _is_a_databases(message: str) -> bool:
@@ -109,10 +115,13 @@ def _is_a_databases(message: str) -> bool:
     return bool(_LABELLED_ERROR.match(message) and failures.of_a_database(message))
 
 
-def marked_question(prompt: str, configured: re.Pattern[str] | None) -> str:
+def by_pattern(prompt: str, configured: re.Pattern[str] | None) -> str:
+    matches = list(configured.finditer(prompt)) if configured else []
+    return (matches[-1][1 if matches[-1].re.groups else 0] or "") if matches else ""
+
+
+def marked_question(prompt: str) -> str:
     """The question if the prompt marks it as such, else nothing."""
-    if configured and (matches := list(configured.finditer(prompt))):
-        return matches[-1][1 if configured.groups else 0] or ""
     return _by_label(without_block(prompt)).strip()
 
 
@@ -141,10 +150,10 @@ def _by_label(message: str) -> str:
 
 
 def unmarked_question(message: str) -> str:
-    """The person's words, by leaving out what looks like a template."""
-    prose, had_schema = _without_code(without_block(message))
+    """The whole message, unless it holds a schema or opens as a template does."""
+    prose, had_schema = _without_code(message := without_block(message))
     if not had_schema and not _OPENS_TEMPLATE.match(prose):
-        return prose
+        return message
     paragraphs = [paragraph.strip() for paragraph in re.split(r"\n\s*\n", prose) if paragraph.strip()]
     own = [kept for paragraph in paragraphs[-20:] if (kept := _without_template_talk(paragraph))]
     asking = [paragraph for paragraph in own if "?" in paragraph or "？" in paragraph]
@@ -163,14 +172,8 @@ def _without_template_talk(paragraph: str) -> str:
 
 def _without_code(message: str) -> tuple[str, bool]:
     """The message less fences, DDL and schema listings, and whether it held a schema."""
-
-    def fence(found: re.Match[str]) -> str:
-        code = " ".join(found[1].split())
-        taught = len(code) < 300 and not _DDL.search(code) and _INTRODUCES_CODE.search(message[: found.start()][-20:])
-        return f"`{code}`" if taught else "\n\n"
-
     had_ddl = bool(_DDL.search(message))
-    prose = _without_ddl(_FENCE.sub(fence, message))
+    prose = _without_ddl(_FENCE.sub("\n\n", message))
     unlisted, listed = _SCHEMA_LINE.subn("", prose)
     if had_ddl or listed > 1:
         return _COMMENT.sub("\n\n", unlisted), True

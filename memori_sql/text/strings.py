@@ -1,6 +1,7 @@
 """Makes any string safe to store and to show."""
 
 import re
+import unicodedata
 
 LONGEST_MESSAGE = 100_000  # characters of one message that are stored
 READ_LIMIT = 8_000  # characters of one message that are read for teaching and for search terms
@@ -25,6 +26,11 @@ def storable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(_INVISIBLE.sub(" ", text).split())
+
+
+def normal(text: str) -> str:
+    """Equal for texts that differ only in case, spacing and the mark that ends them."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split()).rstrip(" .!。")
 
 
 def clip(text: str, limit: int) -> str:

@@ -3,18 +3,12 @@
 import re
 import threading
 import zlib
-from dataclasses import dataclass
-from os.path import commonprefix
 
 from memori_sql.text.question import marked_question
 
 _LINE = 40  # characters of a line that are compared
-_LONGEST_AFFIX = 4_000
 _SHORTEST_REPEATED = 40
 _MOST_REMEMBERED = 2_000
-_MOST_COUNTED = 50
-_TO_LAST_BREAK = re.compile(r"(?s).*(?:[.!?。]\s|\n)")
-_FROM_FIRST_BREAK = re.compile(r"(?s)(?:(?<=[.!?。？])\s|\n).*")
 
 
 def marks(template: str, *, has_tools: bool) -> str:
@@ -34,52 +28,25 @@ def is_unfilled(message: str, earlier: str) -> bool:
     """Whether a message ends as an earlier one did, and lacks the place in which that one had its question."""
     if not (ending := _lines(message[-1_000:])[-2:]) or ending != _lines(earlier[-1_000:])[-2:]:
         return False
-    return bool(marked_question(earlier, None)) and not marked_question(message, None)
+    return bool(marked_question(earlier)) and not marked_question(message)
 
 
 def is_filled_again(message: str, first: str) -> bool:
     """Whether a tool's result goes on with the label under which the conversation's first question came."""
     label = first.partition("\n")[0]
-    return label.endswith(":") and f"\n{label}\n" in message and bool(marked_question(first, None))
+    return label.endswith(":") and f"\n{label}\n" in message and bool(marked_question(first))
 
 
 def _lines(text: str) -> list[str]:
     return [it for line in re.sub(r"\d+", "0", text).splitlines() if (it := line.strip())]
 
 
-@dataclass
-class _Shared:
-    opening: str
-    ending: str  # backwards
-    messages: dict[str, set[int]]  # for each user, up to two
-
-
 class Repetition:
-    """What the calls of this process have had in common. It keeps checksums, and text that every message had."""
+    """Checksums of the texts that have come in calls about another turn."""
 
     def __init__(self) -> None:
-        self._shared: dict[tuple[str, str], _Shared] = {}
         self._programs: dict[int, None] = {}
         self._lock = threading.Lock()
-
-    def trimmed(self, namespace: str, user_id: str, template: str, message: str) -> str:
-        """The message less the sentences with which every message under this template has begun or ended."""
-        opening, ending = message[:_LONGEST_AFFIX], message[: -_LONGEST_AFFIX - 1 : -1]
-        with self._lock:
-            shared = self._shared.setdefault((namespace, template), _Shared(opening, ending, {}))
-            if len(self._shared) > _MOST_REMEMBERED:
-                del self._shared[next(iter(self._shared))]
-            opening = shared.opening = commonprefix([shared.opening, opening])  # noqa: RUF071
-            ending = shared.ending = commonprefix([shared.ending, ending])  # noqa: RUF071
-            if user_id in shared.messages or len(shared.messages) < _MOST_COUNTED:
-                theirs = shared.messages.setdefault(user_id, set())
-                if len(theirs) < 2:
-                    theirs.add(hash(message))
-            # One person may keep saying a thing, and several may each say it once.
-            if sum(len(it) > 1 for it in shared.messages.values()) < 2:
-                return message
-        before, after = _TO_LAST_BREAK.match(opening), _FROM_FIRST_BREAK.search(ending[::-1])
-        return message[before.end() if before else 0 : len(message) - len(after[0] if after else "")].strip() or message
 
     def note_program(self, namespace: str, text: str) -> None:
         with self._lock:
@@ -91,7 +58,3 @@ class Repetition:
     def is_program(self, namespace: str, text: str) -> bool:
         """Whether this very text has come before, in a call that was about another turn."""
         return hash((namespace, text)) in self._programs
-
-    def clear(self) -> None:
-        with self._lock:
-            self._shared.clear()

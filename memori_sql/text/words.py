@@ -45,11 +45,6 @@ _PIECE = re.compile(
     rf"{_NUMBER}|(?P<cjk>[{CJK}]+)|(?P<word>[^\W0-9_{CJK}]+)|(?P<sign>[<>=!]=?|[+#%*/]|(?<!\w)-(?=[0-9])"
     r"|(?<=[A-Z])-(?![\w-]))"  # as in the rating AA-
 )
-_SMALL_NUMBERS = {"twice": 2} | {
-    word: number
-    for number, word in enumerate("two three four five six seven eight nine ten".split(), 2)  # noqa: SIM905
-}
-_SPELLED = re.compile(rf"\b(?:{'|'.join(_SMALL_NUMBERS)})\b", re.IGNORECASE | re.ASCII)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"(?<=[a-z])(?:(n)'t|'(?:s|m|re|ll|ve|d))\b", re.IGNORECASE)
@@ -97,11 +92,6 @@ def numbers(text: str) -> list[str]:
     return [_number(piece) for piece in _pieces(text) if piece["digits"]]
 
 
-def with_digits(text: str) -> str:
-    """Small numbers in digits: "twice or more" is "2 or more". "One" is left alone, being more often a pronoun."""
-    return _SPELLED.sub(lambda found: str(_SMALL_NUMBERS[found[0].lower()]), text)
-
-
 def words(text: str) -> list[str]:
     """Every word, number, Chinese character and meaningful sign, in order and in its own case."""
     found: list[str] = []
@@ -126,12 +116,14 @@ def name(text: str) -> str:
     return " ".join(map(_singular, words(text)))
 
 
+def single_names_in(text: str) -> frozenset[str]:
+    return frozenset(_singular(word) for word in words(text) if not _is_stop_word(word))
+
+
 @lru_cache(maxsize=64)  # a question is looked up again as the one before the next
 def names_in(text: str) -> frozenset[str]:
     """Every run of words in the text that could be the `name` of a key."""
-    found = words(text)
-    folded = [_singular(word) for word in found]
-    names = {name for name, word in zip(folded, found, strict=True) if not _is_stop_word(word)}
+    folded, names = name(text).split(), set(single_names_in(text))
     runs = folded
     for length in range(1, _LONGEST_NAME):
         runs = [f"{run} {word}" for run, word in zip(runs, folded[length:], strict=False)]

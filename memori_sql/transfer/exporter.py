@@ -16,7 +16,7 @@ from memori_sql.transfer.copier import Progress
 from memori_sql.transfer.entries import ABOUT
 from memori_sql.types import DEFINITION_KINDS, OBSERVED
 
-FORMAT = 2
+FORMAT = 3
 TABLES = [name for name in rows.TABLES if name != "embeddings"]  # vectors are made again
 DERIVED = ("owner", "terms", "head", "lease", "lease_until")
 FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r]")

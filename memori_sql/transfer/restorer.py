@@ -14,7 +14,7 @@ from memori_sql import arguments
 from memori_sql.errors import InvalidInputError, RejectedError
 from memori_sql.identity import FIELDS, Scope, checked_id, digest
 from memori_sql.sql.table import Table
-from memori_sql.store import Connection, rows, versions
+from memori_sql.store import Connection, analyses, rows, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.store.migrations import adopted
@@ -22,7 +22,7 @@ from memori_sql.store.rows import Row
 from memori_sql.store.suggestions import Habit
 from memori_sql.text.strings import storable
 from memori_sql.transfer import exporter
-from memori_sql.types import Horizon, Importance, Kind, Status, category_of
+from memori_sql.types import Horizon, Importance, Kind, Status, category_of, listed
 
 MEMORIES, TURNS = "long_term_memory", "chat_history"
 
@@ -57,6 +57,8 @@ _JSON: Mapping[str, TypeAdapter[Any]] = {
         "metadata": Json[dict[str, Any]],
         "sources": Json[list[int]],
         "tables": Json[list[str]],
+        "rests_on": Json[list[str]],
+        "aliases": Json[list[str]],
         "set_aside": Json[list[str]],
         "trace": Json[list[tuple[int, str, str | None]]],
         "verdicts": Json[list[tuple[int, str, str, str | None]]],
@@ -107,7 +109,9 @@ def restore(database: Database, records: Iterable[Record], *, dry_run: bool) -> 
     """How many rows were added, and how many were there already. An empty store keeps the rows' ids."""
     with suppress(_DryRunError), database.exclusive("moving") as connection:
         restoring, of_format_1 = _Restoring(connection), set[int]()
+        has_old_turns = False
         for record in records:
+            has_old_turns |= record.table == TURNS and "message" not in record.values
             try:
                 with database.explaining():
                     new_id = restoring.put(record.table, _checked(record))
@@ -121,6 +125,8 @@ def restore(database: Database, records: Iterable[Record], *, dry_run: bool) -> 
             raise _DryRunError
         if restoring.keeps_ids:
             rows.skip_used_ids(connection)
+        if has_old_turns:
+            analyses.add_for_old_turns(connection)
     return restoring.counts
 
 
@@ -205,7 +211,7 @@ class _Restoring:
                 row[name] = json.dumps([[new, *rest] for new, rest in pairs if new])
         if table == MEMORIES:
             row["owner"] = digest(Scope(*(row[name] for name in FIELDS)), category_of(row["slot"]))
-            row |= versions.indexed(row["text"], row["sql"], row["key"])
+            row |= versions.indexed(row["text"], row["sql"], row["key"], listed(row["aliases"]))
         elif "owner" in rows.columns(table):
             if row["memory_id"] not in self._owners:
                 raise InvalidInputError("its memory is not in the export")

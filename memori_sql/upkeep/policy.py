@@ -5,14 +5,12 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import NamedTuple
 
-from memori_sql.recall.scores import recency
+from memori_sql.recall import scores
 from memori_sql.settings import Settings
 from memori_sql.system import clock
 from memori_sql.text import claims, words
-from memori_sql.types import IMPORTANCE, OBSERVED, Stored
+from memori_sql.types import IMPORTANCE, Stored
 
-_OFTEN = 10  # uses at which frequency is full
-_NEVER_PROMOTED = ("preference", "rule", "example", "fix")  # the first two are in every block already
 _CONDENSED_KINDS = ("fact", "skill", "context")
 _FEWEST_SOURCES, _MOST_SOURCES = 3, 8
 _LONGEST_SOURCES = 400  # characters in all, so that their summary fits a block
@@ -32,12 +30,12 @@ class Promotion(NamedTuple):
 def promotion(row: Stored, now: datetime, settings: Settings) -> Promotion | None:
     """The row's place in short-term memory, if it has earned one and was used lately."""
     knobs = settings.upkeep
-    expires_at = None if row.importance == "critical" else row.last_used_at + timedelta(days=knobs.short_term_days)
-    if row.kind in _NEVER_PROMOTED or row.source == OBSERVED or (expires_at and expires_at <= now):
+    is_kept = row.importance == "critical" or knobs.short_term_days is None
+    expires_at = None if is_kept else row.last_used_at + timedelta(days=knobs.short_term_days or 0)
+    if not scores.may_be_promoted(row) or (expires_at and expires_at <= now):
         return None
-    scores = IMPORTANCE[row.importance], min(1.0, row.uses / _OFTEN), recency(row, now, settings)
-    score = 0.5 * scores[0] + 0.3 * scores[1] + 0.2 * scores[2]
-    return Promotion(score, row.id, *scores, expires_at) if score >= knobs.promotion_threshold else None
+    worth = scores.worth(row, now, knobs.decay_per_day)
+    return Promotion(worth.score, row.id, *worth[1:], expires_at) if worth.score >= knobs.promotion_threshold else None
 
 
 def has_expired(row: Stored, now: datetime, settings: Settings) -> bool:

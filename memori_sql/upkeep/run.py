@@ -10,7 +10,7 @@ from memori_sql.experience import judge, trainer
 from memori_sql.identity import Scope
 from memori_sql.llm.routes import Routes
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, blocks, upkeep, versions
+from memori_sql.store import Connection, analyses, blocks, scheduled, upkeep, versions
 from memori_sql.store.audit import UPKEEP
 from memori_sql.store.database import Database
 from memori_sql.system import clock, telemetry
@@ -22,6 +22,10 @@ from memori_sql.upkeep.policy import Promotion
 
 if TYPE_CHECKING:
     from memori_sql.recall.vectors import Meanings
+
+
+_ANALYSIS_DAYS = 730
+_FOR_EVER = 100_000
 
 
 class Resources(NamedTuple):
@@ -43,6 +47,7 @@ class Run:
 
     def __call__(self) -> bool:
         """False if it was told to stop before the end."""
+        scheduled.begin_due(self._database, self._namespace)
         owner: str | None = ""
         while self._go_on():
             with self._database.read() as connection:
@@ -69,8 +74,10 @@ class Run:
             if not rows:
                 break
             if not self._go_on():
-                return
+                return None
             scope, slot = Scope.of(rows[0]), rows[-1].slot
+            if rows[0].category == "analysis":
+                return self._purge_analyses(scope, owner)
             expired = {row.id: row for row in rows if policy.has_expired(row, self._now, self._settings)}
             for group in policy.groups([row for row in expired.values() if policy.may_be_condensed(row)]):
                 self._condense(scope, group)
@@ -82,7 +89,17 @@ class Run:
             if len(rows) < upkeep.BATCH:
                 break
         self._merge(scope, duplicates.drain())
-        self._promote(scope, owner, best)
+        return self._promote(scope, owner, best)
+
+    def _purge_analyses(self, scope: Scope, owner: str) -> None:
+        knobs = self._settings.upkeep
+        days = knobs.chat_history_days if "chat_history_days" in knobs.model_fields_set else _ANALYSIS_DAYS
+        titled, untitled = (self._now - timedelta(days=it or _FOR_EVER) for it in (days, knobs.chat_history_days))
+        with self._database.read() as connection:
+            ids = analyses.outdated(connection, self._namespace, owner, titled, untitled)
+        if ids:
+            with self._database.write(scope) as connection:
+                versions.discard(connection, ids)
 
     def _still_expired(self, connection: Connection, ids: Collection[int]) -> list[Stored]:
         """A row may have been used since it was read."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from memori_sql.api import Who
+from memori_sql.api import Who, caller_of, runtime_of
 from memori_sql.apps.admin import Admin
 from memori_sql.apps.assistant.assistant import Answer, Assistant, Thread
 from memori_sql.apps.inspector import pages
@@ -80,6 +80,7 @@ class Chat:
                     self._view.memori.record(message.question, "", **self._who)
             except MemoriError as error:
                 message.problem, message.detail = "The database could not be read.", str(error)
+            runtime_of(self._view.memori).worker.hurry(caller_of(self._view.memori, self._who))
         with self._lock:
             if message.state == "thinking":
                 message.answer, message.state = answer, "answered" if answer else "failed"

@@ -123,7 +123,11 @@ def learned(view: Admin, turns: Sequence[Turn]) -> dict[int, list[Json]]:
     found: dict[int, list[Json]] = {}
     for turn in turns:
         # A copy that an undo opened names the turn too, but begins later.
-        opened = [it for it in rows if it.turn_id == turn.id and (it.category or it.valid_from == turn.created_at)]
+        opened = [
+            it
+            for it in rows
+            if it.turn_id == turn.id and (it.category or it.valid_from == turn.created_at or it.status == "scheduled")
+        ]
         closed = [it for it in rows if it.valid_to == turn.created_at and it.valid_from < turn.created_at]
         found[turn.id] = [
             {"memory": plain(new.public()), "replaced": _named([it for it in closed if it.lineage == new.lineage])}

@@ -54,7 +54,8 @@ def _describe(client: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Cal
     send = partial(_send, http, loading, body.get("keep_alive"))
     address = {"api_base": str(http.base_url).rstrip("/")}
     user = "" if connections.may_identify(http) else None
-    return Call(api, body, Route(f"ollama_chat/{body['model']}", address, headers, messages.OLLAMA, send, user))
+    model = f"ollama_chat/{body['model']}"
+    return Call(api, body, Route(model, address, headers, messages.OLLAMA, send, user, loading.get("num_ctx")))
 
 
 def _send(http: Any, loading: Body, keep_alive: object, route: Route, body: Body, timeout: float) -> Any:

@@ -5,7 +5,7 @@ import { api } from "./api.js";
 import { badge, button, code, filters, h, link, muted, row, same, search, select, table, when } from "./dom.js";
 
 export const KINDS = ["rule", "preference", "term", "metric", "fact", "skill", "context", "summary", "example", "fix", "entity"];
-const STATUSES = ["review", "superseded", "withdrawn", "forgotten", "expired", "withheld"];
+const STATUSES = ["review", "scheduled", "superseded", "withdrawn", "forgotten", "expired", "withheld"];
 
 export const wording = (it) => h("div", { class: "wording" }, h("span", {}, it.text), code(it.sql));
 export const linked = (it) => h("div", { class: "wording" }, link({ memory: it.id }, it.text), code(it.sql));

@@ -1,0 +1,60 @@
+"""Whole messages, what a memory rests on and is also called, and the generations that prove a snapshot current."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+MEMORIES, SHORT_TERM = "memori_long_term_memory", "memori_short_term_memory"
+RANDOM = {"sqlite": "random()", "postgresql": "CAST(random() * 9e18 AS bigint)"}
+# A use changes nothing that a snapshot holds.
+CHANGES = "UPDATE OF status, slot, first_id, kind, key, text, sql, importance, locked, valid_from, expires_at"
+TRIGGERS = (
+    ("insert", "INSERT", MEMORIES, "new"),
+    ("update", CHANGES, MEMORIES, "new"),
+    ("delete", "DELETE", MEMORIES, "old"),
+    ("promote", "INSERT", SHORT_TERM, "new"),
+    ("evict", "DELETE", SHORT_TERM, "old"),
+)
+
+
+def create_generations() -> None:
+    dialect = op.get_context().dialect.name
+    op.create_table(
+        "memori_generations",
+        sa.Column("owner", sa.String, primary_key=True),
+        sa.Column("generation", sa.BigInteger, nullable=False),
+    )
+    op.execute(f"INSERT INTO memori_generations SELECT owner, {RANDOM[dialect]} FROM {MEMORIES} GROUP BY owner")
+    for name, event, table, row in TRIGGERS:
+        trigger = f"memori_generation_{name}"
+        body = (
+            f"INSERT INTO memori_generations VALUES ({row}.owner, {RANDOM[dialect]})\n"
+            "    ON CONFLICT (owner) DO UPDATE SET generation = excluded.generation;"
+        )
+        if dialect == "sqlite":
+            op.execute(f"CREATE TRIGGER {trigger} AFTER {event} ON {table}\nBEGIN\n    {body}\nEND")
+            continue
+        op.execute(
+            f"CREATE OR REPLACE FUNCTION {trigger}() RETURNS trigger LANGUAGE plpgsql\n"
+            f"SET search_path FROM CURRENT AS $$ BEGIN\n    {body}\n    RETURN NULL;\nEND $$"
+        )
+        op.execute(f"CREATE TRIGGER {trigger} AFTER {event} ON {table}\n    FOR EACH ROW EXECUTE FUNCTION {trigger}()")
+
+
+def upgrade() -> None:
+    op.add_column("memori_chat_history", sa.Column("message", sa.String))
+    op.add_column(MEMORIES, sa.Column("rests_on", sa.String))
+    op.add_column(MEMORIES, sa.Column("aliases", sa.String))
+    op.drop_index("memori_memory_offered", MEMORIES)
+    op.drop_index("memori_memory_opening", MEMORIES)
+    scheduled = sa.text("status = 'scheduled'")
+    op.create_index(
+        "memori_memory_scheduled",
+        MEMORIES,
+        ["namespace", "user_id"],
+        sqlite_where=scheduled,
+        postgresql_where=scheduled,
+    )
+    create_generations()

@@ -1,0 +1,75 @@
+"""Reads what one owner's snapshot is made of, and the generations that say whether it is still current."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, select, union
+
+from memori_sql.identity import Viewer
+from memori_sql.store import reads
+from memori_sql.store.dialect import among
+from memori_sql.store.graph import R
+from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, STANDING, M
+from memori_sql.store.tables import GENERATIONS, OWNERS, SHORT_TERM
+from memori_sql.types import OBSERVED, Stored
+
+_NEWEST = 200  # of an owner that is too large to be read whole
+_MOST_INACTIVE = 1_000
+
+G, S = GENERATIONS.c, SHORT_TERM.c
+_GENERATIONS = (
+    select(G.owner, G.generation, func.coalesce(OWNERS.c.memories, 0))
+    .outerjoin(OWNERS, OWNERS.c.owner == G.owner)
+    .where(among(G.owner, "owners"))
+)
+_OWN = (M.namespace == bindparam("namespace"), M.owner == bindparam("owner"))
+_ACTIVE = select(*COLUMNS).where(*_OWN, ACTIVE)
+_PROMOTED = select(S.memory_id, S.score).where(S.owner == bindparam("owner"))
+_AT_HAND = (
+    _ACTIVE.where(STANDING),
+    _ACTIVE.where(M.source == OBSERVED),
+    _ACTIVE.order_by(M.id.desc()).limit(_NEWEST),
+    select(*COLUMNS).where(among(M.id, _PROMOTED.with_only_columns(S.memory_id))),
+)
+_KEYS = select(M.slot).where(*_OWN, ACTIVE, M.key.is_not(None), M.source != OBSERVED)
+_INACTIVE = (
+    select(*COLUMNS)
+    .where(*_OWN, INACTIVE, M.source != OBSERVED)
+    .order_by(M.valid_to.desc().nulls_first(), M.id.desc())
+    .limit(_MOST_INACTIVE)
+)
+_LINKED = union(*(select(end).where(R.owner == bindparam("owner")) for end in (R.source_slot, R.target_slot)))
+
+
+class Generation(NamedTuple):
+    owner: str
+    number: int  # random, so that none comes back after an erasure or a restored backup
+    memories: int
+
+
+class Contents(NamedTuple):
+    active: Sequence[Stored]
+    inactive: Sequence[Stored]  # those that wait, and then the last that were closed
+    promoted: Mapping[int, float]
+    linked: frozenset[str]  # the slots of the entities that have an edge
+    unread: frozenset[str] | None  # if not all was read: the slots of the keys that are not among `active`
+
+
+def generations(connection: Connection, caller: Viewer) -> list[Generation]:
+    """An owner that never had a memory has none."""
+    return sorted(map(Generation._make, reads.rows(connection, _GENERATIONS, {"owners": caller.owners})))
+
+
+def contents(connection: Connection, namespace: str, owner: str, *, whole: bool) -> Contents:
+    """If not `whole`, the active rows are only the rules, short-term memory and the newest."""
+    parameters = {"namespace": namespace, "owner": owner}
+    read = (row for it in ([_ACTIVE] if whole else _AT_HAND) for row in reads.rows(connection, it, parameters))
+    active = sorted({row for row in map(Stored._make, read) if row.status == "active"})
+    keys = () if whole else reads.rows(connection, _KEYS, parameters)
+    return Contents(
+        active,
+        list(map(Stored._make, reads.rows(connection, _INACTIVE, parameters))),
+        {row[0]: row[1] for row in reads.rows(connection, _PROMOTED, parameters)},
+        frozenset(slot for (slot,) in reads.rows(connection, _LINKED, parameters)),
+        None if whole else frozenset(slot for (slot,) in keys).difference(row.slot for row in active),
+    )
