@@ -9,25 +9,35 @@ import json
 import os
 import threading
 import urllib.request
-from collections import Counter
+from collections.abc import Iterable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True")
 
 NOTHING = '{"operations": [], "memory": []}'  # stands in for an answer that is still missing
-PATIENT = {"upkeep": {"scheduled": False}, "learning": {"timeout_seconds": 900}, "database": {"deadline_seconds": 30}}
+PATIENT = {
+    "upkeep": {"scheduled": False},
+    "learning": {"timeout_seconds": 900, "retry_seconds": 0.01},
+    "database": {"deadline_seconds": 30},
+}
+SHARES = 4  # of the scored requests, since one request of a history can give away the answer to the next
+_LONG = 400  # characters from which a paragraph is written only once
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--api-base", help="an OpenAI-style server for the requests that have no answer yet")
     parser.add_argument("--model", default="model", help="its model; any key comes from OPENAI_API_KEY")
     parser.add_argument("--queue", choices=["learning", "asking"], help="send that server only these requests")
+    parser.add_argument("--reader", help="a name for whoever answers, who is then shown no long text twice")
 
 
 def prompt(system: str, *texts: str) -> list[dict]:
     spoken = ({"role": ("user", "assistant")[n % 2], "content": it} for n, it in enumerate(texts))
     return [{"role": "system", "content": system}, *spoken]
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
 
 
 class Recording:
@@ -42,7 +52,8 @@ class Recording:
         self.used: set[str] = set()
         self.is_stuck = False  # after a request with no answer, the later ones would rest on a guess
         self.is_ignoring = False
-        self.calls, self.reply, self.sent = 0, "", []
+        self.spent: list[int] = []  # the characters of each learning prompt
+        self.reply, self.sent = "", []
         recording = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -81,11 +92,11 @@ class Recording:
             return self.reply
         if self.is_ignoring:
             return NOTHING
-        self.calls += 1
+        self.spent.append(sum(len(it["content"]) for it in body["messages"]))
         return self.answer("learning", {name: body[name] for name in ("messages", "response_format") if name in body})
 
     def answer(self, queue: str, request: dict) -> str:
-        key = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:8]
+        key = digest({"messages": request["messages"]})
         if key not in self._answers and not self.is_stuck:
             if self._options.api_base and self._options.queue in (None, queue):
                 self._keep(key, self._ask(request))
@@ -107,32 +118,39 @@ class Recording:
         kept = json.loads(file.read_text("utf-8")) if file.exists() else {}
         file.write_text(json.dumps(kept | {key: answer}, ensure_ascii=False, indent=0), "utf-8")
 
-    def stop_if_any_wait(self, way: str) -> None:
-        for queue, requests in self.waiting.items():
-            _write(self._options.work / f"{way}.{queue}.txt", requests)
-        if any(self.waiting.values()):
-            counts = ", ".join(f"{len(requests)} {queue}" for queue, requests in self.waiting.items())
-            raise SystemExit(f"waiting for answers: {counts}")
+    def stop_if_any_wait(self, way: str, *, in_shares: bool = True) -> None:
+        """What must be answered in order is printed. The scored requests go to files, once nothing else waits."""
+        work, (learning, asking) = self._options.work, self.waiting.values()
+        if in_order := learning or ({} if in_shares else asking):
+            memory = work / f"seen-by-{self._options.reader}.txt"
+            seen = set(memory.read_text().split()) if self._options.reader and memory.exists() else set()
+            print(*_worded(in_order.items(), seen), sep="\n")
+            if self._options.reader:
+                memory.write_text(" ".join(seen))
+        for share in range(SHARES):
+            file, requests = work / f"{way}.asking-{share + 1}.txt", list(asking.items())[share::SHARES]
+            file.write_text("\n".join(_worded(requests, set())), "utf-8") if requests and not in_order else None
+        if learning or asking:
+            raise SystemExit(f"waiting for answers: {len(learning)} learning, {len(asking)} asking")
 
 
-def _write(file: Path, requests: dict[str, dict]) -> None:
-    """A long paragraph that recurs is written once, under a label."""
-    spoken = {
-        key: [(it["role"], it["content"]) for it in request["messages"]]
-        + [("response_format", json.dumps(request.get("response_format")))] * ("response_format" in request)
-        for key, request in sorted(requests.items())
-    }
-    counts = Counter(part for its in spoken.values() for _, text in its for part in {text, *text.split("\n\n")})
-    labels: dict[str, str] = {}
+def _worded(requests: Iterable[tuple[str, dict]], seen: set[str]) -> Iterator[str]:
+    """An opening run of messages, or a long paragraph, is written once, and then stood for by its label."""
 
-    def label(text: str) -> str | None:
-        return labels.setdefault(text, f"[[{len(labels) + 1}]]") if counts[text] > 2 and len(text) > 40 else None
+    def once(paragraph: str) -> str:
+        label = f"[[{digest(paragraph)[:6]}]]"
+        is_known = label in seen
+        seen.add(label)
+        return paragraph if len(paragraph) <= _LONG else label if is_known else f"{label} = {paragraph}"
 
-    def short(text: str) -> str:
-        return label(text) or "\n\n".join(label(it) or it for it in text.split("\n\n"))
-
-    listed = [
-        f"\n##### id {key}\n" + "".join(f"{role}: {short(text)}\n" for role, text in its) for key, its in spoken.items()
-    ]
-    legend = [f"{name} stands for:\n{text}\n\n" for text, name in labels.items()]
-    file.write_text("".join(legend + listed), "utf-8")
+    for key, request in requests:
+        messages = request["messages"]
+        openings = [digest(messages[:count]) for count in range(1, len(messages) + 1)]
+        earlier = {name: other for name, _, other in (it.partition(":") for it in sorted(seen))}
+        known = max((count for count, it in enumerate(openings[:-1], 1) if it in earlier), default=0)
+        seen.update(f"{it}:{key}" for it in openings if it not in earlier)
+        yield f"\n##### id {key}"
+        if known:
+            yield f"(its first {known} messages are those of id {earlier[openings[known - 1]]})"
+        for it in messages[known:]:
+            yield f"{it['role']}: " + "\n\n".join(map(once, it["content"].split("\n\n")))

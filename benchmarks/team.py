@@ -17,8 +17,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
 from benchmarks import replay, sets
 from benchmarks.recording import Recording, add_arguments
 from memori_sql import Memori, Memory, Suggestion
@@ -91,12 +89,12 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     add_arguments(parser)
     options = parser.parse_args(namespace=argparse.Namespace(way="llm", crowd=0, imported=0))
-    recording, scenarios = Recording(options), yaml.safe_load(options.set.read_text("utf-8"))
+    recording, scenarios = Recording(options), replay.conversations(options.set)
     counts = Counter[str]()
     for name in sorted({it["db"] for it in scenarios}):
         own = [it for it in scenarios if it["db"] == name]
-        learned = [replay.score(it, recording, options)["learned"] for it in own]
-        database = replay.database_of(own[0], options.set)
+        learned = [replay.play(it, recording, options)["learned"] for it in own]
+        database = replay.database_of(own[0])
         with tempfile.TemporaryDirectory() as folder, Memori("sqlite://", extractor="off") as memori:
             database.execute("PRAGMA query_only = 0").execute(f"VACUUM INTO '{folder}/source.db'")
             memori.sync_schema(f"sqlite:///{folder}/source.db")

@@ -29,7 +29,7 @@ class Recall:
     text: str = ""
     """The block to put before the question; empty when nothing is relevant."""
     memories: tuple[Memory, ...] = ()
-    """The stored memories in the block, the most needed first."""
+    """The stored memories in the block, the most needed first. Earlier analyses are only in `text`."""
     omitted: tuple[Memory, ...] = ()
     """Relevant memories that did not fit the token budget."""
     tokens: int = 0

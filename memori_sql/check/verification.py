@@ -83,6 +83,8 @@ def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[T
     by_id = {row.id: row for row in memories.by_ids(connection, caller, traced)}
     rows = [by_id[it] for it in traced if it in by_id and not by_id[it].category]
     if not request.question.strip():  # then any definition may be meant
+        rows = [row for row in rows if row.kind not in DEFINITION_KINDS or traced[row.id].omission == "overruled"]
+        traced = {row.id: traced[row.id] for row in rows}
         slots = dict.fromkeys(row.slot for row in memories.definitions(connection, caller))
         in_force = memories.in_force_at(connection, caller, slots).values()
         rows += [row for row in in_force if row.id not in traced]

@@ -30,6 +30,8 @@ def changes(connection: Connection, turn: Turn) -> Iterator[Change]:
         else:
             rules = list(in_force(memories.standing(connection, caller)).values()) if draft.standing else []
             target = _stopped(phrase, rules) if phrase.act == "stop" else _repeated(phrase, rules)
+        if target and claims.signature(target.text) == claims.signature(draft.text):
+            draft = replace(draft, text=target.text)
         if target and phrase.act == "stop":
             yield Change(turn, "withdraw", withdrawal(target, "rules"), target, phrase.is_for_now)
         elif phrase.act == "add" or claims.subject(phrase.text):

@@ -66,7 +66,8 @@ class Recalled:
     def public(self) -> Recall:
         chosen = self.chosen
         shown, omitted = (
-            tuple(tables.tie(self.catalog, row.public()) for row in rows) for rows in (chosen.shown, chosen.omitted)
+            tuple(tables.tie(self.catalog, row.public()) for row in rows if row.category != "analysis")
+            for rows in (chosen.shown, chosen.omitted)
         )
         return Recall(text=chosen.text, memories=shown, omitted=omitted, tokens=chosen.tokens)
 

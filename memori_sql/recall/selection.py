@@ -124,9 +124,7 @@ class _Choice:
         self._omitted_rules: list[int] = []
         self._matched: list[Stored] = []
         self._unasked = 0
-        self._turns_given: set[int | None] = {
-            it.id for it in question.sitting.exchanges if it.uid in question.sitting.held
-        }
+        self._turns_given: set[int | None] = {*question.sitting.passed_over}
         self._told_of: set[int] = set()  # the ended memories that the block has mentioned
         self._searches, self._is_conscious = settings.auto_ingest, settings.conscious_ingest
 

@@ -24,6 +24,7 @@ class Sitting:
     thread: Sequence[Turn]  # the last of them, on which the question may build without saying so
     pending: Sequence[Turn]
     held: Collection[str]  # the uids of those that the request holds already
+    passed_over: Collection[int]  # the ids of those, and of earlier tries at this question, which would only be copied
 
     @classmethod
     def of(
@@ -40,7 +41,9 @@ class Sitting:
         pending = [turn for turn in earlier if turn.status == "pending"]
         history = ["".join(message.rsplit(question, 1)) if question else message for message in messages]
         held = {turn.uid for turn in (*exchanges, *pending) if _is_in(history, turn.question)}
-        return cls(question, _is_in(messages, question), exchanges, thread, pending, held)
+        tries = (turn for turn in turns if turn.question == question and now - turn.created_at <= SITTING)
+        passed_over = {turn.id for turn in (*tries, *(it for it in exchanges if it.uid in held))}
+        return cls(question, _is_in(messages, question), exchanges, thread, pending, held, passed_over)
 
     @property
     def names(self) -> frozenset[str]:

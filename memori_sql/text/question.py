@@ -62,7 +62,8 @@ RESULT_LABEL = pattern(
     (?: rows| results?)?\s?[:：]|^\W*(?:查询|执行)结果(?:如下)?[:：]
     |^\s*<(?:tool_response|tool_result|function_results?|observation|results?)>|^(?=\W*exitcode\s?:)"""
 )
-_TALK = re.compile(r"(?!(?i:observation|tool)|\w+(?:Error|Exception))[^\n\[{<|]*?(?:[^\W\d_]+[.,!']*\s+){3}[^\W\d_]")
+_TALK = re.compile(r"[^\n\[{<|]*?(?:[^\W\d_]+[.,!']*[ \t]+){2}[^\W\d_]")
+_ONLY_A_PROGRAM_SAYS = re.compile(r"\W*(?:(?i:observation|tool|traceback|exitcode)|[\w.]+(?:Error|Exception))|<")
 _LONGEST_OPENING = 500
 _CALL_ID = pattern(r"^(?:\w+[ _]){0,2}id: ?\S+\n")
 _LABELLED_ERROR = pattern(r"\W*(?:\w+ ){0,2}(?:error|exception)\s?[:：]")
@@ -107,7 +108,8 @@ def is_plain_talk(message: str) -> bool:
     opening = message.strip()[:_LONGEST_OPENING]
     is_one_sentence = len(sentences.split(opening)) < 2
     is_a_cause = failures.names_a_cause(opening) if is_one_sentence else failures.of_a_database(opening)
-    return bool(_TALK.match(opening)) and not is_a_cause and not failures.is_passing(opening)
+    is_talk = _TALK.match(RESULT_LABEL.sub("", opening, 1)) and not _ONLY_A_PROGRAM_SAYS.match(opening)
+    return bool(is_talk) and not is_a_cause and not failures.is_passing(opening)
 
 
 def _is_a_databases(message: str) -> bool:
