@@ -24,6 +24,7 @@ from memori_sql import Memori
 from memori_sql.experience import features, offers, selector
 from memori_sql.identity import Scope
 from memori_sql.recall.query import SearchQuery
+from memori_sql.recall.search import Archive
 from memori_sql.settings import Settings
 from memori_sql.store import policies
 
@@ -71,8 +72,8 @@ class Replay:
         recalled = time.perf_counter() - start
         earned = {"learned": self.reward(query, offered[0] if offered else None)}
         with memori._database.read() as connection:
-            view = caller.at("example")
-            hits = offers.examples(connection, view, SearchQuery(question), _SETTINGS)[: offers.CANDIDATES]
+            archive = Archive(connection, caller, "example", SearchQuery(question))
+            hits = offers.examples(connection, archive, _SETTINGS)[: offers.CANDIDATES]
             rewards = [self.reward(query, hit.row.sql) for hit in hits] + [0.0]
             start = time.perf_counter()
             described = features.of_examples(question, hits)

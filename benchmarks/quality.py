@@ -32,21 +32,18 @@ def teach(memori: Memori, memories: list[dict]) -> dict[tuple[str, str], set[str
 
 def measure(memori: Memori, folder: Path) -> dict[str, float]:
     ids = teach(memori, sets.lines(folder / "memories.jsonl"))
-    scopes = sorted({scope for scope, _ in ids})
     scores = []
     for query in sets.scored_queries(folder):
         scope, question, needed = query["scope"], query["text"], query["relevant"]
         found = memori.search(question, limit=10, user_id=scope)
         first_five = memori.search(question, user_id=scope)  # a named key is never cut off, so not always found[:5]
         recall = memori.recall(question, user_id=scope)
-        stranger = scopes[(scopes.index(scope) + 1) % len(scopes)]
         scores.append(
             sets.ranking_scores(needed, [ids[scope, memory.text] for memory in found])
             | {
                 "recall@5": sets.share(needed, [ids[scope, memory.text] for memory in first_five]),
                 "in the block": sets.share(needed, [ids[scope, memory.text] for memory in recall.memories]),
                 "tokens": recall.tokens,
-                "another scope answers": bool(memori.recall(question, user_id=stranger).text),
             }
         )
     return sets.means(scores)

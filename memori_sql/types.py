@@ -385,8 +385,8 @@ class Given(NamedTuple):
 
     @property
     def shown(self) -> list[int]:
-        """The ids of the memories that the request held."""
-        return [it.id for it in self.trace if it.omission is None]
+        """The ids of the memories that the request held. An analysis is history, and is never taken back."""
+        return [it.id for it in self.trace if it.omission is None and it.reason != "analysis"]
 
 
 class Turn(NamedTuple):

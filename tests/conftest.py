@@ -24,7 +24,7 @@ from memori_sql.store.tables import VERSION_TABLE
 from memori_sql.system import clock
 from tests.support import postgres
 from tests.support.database import Database
-from tests.support.provider import Provider
+from tests.support.provider import Provider, extraction
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -160,7 +160,7 @@ def opened():
         options |= {} if user_id is ... else {"user_id": user_id}
         base = {
             "database": {"deadline_seconds": 30},
-            "learning": {"retry_seconds": 0.01, "exit_seconds": 0.2},
+            "learning": {"retry_seconds": 0.01, "exit_seconds": 0.2, "pause_seconds": 2},
             "upkeep": {"scheduled": False},
         }
         merged = base | {name: base[name] | it if name in base else it for name, it in (settings or {}).items()}
@@ -226,3 +226,33 @@ def travel():
         clock.offset += timedelta(**duration)
 
     return forward
+
+
+@pytest.fixture
+def llm(make):
+    return make(extractor="llm").enable()
+
+
+@pytest.fixture
+def teach(llm, chat, provider):
+    """Say something, let the model answer with these operations, and list what is then remembered.
+
+    An operation quotes the whole message unless it has `said=`, and its `target` is the text of a memory.
+    """
+
+    def teach(message, *operations, answer="Noted.", **reading):
+        def answered(request):
+            numbers = {it[0]["text"]: int(label[7:]) for label, it in request.shown.items() if label[:6] == "Memory"}
+            aimed = [
+                it | {"quote": it.get("said", message), "target": numbers.get(it.get("target"), it.get("target"))}
+                for it in operations
+            ]
+            lifted = {"set_aside": [numbers[it] for it in reading["set_aside"]]} if "set_aside" in reading else {}
+            return extraction(*aimed, **{"intent": "statement"} | reading | lifted)
+
+        provider.extracts.append(answered)
+        chat(message, answer)
+        assert llm.flush()
+        return llm.search(limit=50)
+
+    return teach

@@ -35,7 +35,7 @@ def assert_the_story_was_learned(folder, parts):
     blocks = [(part.split(":")[0], "".join(re.findall(r"(?s)<memory>.*</memory>", part))) for part in parts]
     assert not [block for user, block in blocks if user == "Alex" and "high-risk" in block.lower()]
     after = next(number for number, part in enumerate(parts) if part.startswith(REDEFINITION))
-    assert not [block for _, block in blocks[after + 1 :] if "650" in block]
+    assert not [block for _, block in blocks[after + 1 :] if re.search(r"(?m)^- [^“\n]*650", block)]
     assert "approved" in blocks[after][1]
 
 

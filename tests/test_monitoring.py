@@ -10,7 +10,7 @@ from tests.support.provider import extraction, operation
 RULE = "From now on, only approved loans"
 
 
-def test_stats_count_what_happened_in_this_namespace_and_these_days(make, provider, chat, travel):
+def test_stats_count_what_happened_in_this_namespace_and_these_days(db, make, provider, chat, travel):
     memori = make(extractor="llm").enable()
     assert (memori.stats().hit_rate, memori.stats().extraction_success) == (None, None)
     memori.add("An old fact", user_id="bob")
@@ -33,7 +33,7 @@ def test_stats_count_what_happened_in_this_namespace_and_these_days(make, provid
     assert (it.turns, it.users, it.recalls, it.hit_rate, it.checked, it.violations) == (2, 1, 2, 0.5, 2, 1)
     assert (it.extraction_success, it.extraction_tokens, it.duplicates_avoided) == (2 / 3, 6, 1)
     assert "approved" in block
-    assert it.tokens_injected == memori.recall("How many loans?").tokens
+    assert [it.tokens_injected] == db.column("SELECT tokens FROM memori_steps WHERE tokens > 0")
     assert 0 < it.recall_p50_ms <= it.recall_p99_ms
     assert [day["added"] for day in it.days.values()] == [0] * 29 + [1]
     assert (memori.stats(days=60).turns, memori.stats(user_id="bob").turns) == (3, 0)

@@ -147,7 +147,7 @@ ONE_CALL = """
 def test_a_script_that_makes_one_call_learns_from_it_as_it_exits(db, provider):
     provider.default_extract = lambda _: time.sleep(0.5) or extraction(operation(SAID))
     assert processes.run(ONE_CALL, db.url, provider.route["api_base"], SAID, 60) == ""
-    assert db.rows("SELECT text, source FROM memori_long_term_memory WHERE kind <> 'entity'") == [(SAID, "llm")]
+    assert db.rows("SELECT text, source FROM memori_long_term_memory WHERE source <> 'sql'") == [(SAID, "llm")]
 
 
 def test_a_script_does_not_wait_for_a_slow_model_and_a_later_run_learns(sqlite_db, provider):
@@ -157,7 +157,7 @@ def test_a_script_does_not_wait_for_a_slow_model_and_a_later_run_learns(sqlite_d
     assert not any(sqlite_db.column("SELECT lease FROM memori_users"))
     processes.run(ONE_CALL, sqlite_db.url, provider.route["api_base"], "WC sales?", 30)
     assert "WC means CA, OR and WA" in provider.last.block
-    assert sqlite_db.column("SELECT text FROM memori_long_term_memory WHERE kind <> 'entity'") == [
+    assert sqlite_db.column("SELECT text FROM memori_long_term_memory WHERE source <> 'sql'") == [
         "WC means CA, OR and WA"
     ]
 

@@ -7,7 +7,7 @@ from memori_sql.errors import NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.recall import tables
 from memori_sql.recall.query import SearchQuery
-from memori_sql.recall.retrieval import Request, recent_turns
+from memori_sql.recall.retrieval import Request
 from memori_sql.results import Check, Explanation, Influence, Verdict
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, catalogs, memories, steps, turns
@@ -16,11 +16,8 @@ from memori_sql.text import claims
 from memori_sql.types import Memory, Stored, Turn
 
 
-def request_of(connection: Connection, turn: Turn) -> Request:
-    recent = recent_turns(connection, Scope.of(turn), (), turn.created_at)
-    return Request(
-        Scope.of(turn), SearchQuery(turn.question), [turn.question], recent, turn=turn, datasource=turn.datasource
-    )
+def request_of(turn: Turn) -> Request:
+    return Request(Scope.of(turn), SearchQuery(turn.question), [turn.question], turn=turn, datasource=turn.datasource)
 
 
 def explain(connection: Connection, user: Scope, turn_id: int | None, settings: Settings) -> Explanation:
@@ -56,7 +53,7 @@ def explain(connection: Connection, user: Scope, turn_id: int | None, settings: 
 
 def _check(connection: Connection, turn: Turn, step: Step, shown: Mapping[int, Memory], settings: Settings) -> Check:
     if step.verdicts is None:  # the background has not come to it yet
-        found = verification.check(connection, request_of(connection, turn), step.sql or "", settings, trace=step.trace)
+        found = verification.check(connection, request_of(turn), step.sql or "", settings, trace=step.trace)
         return Check(sql=found.sql, verdicts=found.verdicts, remaining=found.violations)
     verdicts = tuple(
         Verdict(memory=shown[it.id], outcome=it.outcome, reason=it.reason, clause=it.clause)

@@ -38,7 +38,7 @@ class Observation:
     def _examine(self, connection: Connection, sql: str, settings: Settings) -> None:
         caller, trace = Scope.of(self._turn), self._step.trace
         if trace != []:
-            check = verification.check(connection, request_of(connection, self._turn), sql, settings, trace=trace)
+            check = verification.check(connection, request_of(self._turn), sql, settings, trace=trace)
             self._verdicts = [Judged(it.memory.id, it.outcome, it.reason, it.clause) for it in check.verdicts]
         if not self._learns:
             return

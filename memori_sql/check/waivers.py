@@ -6,8 +6,7 @@ Only a model can tell that they did. Until one has read the turn, code can only 
 import json
 from collections.abc import Sequence
 
-from memori_sql.recall import retrieval
-from memori_sql.recall.retrieval import Request
+from memori_sql.recall.retrieval import Request, Sources
 from memori_sql.sql.catalog import references
 from memori_sql.sql.outline import outline, values
 from memori_sql.sql.query import Finding
@@ -28,7 +27,7 @@ _ASKING = frozenset(
 class Waivers:
     def __init__(self, connection: Connection, request: Request, sql: str, trace: Sequence[Traced]) -> None:
         self._question, self._turn, self._sql = request.question, request.turn, sql
-        conversation = retrieval.sitting_of(request)
+        conversation = Sources(connection, request).sitting
         self._earlier = [*conversation.pending, *(conversation.thread if request.question else ())]
         given = memories.by_ids(connection, request.caller, [it.id for it in trace])
         self._keys = {term for row in given for term in words.terms(row.key or "")}

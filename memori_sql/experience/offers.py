@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from memori_sql.experience import features, selector, validity
 from memori_sql.experience.selector import Features
-from memori_sql.identity import Scope, Viewer
+from memori_sql.identity import Scope
 from memori_sql.recall import block, wording
 from memori_sql.recall.query import SearchQuery
 from memori_sql.recall.scores import Hit
-from memori_sql.recall.search import Search
+from memori_sql.recall.search import Archive
 from memori_sql.recall.selection import Question
 from memori_sql.settings import Settings
 from memori_sql.sql.outline import are_same, normal
-from memori_sql.store import Connection, policies, reads
+from memori_sql.store import Connection, policies
+from memori_sql.store.reads import Read
 from memori_sql.system import clock
 from memori_sql.text import failures, phrases
 from memori_sql.types import Choice, Horizon, Report, Stored, in_force
@@ -39,22 +40,18 @@ class Moment(NamedTuple):
         return cls(False, faults[-1].error, faults[-1].sql) if faults else cls(not is_step)
 
 
-def examples(connection: Connection, view: Viewer, query: SearchQuery, settings: Settings) -> list[Hit]:
+def examples(connection: Connection, archive: Archive, settings: Settings) -> list[Hit]:
     """Best first, and none that is shadowed."""
-    search = Search(connection, view, query.text, CANDIDATES, by_key=False)
-    search.extend(connection, query)
-    hits = [hit for hit in search.hits(settings) if hit.relevance >= _LEAST_RELEVANCE]
+    hits = [hit for hit in archive.hits(connection, settings) if hit.relevance >= _LEAST_RELEVANCE]
     winners = in_force(hit.row for hit in hits)
     return [hit for hit in hits if winners[hit.row.slot] is hit.row]
 
 
 class Examples:
-    """The candidates for a question, and the weights of the selector that chooses among them."""
+    """The reads for a question's candidates, and for the weights of the selector that chooses among them."""
 
-    def __init__(self, connection: Connection, caller: Scope, query: SearchQuery, settings: Settings) -> None:
-        self.question = query.text
-        self.hits = reads.later(connection, lambda: examples(connection, caller.at("example"), query, settings))
-        self.weights = reads.later(connection, lambda: policies.serving(connection, caller, "episode"))
+    def __init__(self, connection: Connection, caller: Scope, query: SearchQuery) -> None:
+        self.archive, self.weights = Archive(connection, caller, "example", query), policies.serving(caller, "episode")
 
 
 class Offers:
@@ -80,8 +77,8 @@ class Offers:
         if moment and moment.error and self._room > 0:
             self._hint(moment.error, moment.sql or "")
         hints = len(self._choices)
-        if moment and self._room > 0 and self._is_settled(self._examples.question):
-            self._example(self._examples.question, moment.sql)
+        if moment and self._room > 0 and self._is_settled(self._question.text):
+            self._example(self._question.text, moment.sql)
         return self._rows[::-1], self._choices if moment and moment.is_start else self._choices[:hints]
 
     def _is_settled(self, question: str) -> bool:
@@ -91,8 +88,8 @@ class Offers:
 
     def _hint(self, error: str, sql: str) -> None:
         error = failures.masked(error, sql) if sql else failures.gist(error)
-        weights = reads.later(self._connection, lambda: policies.serving(self._connection, self._caller, "step"))
-        hits = Search(self._connection, self._caller.at("fix"), error, CANDIDATES, by_key=False).hits(self._settings)
+        weights = policies.serving(self._caller, "step")
+        hits = Archive(self._connection, self._caller, "fix", SearchQuery(error)).hits(self._connection, self._settings)
         if error == failures.UNEXPLAINED:  # then only the query can show that it is the same mistake
             hits = [hit for hit in hits if _has_the_mistake(sql, hit.row)]
         described = {hit.row.id: features.of_fix(error, sql, hit.row) for hit in hits}
@@ -100,7 +97,8 @@ class Offers:
         self._offer("step", hits, weights, lambda its: [described[it.row.id] for it in its], _LEAST_MATCH, error + sql)
 
     def _example(self, question: str, wrong: str | None) -> None:
-        hits = [hit for hit in self._examples.hits() if not wrong or not are_same(hit.row.sql, wrong)]
+        found = examples(self._connection, self._examples.archive, self._settings)
+        hits = [hit for hit in found if not wrong or not are_same(hit.row.sql, wrong)]
         least, weights = self._settings.recall.min_relevance, self._examples.weights
         self._offer("episode", hits, weights, lambda its: features.of_examples(question, its), least, question)
 
@@ -108,7 +106,7 @@ class Offers:
         self,
         horizon: Horizon,
         hits: Sequence[Hit],
-        weights: Callable[[], Mapping[str, Mapping[str, float]]],
+        weights: Read[dict[str, Mapping[str, float]]],
         describe: Callable[[Sequence[Hit]], Features],
         least: float,
         seed: str,
@@ -120,7 +118,9 @@ class Offers:
             described = describe(hits[:CANDIDATES])
             sure = _the_one_sure(horizon, described)
             usual, exploration = selector.static(described, least), self._settings.experience.exploration
-            choice = selector.choose(horizon, described, usual, weights(), exploration, self._luck(seed))
+            choice = selector.choose(
+                horizon, described, usual, weights.get(self._connection), exploration, self._luck(seed)
+            )
             option = choice.chosen if sure is None else sure
             row = hits.pop(option).row if option < len(described) else None
             if row is None or validity.holds(self._connection, self._question, row):

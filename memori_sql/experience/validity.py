@@ -3,12 +3,12 @@
 from collections.abc import Sequence, Set
 from functools import lru_cache
 
-from memori_sql.recall import keys, wording
+from memori_sql.recall import wording
 from memori_sql.recall.selection import Question
 from memori_sql.sql.catalog import Catalog, references
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.outline import outline, values
-from memori_sql.store import Connection, fates, memories, reads
+from memori_sql.store import Connection, fates
 from memori_sql.system.threads import importing
 from memori_sql.text import claims, words
 from memori_sql.text.regions import with_region_codes
@@ -25,15 +25,18 @@ def holds(connection: Connection, found: Question, row: Stored) -> bool:
     caller, standing = found.caller, [it.row for it in found.view.rules]
     trusted_since = row.last_used_at if row.user_id else row.valid_from  # another's success undoes no failure of mine
     names = words.names_in(clip(row.text, _LONGEST_QUESTION)) if row.category == "example" else frozenset()
-    went_wrong = reads.later(connection, lambda: fates.went_wrong_since(connection, caller, sql, trusted_since))
-    closed_since = reads.later(connection, lambda: memories.closed_since(connection, caller, row.last_used_at))
-    definitions = reads.later(connection, lambda: keys.named(connection, caller.at(""), names))
-    if row.id in found.declined or found.withholds(row) or went_wrong():
+    if row.id in found.declined or found.withholds(row):
         return False
-    named = [it for it, _ in definitions() if it.kind in DEFINITION_KINDS]
+    grounds = (ground.row for it in found.view.named(names) for ground in found.view.with_grounds(it))
+    named = [it for it in grounds if it.kind in DEFINITION_KINDS]
     in_force = [*named, *(it.row for it in found.named), *standing]
-    closed = [*closed_since(), *(old for it in found.named for old in it.earlier)]
+    closed = [
+        *(it for it in found.view.ended if it.valid_to and it.valid_to > row.last_used_at),
+        *(old for it in found.named for old in it.earlier),
+    ]
     if any(_rests_on(sql, names, old, in_force) for old in closed if old.status not in ("merged", "condensed")):
+        return False
+    if fates.went_wrong_since(connection, caller, sql, trusted_since):
         return False
     rules = [it for it in standing if it.id not in found.declined and not is_elsewhere(found.catalog, it)]
     if row.category == "fix":  # only what it changed is shown, so only the rules on those columns bear on it

@@ -27,7 +27,6 @@ from memori_sql.runtime.instance import Runtime
 from memori_sql.runtime.journal import Entry
 from memori_sql.sql.outline import are_same
 from memori_sql.sql.statements import find_sql, reflects
-from memori_sql.store import reads
 from memori_sql.system import foreground, telemetry
 
 T = TypeVar("T")
@@ -215,7 +214,7 @@ class Exchange:
 
         def read() -> Preparation:
             self._reading_since, preparer = time.monotonic(), self._preparer()
-            with runtime.database.read() as connection, reads.together(connection):
+            with runtime.database.read() as connection:
                 prepared = preparer.prepare(connection, query)
             runtime.recovered()
             return prepared

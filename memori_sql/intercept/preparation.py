@@ -13,10 +13,10 @@ from memori_sql.llm.messages import AT_THE_END
 from memori_sql.recall import retrieval
 from memori_sql.recall.earlier import Earlier
 from memori_sql.recall.query import SearchQuery
-from memori_sql.recall.retrieval import Recalled
+from memori_sql.recall.retrieval import Recalled, Request, Sources
 from memori_sql.runtime.spool import Write
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, blocks, memories, reads, turns
+from memori_sql.store import Connection, blocks, reads, turns
 from memori_sql.system import clock
 from memori_sql.text.tokens import count_tokens
 from memori_sql.types import Given, Turn
@@ -49,16 +49,16 @@ class Preparer:
 
     def prepare(self, connection: Connection, query: SearchQuery) -> Preparation:
         conversation, unwritten = self.conversation, [it.turn for it in self.unwritten if not it.is_step]
-        recent = retrieval.recent_turns(connection, self.caller, unwritten, clock.now())
-        request = retrieval.Request(self.caller, query, conversation.said, recent, self.declined)
+        request = Request(self.caller, query, conversation.said, unwritten, self.declined, Moment())
         request = replace(request, datasource=self.datasource, clues=conversation.clues)
-        anchors = conversation.anchors(self.caller)
-        replayed = reads.later(connection, lambda: self._earlier(connection, anchors))
-        sources = None if conversation.is_step else retrieval.Sources(connection, request, self.settings)
-        role = self._role(recent())
+        sources, anchors = Sources(connection, request), conversation.anchors(self.caller)
+        answered = self._answered(anchors)
+        stored = blocks.at(answered.values())
+        reads.send_ahead(connection, [*([sources.exchanges] if conversation.is_step else sources.reads), stored])
+        role = self._role(sources.recent)
         if role.kind == "none":
             return Preparation(role)
-        earlier = replayed()
+        earlier = self._earlier(answered, stored.get(connection), sources)
         room = self.room - sum(count_tokens(it.block) for it in earlier.values() if self.room < math.inf)
         if room < _LEAST_ROOM:  # one new block says more in less
             earlier, room = {}, self.room
@@ -79,23 +79,26 @@ class Preparer:
             given = recalled.given._replace(trace=[*given.trace, *recalled.given.trace])
         at, offset = self._place(is_settled)
         given = given._replace(anchor=anchors.get(at, ""), offset=offset)
-        return Preparation(role, {**earlier, at: given}, given, recalled, recent()[-1].route if recent() else None)
+        return Preparation(
+            role, {**earlier, at: given}, given, recalled, sources.recent[-1].route if sources.recent else None
+        )
 
     def _role(self, recent: Sequence[Turn]) -> CallRole:
         own = [it for it in reversed(recent) if Scope.of(it) == self.caller]
         return roles.of_call(self.conversation, own, clock.now(), is_repeated=self.is_repeated)
 
-    def _earlier(self, connection: Connection, anchors: Mapping[int, str]) -> dict[int, Given]:
-        """A block is not sent again once it holds something that the caller cannot see, as after an erasure."""
+    def _answered(self, anchors: Mapping[int, str]) -> dict[int, str]:
         messages = self.conversation.messages
-        answered = max((at for at in range(self.conversation.newest) if messages[at].role == "model"), default=0)
-        if not (anchors := {at: it for at, it in anchors.items() if at < answered}):
-            return {}
+        last = max((at for at in range(self.conversation.newest) if messages[at].role == "model"), default=0)
+        return {at: it for at, it in anchors.items() if at < last}
+
+    def _earlier(self, anchors: Mapping[int, str], stored: Sequence[Given], sources: Sources) -> dict[int, Given]:
+        """A block is not sent again once it holds something that the caller cannot see, as after an erasure."""
         waiting = [it.given for it in reversed(self.unwritten) if it.given]
-        found = history.replayed(messages, anchors, [*waiting, *blocks.at(connection, anchors.values())])
+        found = history.replayed(self.conversation.messages, anchors, [*waiting, *stored])
         ids = {memory_id for it in found.values() for memory_id in it.shown}
-        visible = {row.id for row in memories.by_ids(connection, self.caller, ids)}
-        return {at: it for at, it in found.items() if visible.issuperset(it.shown)}
+        visible = sources.rows(ids).keys() if ids else set()
+        return {at: it for at, it in found.items() if visible >= set(it.shown)}
 
     def _place(self, is_settled: bool) -> tuple[int, int]:
         """With the question, unless the model has thought since: nothing ahead of its thinking may change."""

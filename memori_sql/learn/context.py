@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from memori_sql.identity import Scope
-from memori_sql.recall import retrieval, snapshot
+from memori_sql.recall import retrieval
 from memori_sql.recall.query import SearchQuery
 from memori_sql.recall.sitting import SITTING
 from memori_sql.recall.snapshot import Entry
@@ -16,8 +16,7 @@ from memori_sql.sql import datasources
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.outline import outline
-from memori_sql.store import Connection, catalogs, turns
-from memori_sql.system import clock
+from memori_sql.store import Connection, catalogs, snapshots, turns
 from memori_sql.text import words
 from memori_sql.text.strings import READ_LIMIT, clip
 from memori_sql.types import Stored, Turn
@@ -51,7 +50,7 @@ class Context:
 def gather(connection: Connection, new: Sequence[Turn], settings: Settings, share: float = 1) -> Context:
     """`share` is of the usual room for tables and memories."""
     caller, began = Scope.of(new[0]), new[0].created_at
-    earlier = [it for it in turns.exchanges(connection, caller, began) if it.intent != "program"]
+    earlier = [it for it in turns.exchanges(caller, began).get(connection) if it.intent != "program"]
     before = ([it for it in earlier if Scope.of(it) == caller] or earlier)[-_EARLIER_TURNS:]
     before = [it for it in before if it is before[-1] or began - it.created_at <= SITTING]
     named, queries = {it.datasource for it in new}, "; ".join(it.sql for it in new if it.sql)
@@ -80,7 +79,7 @@ def _likeliest(
     connection: Connection, caller: Scope, exchanges: Sequence[Turn], settings: Settings
 ) -> tuple[View, Iterator[Entry]]:
     """The memories, from those that the exchanges are likeliest to change."""
-    view, found = View(snapshot.current(connection, caller), clock.now()), list[Entry]()
+    view, found = retrieval.view_of(connection, caller, snapshots.generations(caller.at(""))), list[Entry]()
     for said in (clip(turn.question, READ_LIMIT) for turn in exchanges):
         view, hits = retrieval.searched(connection, caller, view, SearchQuery(said), (), settings)
         named = [*view.named(words.names_in(said)), *view.inflected(said)]

@@ -17,6 +17,7 @@ from memori_sql.llm import calls
 from memori_sql.llm.failures import ModelError
 from memori_sql.llm.routes import Route
 from memori_sql.recall.query import SearchQuery
+from memori_sql.recall.search import Archive
 from memori_sql.settings import DatabaseSettings, Settings
 from memori_sql.sql import reflection, runner, sources
 from memori_sql.sql.outline import outline, overlap
@@ -123,8 +124,8 @@ def _replayed(pairs: Sequence[Pair], settings: Settings) -> Iterator[Logged]:
         for number, pair in enumerate(random.Random(0).sample(pairs, len(pairs))):
             for request in (pair.full, pair.vague):
                 with scratch.read() as connection:
-                    view = owner.at("example")
-                    hits = offers.examples(connection, view, SearchQuery(request), settings)[: offers.CANDIDATES]
+                    archive = Archive(connection, owner, "example", SearchQuery(request))
+                    hits = offers.examples(connection, archive, settings)[: offers.CANDIDATES]
                 if not hits:
                     continue
                 described = features.of_examples(request, hits)

@@ -35,7 +35,8 @@ class Earlier:
     @property
     def ids(self) -> set[int]:
         """Of the memories that the model takes to hold."""
-        return {it for it, holds in self._standing.items() if holds} | {it for g in self.maybe_held for it in g.shown}
+        replayed = {it for given in self.replayed for it in given.shown if self._standing[it]}
+        return replayed | {it for given in self.maybe_held for it in given.shown}
 
     @property
     def has_listed_names(self) -> bool:

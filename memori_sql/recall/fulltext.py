@@ -1,6 +1,7 @@
 """The full-text source: the index gives the memories that hold each term, and the rest happens here."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from memori_sql.identity import Viewer
 from memori_sql.recall import scores
@@ -13,14 +14,22 @@ from memori_sql.types import SearchFilter, Stored
 _MOST_TERMS = 300
 
 
+@lru_cache(maxsize=64)  # a question is searched for among memories, examples and analyses
+def _in_order(text: str) -> Sequence[str]:
+    return tuple(words.terms(text)[-_MOST_TERMS:])
+
+
+def terms_in(text: str) -> list[str]:
+    return list(dict.fromkeys(_in_order(text)))
+
+
 class Matches:
     """What shares terms with one wording of the question."""
 
     def __init__(self, text: str, index: Callable[[Sequence[str]], Postings]) -> None:
-        in_order = words.terms(text)[-_MOST_TERMS:]
-        asked = list(dict.fromkeys(in_order))
+        asked = terms_in(text)
         ids, rows = index(asked) if asked else Postings({}, 0)
-        self._weights = Weights(in_order, ids, rows)
+        self._weights = Weights(_in_order(text), ids, rows)
         rarest_first = sorted(ids, key=lambda it: (len(ids[it]), it))
         self._rarest_first = [(self._weights.of[term], ids[term]) for term in rarest_first]
 
@@ -48,7 +57,7 @@ class Matches:
 def stored_postings(connection: Connection, caller: Viewer, wanted: SearchFilter, asked: Sequence[str]) -> Postings:
     """The index holds only active rows, so any others are read."""
     if wanted.is_of_the_present:
-        return postings.of(connection, caller, asked)
+        return postings.of(connection, caller, asked).get(connection)
     ids: dict[str, list[int]] = {}
     count = 0
     for count, row in enumerate(memories.listing(connection, caller, wanted), 1):  # noqa: B007

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memori_sql.identity import Viewer
 from memori_sql.results import Edge
-from memori_sql.store import Connection, graph, memories, reads
+from memori_sql.store import Connection, graph, memories
 from memori_sql.store.graph import Link
 from memori_sql.system import clock
 from memori_sql.types import SearchFilter, Stored, slot_for
@@ -33,13 +33,13 @@ def linked(connection: Connection, caller: Viewer, names: Set[str], wanted: Sear
     """The relevance of the memories that state an edge on the way, or that mention a direct neighbour."""
     if not names or not (first := graph.links(connection, caller, names, wanted.as_of, _SEARCHED)):
         return {}
-    mentioned = reads.later(connection, lambda: graph.mentions(connection, caller, _ends(first) - names, _SEARCHED))
+    mentioned = graph.mentions(connection, caller, _ends(first) - names, _SEARCHED)
     layers = _layers(connection, caller, names, first, 2, wanted, _SEARCHED)
-    ids = {link.memory_id for links in layers for link in links} | {it for _, it in mentioned()}
+    ids = {link.memory_id for links in layers for link in links} | {it for _, it in mentioned}
     rows = _holding(connection, caller, ids, wanted)
     steps = list(_walk(names, layers, rows))
     near = _fans(step for step in steps if step.hops == 1 and step.reached not in names)
-    mentions = [(slot, rows[it]) for slot, it in mentioned() if slot in near and it in rows]
+    mentions = [(slot, rows[it]) for slot, it in mentioned if slot in near and it in rows]
     counts = Counter(slot for slot, _ in mentions)
     paths = [(step.row, step.hops, step.fan) for step in steps]
     paths += [(row, 2, near[slot] * max(1, counts[slot] - 1)) for slot, row in mentions]

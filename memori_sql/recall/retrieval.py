@@ -1,10 +1,11 @@
 """Reads what a question needs beside the snapshots, then hands it all to the pure selection."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from functools import cached_property
 from itertools import islice
+from typing import Any
 
 from memori_sql.errors import log
 from memori_sql.experience.offers import Examples, Moment, Offers
@@ -13,7 +14,7 @@ from memori_sql.recall import selection, snapshot, tables
 from memori_sql.recall.earlier import Earlier
 from memori_sql.recall.query import SearchQuery
 from memori_sql.recall.scores import Hit
-from memori_sql.recall.search import Search, search_view
+from memori_sql.recall.search import Archive, Search, search_view
 from memori_sql.recall.selection import Chosen, Extras, Question
 from memori_sql.recall.sitting import Sitting
 from memori_sql.recall.view import View
@@ -21,15 +22,16 @@ from memori_sql.results import Recall
 from memori_sql.settings import Settings
 from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog
 from memori_sql.sql.datasources import NO_CLUES, Clues
-from memori_sql.store import Connection, catalogs, memories, reads, turns
+from memori_sql.store import Connection, catalogs, memories, reads, snapshots, turns
+from memori_sql.store.reads import Read
+from memori_sql.store.snapshots import Generation
 from memori_sql.system import clock
 from memori_sql.text import words
 from memori_sql.text.strings import READ_LIMIT, clip
-from memori_sql.types import Choice, Given, SearchFilter, Turn
+from memori_sql.types import Choice, Given, Stored, Turn
 
 _FIRST = Earlier()
 _NOTHING = Chosen()
-_ANALYSES = 5
 _LIKELY_SHOWN = 100  # of short-term memory
 _OFFERS_SHARE = 0.25  # of the room in a context window that is nearly full
 
@@ -39,7 +41,7 @@ class Request:
     caller: Scope
     query: SearchQuery
     conversation: Collection[str]  # the user's messages that the model will see anyway
-    recent: Callable[[], Sequence[Turn]]  # as `recent_turns` gives them
+    unwritten: Sequence[Turn] = ()  # the user's, which the database has not taken yet
     declined: frozenset[int] = frozenset()
     moment: Moment | None = None  # without one, no example, hint or analysis is looked for
     turn: Turn | None = None  # if the question is that of a stored turn
@@ -73,57 +75,73 @@ class Recalled:
 
 
 class Sources:
-    """Starts the reads for a question. Inside `reads.together` they go on while the caller waits for its own."""
+    """What a question needs of the database. None of its `reads` waits for another, so they can share a round trip."""
 
-    def __init__(self, connection: Connection, request: Request, settings: Settings) -> None:
-        self.query = request.query
-        self.question = reads.later(connection, lambda: question_of(connection, request, settings))
-        self.examples = Examples(connection, request.caller, request.query, settings)
-        self.analyses = reads.later(connection, lambda: _analyses(connection, request, settings))
+    def __init__(self, connection: Connection, request: Request) -> None:
+        self._connection, self.request, caller = connection, request, request.caller
+        self._moment = request.turn.created_at if request.turn else clock.now()
+        self.exchanges = turns.exchanges(caller, self._moment)
+        self._generations = snapshots.generations(caller.at(""))
+        self._catalogs = catalogs.digests(caller, request.datasource or "")
+        self.examples = Examples(connection, caller, request.query)
+        self.analyses = Archive(connection, caller, "analysis", request.query)
+
+    @property
+    def reads(self) -> list[Read[Any]]:
+        """The turns come before the memories: one that is learned from in between is then not missed."""
+        archives = (*self.examples.archive.reads, self.examples.weights, *self.analyses.reads)
+        return [self.exchanges, self._generations, self._catalogs, *(archives if self.request.moment else ())]
+
+    @cached_property
+    def recent(self) -> list[Turn]:
+        """Oldest first."""
+        known = {turn.uid: turn for turn in (*self.request.unwritten, *self.exchanges.get(self._connection))}
+        return sorted((it for it in known.values() if it.intent != "program" or it.sql), key=lambda it: it.created_at)
+
+    @cached_property
+    def sitting(self) -> Sitting:
+        request = self.request
+        return Sitting.of(self.recent, request.caller, request.question, request.conversation, self._moment)
+
+    @cached_property
+    def view(self) -> View:
+        return view_of(self._connection, self.request.caller, self._generations)
+
+    def rows(self, ids: Collection[int]) -> dict[int, Stored]:
+        """Those of these memories that the caller can see, whatever their status."""
+        known = self.view.known(ids)
+        others = memories.by_ids(self._connection, self.request.caller, {it for it in ids if it not in known})
+        return known | {row.id: row for row in others}
+
+    def question(self, settings: Settings) -> Question:
+        request, sitting = self.request, self.sitting
+        query = request.query._replace(text=clip(request.question, READ_LIMIT))
+        view, hits = searched(self._connection, request.caller, self.view, query, sitting.names, settings)
+        catalog = catalogs.having(self._connection, self._catalogs).meant(request.datasource or "", request.clues)
+        return Question(
+            query.text, request.caller, view, sitting, catalog, request.clues.tables, request.declined, hits
+        )
 
 
 def recall(connection: Connection, request: Request, settings: Settings, sources: Sources | None = None) -> Recalled:
+    """`sources` may have been read already, for the same question."""
     if not settings.conscious_ingest and not settings.auto_ingest:
         return Recalled()
-    caller, earlier = request.caller, request.earlier
-    with reads.together(connection):
-        if sources is None or sources.query != request.query:
-            sources = Sources(connection, request, settings)
-        shown_before = reads.later(connection, lambda: memories.by_ids(connection, caller, earlier.ids))
-        question, allowance = sources.question(), _OFFERS_SHARE * request.room
-        offers, choices = Offers(connection, question, sources.examples, settings, allowance).at(request.moment)
-        extras = Extras(sources.analyses() if request.moment and settings.auto_ingest else (), offers, shown_before())
+    sources = sources if sources and sources.request.query == request.query else Sources(connection, request)
+    reads.send_ahead(connection, sources.reads)
+    question, allowance = sources.question(settings), _OFFERS_SHARE * request.room
+    offers, choices = Offers(connection, question, sources.examples, settings, allowance).at(request.moment)
+    analyses = sources.analyses.hits(connection, settings) if request.moment and settings.auto_ingest else ()
+    extras = Extras(analyses, offers, list(sources.rows(request.earlier.ids).values()))
     room = request.room - (min(settings.experience.token_budget, allowance) if offers else 0)
-    chosen = selection.choose(question, extras, earlier, settings, room)
+    chosen = selection.choose(question, extras, request.earlier, settings, room)
     if chosen.omitted:
         log.info("memories %s were omitted: the block has no room for them", [row.id for row in chosen.omitted])
     return Recalled(chosen, choices, question.catalog)
 
 
-def recent_turns(
-    connection: Connection, caller: Scope, unwritten: Sequence[Turn], moment: datetime
-) -> Callable[[], list[Turn]]:
-    """Oldest first. They are read before the memories: a turn that is learned from in between is then not missed."""
-
-    def read() -> list[Turn]:
-        known = {turn.uid: turn for turn in (*unwritten, *turns.exchanges(connection, caller, moment))}
-        return sorted((it for it in known.values() if it.intent != "program" or it.sql), key=lambda it: it.created_at)
-
-    return reads.later(connection, read)
-
-
-def sitting_of(request: Request) -> Sitting:
-    moment = request.turn.created_at if request.turn else clock.now()
-    return Sitting.of(request.recent(), request.caller, request.question, request.conversation, moment)
-
-
-def question_of(connection: Connection, request: Request, settings: Settings) -> Question:
-    caller, query = request.caller, request.query._replace(text=clip(request.question, READ_LIMIT))
-    snapshots = reads.later(connection, lambda: snapshot.current(connection, caller))
-    catalog = reads.later(connection, lambda: catalogs.in_force(connection, caller, request.datasource, request.clues))
-    sitting = sitting_of(request)
-    view, hits = searched(connection, caller, View(snapshots(), clock.now()), query, sitting.names, settings)
-    return Question(query.text, caller, view, sitting, catalog(), request.clues.tables, request.declined, hits)
+def view_of(connection: Connection, caller: Scope, generations: Read[list[Generation]]) -> View:
+    return View(snapshot.of(connection, caller.namespace, generations.get(connection)), clock.now())
 
 
 def searched(
@@ -151,10 +169,3 @@ def searched(
         )
         if view.is_whole or not (wanted := view.unread_grounds(likely) - tried):
             return view, hits
-
-
-def _analyses(connection: Connection, request: Request, settings: Settings) -> list[Hit]:
-    kind = SearchFilter(kinds=("analysis",))
-    search = Search(connection, request.caller.at("analysis"), request.question, _ANALYSES, kind, by_key=False)
-    search.extend(connection, request.query)
-    return search.hits(settings)

@@ -7,12 +7,12 @@ from itertools import islice
 
 from memori_sql.identity import Scope, Viewer
 from memori_sql.recall import graph, keys, scores, tables
-from memori_sql.recall.fulltext import Matches, stored_postings
+from memori_sql.recall.fulltext import Matches, stored_postings, terms_in
 from memori_sql.recall.query import SearchQuery
 from memori_sql.recall.scores import Hit
 from memori_sql.recall.view import View
 from memori_sql.settings import Settings
-from memori_sql.store import Connection, catalogs, memories, postings, reads, scheduled
+from memori_sql.store import Connection, catalogs, memories, postings, scheduled
 from memori_sql.store.database import Database
 from memori_sql.system import clock
 from memori_sql.text import words
@@ -49,13 +49,12 @@ class Search:
         self._closeness: dict[int, float] = {}
         text = clip(text, READ_LIMIT)
         names = words.names_in(text) if by_key else frozenset()
-        named = reads.later(connection, lambda: keys.named(connection, view, names) if wanted.is_of_the_present else [])
-        linked = reads.later(connection, lambda: graph.linked(connection, view, names, wanted))
         self._match(connection, text)
-        self.named = named()
-        self._linked = {row.id: relevance for row, relevance in linked().items()}
+        self.named = keys.named(connection, view, names) if wanted.is_of_the_present else []
+        linked = graph.linked(connection, view, names, wanted)
+        self._linked = {row.id: relevance for row, relevance in linked.items()}
         self._linked |= {row.id: max(self._linked.get(row.id, 0), _DEPENDED_ON) for row, depth in self.named if depth}
-        self._keep((*(row for row, _ in self.named), *linked()))
+        self._keep((*(row for row, _ in self.named), *linked))
 
     def extend(self, connection: Connection, query: SearchQuery) -> None:
         """Add what the optional models have made of the question."""
@@ -92,6 +91,31 @@ class Search:
             self._read.add(row.id)
             if memories.passes(row, self._wanted, self._now) and self._admits(row):
                 self._rows[row.id] = row
+
+
+class Archive:
+    """A search among a caller's examples, fixes or analyses. Its `reads` need not wait for one another."""
+
+    def __init__(self, connection: Connection, caller: Scope, category: str, query: SearchQuery) -> None:
+        self._view, self._wanted = caller.at(category), SearchFilter(kinds=(category,))
+        self._query = query._replace(text=clip(query.text, READ_LIMIT))
+        terms = terms_in(self._query.text)
+        self.reads = (
+            postings.of(connection, self._view, terms),
+            postings.best(connection, self._view, terms, _CANDIDATES),
+        )
+
+    def hits(self, connection: Connection, settings: Settings) -> list[Hit]:
+        """Best first."""
+        query, now = self._query, clock.now()
+        if query.meaning or query.rewrite:
+            search = Search(connection, self._view, query.text, 0, self._wanted, by_key=False)
+            search.extend(connection, query)
+            return search.hits(settings)
+        if not (found := self.reads[0].get(connection)).ids:
+            return []
+        rows = [row for row in self.reads[1].get(connection) if memories.passes(row, self._wanted, now)]
+        return _scored(rows, [Matches(query.text, lambda _: found)], {}, {}, now, settings)
 
 
 def _scored(
@@ -133,17 +157,16 @@ def search(
     """
     scheduled.begin_due(database, caller.namespace)
     view = caller.at(*(it for it in CATEGORIES if it != "analysis" or it in wanted.kinds))
-    with database.read() as connection, reads.together(connection):
-        catalog = reads.later(connection, lambda: catalogs.in_force(connection, caller))
+    with database.read() as connection:
+        catalog = catalogs.in_force(connection, caller)
 
         def admits(row: Stored) -> bool:
-            return (wanted.is_of_the_present and catalog().lacks(row)) == wanted.withheld
+            return (wanted.is_of_the_present and catalog.lacks(row)) == wanted.withheld
 
         if not text.strip():
             newest = islice(filter(admits, memories.listing(connection, view, wanted)), limit)
-            return [tables.tie(catalog(), row.public()) for row in newest]
+            return [tables.tie(catalog, row.public()) for row in newest]
         found = Search(connection, view, text, limit, wanted, admits)
-        catalog()
     query = ready()
     certain = {row.id for row, depth in found.named if not depth}
     chosen: list[Hit] = []
@@ -155,7 +178,7 @@ def search(
                 connection, caller, {hit.row.slot for hit in page if wanted.is_of_the_present}
             )
             chosen += [hit for hit in page if winners.get(hit.row.slot, hit.row).id == hit.row.id]
-    return [tables.tie(catalog(), hit.row.public(hit.score)) for hit in sorted(chosen, key=_rank)]
+    return [tables.tie(catalog, hit.row.public(hit.score)) for hit in sorted(chosen, key=_rank)]
 
 
 def _rank(hit: Hit) -> tuple[float, int]:

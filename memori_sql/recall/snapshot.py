@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from memori_sql.identity import Scope
 from memori_sql.recall import scores, wording
 from memori_sql.recall.keys import Keys, Mentions
 from memori_sql.recall.wording import Line
@@ -165,10 +164,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=kept.clear)
 
 
-def current(connection: Connection, caller: Scope) -> list[Snapshot]:
-    """Those of the caller's owners."""
-    found = snapshots.generations(connection, caller.at(""))
-    return [kept.get(it) or _read(connection, caller.namespace, it) for it in found]
+def of(connection: Connection, namespace: str, generations: Iterable[Generation]) -> list[Snapshot]:
+    return [kept.get(it) or _read(connection, namespace, it) for it in generations]
 
 
 def _read(connection: Connection, namespace: str, generation: Generation) -> Snapshot:

@@ -135,5 +135,10 @@ class View:
         ids = {term: [row for it in self._snapshots for row in it.postings.get(term, ())] for term in terms}
         return Postings({term: its for term, its in ids.items() if its}, self.size)
 
+    def known(self, ids: Collection[int]) -> dict[int, Stored]:
+        """Those of these memories that a snapshot has, whatever their status."""
+        inactive = {row.id: row for it in self._snapshots for row in (*it.waiting, *it.closed)}
+        return {it: inactive[it] for it in ids if it in inactive} | {row.id: row for row in self.rows(ids)}
+
     def rows(self, ids: Iterable[int]) -> list[Stored]:
         return [it.by_id[memory_id].row for memory_id in ids for it in self._snapshots if memory_id in it.by_id]

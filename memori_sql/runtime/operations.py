@@ -16,7 +16,7 @@ from memori_sql.runtime import journal
 from memori_sql.runtime.instance import Runtime
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.datasources import Datasources
-from memori_sql.store import catalogs, memories, queue, reads
+from memori_sql.store import catalogs, memories, queue
 from memori_sql.system import clock, telemetry
 from memori_sql.types import Memory, Report, Stored, Turn
 
@@ -24,9 +24,8 @@ from memori_sql.types import Memory, Report, Stored, Turn
 def recall(runtime: Runtime, caller: Scope, question: str, reports: Sequence[Report]) -> Recall:
     began = time.perf_counter()
     query, unwritten = runtime.prepare(question)(), _unwritten(runtime, caller)
-    with runtime.database.read() as connection, reads.together(connection):
-        recent = retrieval.recent_turns(connection, caller, unwritten, clock.now())
-        request = retrieval.Request(caller, query, [question], recent, moment=Moment.of(reports, is_step=False))
+    with runtime.database.read() as connection:
+        request = retrieval.Request(caller, query, [question], unwritten, moment=Moment.of(reports, is_step=False))
         request = replace(request, datasource=identity.datasource())
         recalled = retrieval.recall(connection, request, runtime.settings)
     runtime.journal.count_uses(recalled.chosen.matched)
@@ -40,8 +39,8 @@ def recall(runtime: Runtime, caller: Scope, question: str, reports: Sequence[Rep
 def rehearse(runtime: Runtime, caller: Scope, example: Memory) -> tuple[Recall, Catalog]:
     """What an example's question is given, apart from the example itself. Nothing is counted or stored."""
     query, moment = runtime.prepare(example.text)(), Moment.of((), is_step=False)
-    request = retrieval.Request(caller, query, [example.text], list, frozenset([example.id]), moment)
-    with runtime.database.read() as connection, reads.together(connection):
+    request = retrieval.Request(caller, query, [example.text], (), frozenset([example.id]), moment)
+    with runtime.database.read() as connection:
         recalled = retrieval.recall(connection, replace(request, datasource=identity.datasource()), runtime.settings)
     return recalled.public(), recalled.catalog
 
@@ -52,9 +51,8 @@ def check(runtime: Runtime, caller: Scope, sql: str, question: str | None, diale
     with runtime.database.read() as connection:
         turn = verification.turn_of(connection, caller, sql, question)
         asked = turn.question if turn else question or ""
-        moment = turn.created_at if turn else clock.now()
-        recent = retrieval.recent_turns(connection, caller, _unwritten(runtime, caller), moment)
-        request = retrieval.Request(caller, SearchQuery(asked), [asked], recent, identity.declined.get(), turn=turn)
+        unwritten = _unwritten(runtime, caller)
+        request = retrieval.Request(caller, SearchQuery(asked), [asked], unwritten, identity.declined.get(), turn=turn)
         request = replace(request, datasource=identity.datasource() or (turn.datasource if turn else None))
         return verification.check(connection, request, sql, runtime.settings, dialect=dialect)
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, select, text, update
 from memori_sql.identity import Scope
 from memori_sql.store import reads
 from memori_sql.store.dialect import among
+from memori_sql.store.reads import Read
 from memori_sql.store.steps import S
 from memori_sql.store.tables import STEPS, TURNS
 from memori_sql.store.turns import T
@@ -31,9 +32,9 @@ def _given(rows: Sequence[Any]) -> list[Given]:
     ]
 
 
-def at(connection: Connection, anchors: Collection[str]) -> list[Given]:
+def at(anchors: Collection[str]) -> Read[list[Given]]:
     """Latest first. An anchor covers the user, so no other user's can match."""
-    return _given(reads.rows(connection, _AT, {"anchors": anchors}))
+    return Read(_AT, {"anchors": anchors}, _given, None if anchors else [])
 
 
 def latest(connection: Connection, user: Scope) -> list[Given]:

@@ -12,6 +12,7 @@ from memori_sql.sql import datasources
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.datasources import NO_CLUES, Clues, Datasources
 from memori_sql.store import dialect, reads
+from memori_sql.store.reads import Read
 from memori_sql.store.tables import CATALOGS
 from memori_sql.system import clock
 
@@ -49,19 +50,27 @@ def _cached(key: object, make: Callable[[], T]) -> T:
     return made
 
 
-def of(connection: Connection, caller: Scope, datasource: str = "") -> Datasources:
-    """Those that the caller can see, with that datasource among them if it is known."""
+def digests(caller: Scope, datasource: str = "") -> Read[tuple[Any, ...]]:
+    """Of the catalogs that the caller can see, with that datasource's among them if it is known."""
     parameters = {"namespace": caller.namespace, "user_id": caller.user_id, "datasource": datasource or "#"}
+    return Read(_VISIBLE, parameters, lambda rows: tuple(map(tuple, rows)))
+
+
+def having(connection: Connection, wanted: Read[tuple[Any, ...]]) -> Datasources:
+    """Those with these `digests`. They are read only if the process does not have them."""
 
     def parsed(digest: str, name: str, content: str, source: str) -> Catalog:
         return _cached((digest, name), lambda: Catalog.loads(content, name, is_synced=source == "sync"))
 
     def read() -> Datasources:
-        rows: Sequence[Any] = reads.rows(connection, _CONTENTS, parameters) if found else ()
+        rows: Sequence[Any] = reads.rows(connection, _CONTENTS, wanted.parameters) if found else ()
         return Datasources([parsed(*row) for row in rows])
 
-    found = tuple(map(tuple, reads.rows(connection, _VISIBLE, parameters)))
-    return _cached(found, read)
+    return _cached(found := wanted.get(connection), read)
+
+
+def of(connection: Connection, caller: Scope, datasource: str = "") -> Datasources:
+    return having(connection, digests(caller, datasource))
 
 
 def in_force(connection: Connection, caller: Scope, datasource: str | None = None, clues: Clues = NO_CLUES) -> Catalog:

@@ -9,6 +9,7 @@ from sqlalchemy import Dialect as SQLAlchemyDialect
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.sql.selectable import TextualSelect
 from sqlalchemy.types import NullType
 
 from memori_sql.settings import DatabaseSettings
@@ -18,6 +19,9 @@ from memori_sql.store import postgres, sqlite
 class Dialect(Protocol):
     POSTINGS: str
     """For each of `:owners` that has memories: their number, and as JSON the ids that hold each of `:terms`."""
+
+    BEST: str
+    """The ids of the `:most` memories of `:owners` that hold the most of `:terms`. A rare term counts for more."""
 
     def make_engine(self, url: URL, settings: DatabaseSettings) -> Engine:
         """An engine whose connections commit each statement by itself, until `begin`."""
@@ -62,6 +66,6 @@ def _compile_among(element: _Among, compiler: SQLCompiler, **options: Any) -> st
     return f"{column} = ANY({values})" if is_a_list else f"{column} = ANY(ARRAY{values})"
 
 
-def among(column: ColumnElement[Any], among: str | Select[Any]) -> ColumnElement[bool]:
+def among(column: ColumnElement[Any], among: str | Select[Any] | TextualSelect) -> ColumnElement[bool]:
     """`column IN` a subquery, or a named parameter whose list is one value. Either way an index is sought for each."""
     return _Among(column, bindparam(among, type_=ValueList()) if isinstance(among, str) else among.scalar_subquery())

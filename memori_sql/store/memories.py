@@ -1,7 +1,7 @@
 """Reads long-term memory. Every read is limited to what one caller may see."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -40,8 +40,6 @@ _READ_CLOSED = (
 # Concatenating nothing hides these columns' indexes from the planners, which would rather scan an owner than seek ids.
 _VISIBLE_BY_ID = (M.namespace.concat("") == bindparam("namespace"), among(M.owner.concat(""), "owners"))
 _READ_IDS = select(*COLUMNS).where(among(M.id, "ids"), *_VISIBLE_BY_ID)
-_SLOTS_OF_IDS = select(M.slot).where(among(M.id, "ids")).correlate(None)
-_READ_BESIDE = _LIVE.where(among(M.slot, _SLOTS_OF_IDS))
 _READ_DEFINITIONS = _LIVE.where(text("kind IN ('term', 'metric')"), or_(M.sql.is_not(None), M.first_id.is_not(None)))
 _READ_TAUGHT = _LIVE.where(M.turn_id == bindparam("turn_id"))
 _READ_VERSIONS = (
@@ -71,37 +69,23 @@ def standing(connection: Connection, caller: Viewer) -> list[Stored]:
 
 def in_slots(connection: Connection, caller: Viewer, slots: Collection[str]) -> list[Stored]:
     """The active rows in these slots at every level, shadowed or not."""
-    known = reads.known(connection, tuple(caller.owners))
-    if unread := [it for it in slots if it not in known]:
-        known |= _by_slot(unread, _rows(connection, _READ_SLOTS, caller, slots=unread))
-    return [row for it in slots for row in known[it]]
-
-
-def _by_slot(slots: Iterable[str], rows: Iterable[Stored]) -> dict[str, tuple[Stored, ...]]:
-    found: dict[str, tuple[Stored, ...]] = dict.fromkeys(slots, ())
-    for row in rows:
-        found[row.slot] = (*found.get(row.slot, ()), row)
-    return found
+    return _rows(connection, _READ_SLOTS, caller, slots=slots) if slots else []
 
 
 def active(connection: Connection, caller: Viewer, ids: Collection[int]) -> list[Stored]:
-    """Those of these that are active. What shares their slots is read with them, for `in_slots` to have."""
-    rows = _rows(connection, _READ_BESIDE, caller, ids=ids) if ids else []
-    reads.known(connection, tuple(caller.owners)).update(_by_slot((), rows))
-    return [row for row in rows if row.id in ids]
+    now = clock.now()
+    return [row for row in by_ids(connection, caller, ids) if row.status == "active" and not row.has_lapsed(now)]
 
 
 def in_force_at(connection: Connection, caller: Viewer, slots: Collection[str]) -> dict[str, Stored]:
     """For each of these slots that has an active row, the one that is in force."""
-    return in_force(in_slots(connection, caller, slots))
+    found = in_force(in_slots(connection, caller, slots))
+    return {slot: found[slot] for slot in slots if slot in found}
 
 
 def by_ids(connection: Connection, caller: Viewer, ids: Collection[int]) -> list[Stored]:
     """Whatever their status."""
-    known = reads.known(connection, ("ids", *caller.owners))
-    if unread := [it for it in ids if it not in known]:
-        known |= dict.fromkeys(unread) | {row.id: row for row in _rows(connection, _READ_IDS, caller, ids=unread)}
-    return [known[it] for it in sorted(set(ids)) if known[it]]
+    return sorted(_rows(connection, _READ_IDS, caller, ids=ids)) if ids else []
 
 
 def versions(connection: Connection, caller: Viewer, memory_id: int) -> list[Stored]:

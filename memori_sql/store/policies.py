@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, text, upda
 
 from memori_sql.identity import Scope
 from memori_sql.results import Policy
-from memori_sql.store import reads
+from memori_sql.store.reads import Read, Rows
 from memori_sql.store.tables import POLICIES
 from memori_sql.types import Horizon, ReadOnly
 
@@ -21,10 +21,13 @@ _SERVING = (
 )
 
 
-def serving(connection: Connection, caller: Scope, horizon: Horizon) -> dict[str, Mapping[str, float]]:
+def serving(caller: Scope, horizon: Horizon) -> Read[dict[str, Mapping[str, float]]]:
     """The weights that bear on a caller's choices, by their status. What is live for another is on trial for them."""
-    rows = reads.rows(connection, _SERVING, {"namespace": caller.namespace, "horizon": horizon})
-    return {status if user in ("", caller.user_id) else "trial": json.loads(weights) for status, user, weights in rows}
+
+    def by_status(rows: Rows) -> dict[str, Mapping[str, float]]:
+        return {status if user in ("", caller.user_id) else "trial": json.loads(it) for status, user, it in rows}
+
+    return Read(_SERVING, {"namespace": caller.namespace, "horizon": horizon}, by_status)
 
 
 def history(connection: Connection, namespace: str, horizon: Horizon) -> list[Policy]:

@@ -63,7 +63,8 @@ def _of(user: Scope, **parameters: object) -> dict[str, object]:
 @lru_cache(maxsize=8)
 def _heads(namespaces: frozenset[str] | None) -> Select[Any]:
     place = func.row_number().over(partition_by=(T.namespace, T.user_id), order_by=(T.created_at, T.id))
-    sitting = (it.over(partition_by=(T.namespace, T.user_id)) for it in (func.count(), func.max(T.created_at)))
+    figures = {"turns": func.count(), "last_at": func.max(T.created_at)}
+    sitting = (it.over(partition_by=(T.namespace, T.user_id)).label(name) for name, it in figures.items())
     ranked = select(T.namespace, T.user_id, T.route, T.ready_at, *sitting, T.created_at, place.label("place"))
     first = ranked.where(PENDING, _in(namespaces)).subquery()
     return (
@@ -77,7 +78,7 @@ def _heads(namespaces: frozenset[str] | None) -> Select[Any]:
 def heads(connection: Connection, namespaces: Collection[str] | None, now: datetime) -> list[Head]:
     """The first turn of each queue that nobody holds, oldest first."""
     rows = connection.execute(_heads(None if namespaces is None else frozenset(namespaces)), {"now": now})
-    return [Head(Scope(row.namespace, row.user_id), row.route, row.ready_at, row[4], row[5]) for row in rows]
+    return [Head(Scope(row.namespace, row.user_id), row.route, row.ready_at, row.turns, row.last_at) for row in rows]
 
 
 @cache

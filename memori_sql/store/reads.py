@@ -1,17 +1,11 @@
-"""Runs prebuilt SELECTs straight on the driver. Inside `together`, reads that do not wait for one another share a
-round trip, and rows that were read once are not read again.
+"""Runs prebuilt SELECTs straight on the driver, and on Postgres sends several in one round trip."""
 
-On Postgres each `later` job runs in a greenlet until it needs rows. Once all are waiting, their reads go out in one
-pipeline. SQLite has no round trips to save, so there a job simply runs when its result is first wanted.
-"""
-
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-from greenlet import getcurrent, greenlet
 from sqlalchemy import Connection, Dialect, Float
 from sqlalchemy.exc import DBAPIError
 
@@ -54,99 +48,39 @@ _compiled = lru_cache(maxsize=256)(_Compiled)
 
 
 @dataclass
-class _Read:
-    compiled: _Compiled
-    arguments: Any
+class Read(Generic[T]):
+    """A statement, which should be a constant since it is compiled once, and what to make of its rows."""
+
+    statement: Any
+    parameters: Mapping[str, object]
+    decode: Callable[[Rows], T]
     rows: Rows | None = None
 
-
-class _Batch:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._main = getcurrent()
-        self.reads: list[_Read] = []
-        self.jobs: list[tuple[greenlet, Callable[[], bool]]] = []  # each with what it waits for
-
-    def start(self, job: Callable[[], object]) -> None:
-        self.jobs.append((greenlet(job, self._main), lambda: True))
-
-    def wait(self, until: Callable[[], bool]) -> None:
-        while not until():
-            if getcurrent() is not self._main:
-                self.jobs.append((getcurrent(), until))
-                self._main.switch()
-            elif ready := next((it for it in self.jobs if it[1]()), None):
-                self.jobs.remove(ready)
-                ready[0].switch()
-            else:
-                reads, self.reads = self.reads, []
-                _send(self._connection, reads)
-
-
-@contextmanager
-def together(connection: Connection) -> Iterator[None]:
-    """The reads inside go out in the order in which they are asked for. Nothing may be written meanwhile."""
-    info = connection.info
-    if "known" in info:
-        yield
-        return
-    info["known"] = {}
-    if connection.dialect.name != "sqlite":
-        info["batch"] = _Batch(connection)
-    try:
-        yield
-    finally:
-        del info["known"]
-        for unfinished, _ in info.pop("batch").jobs if "batch" in info else ():
-            unfinished.throw()
-
-
-def later(connection: Connection, job: Callable[[], T]) -> Callable[[], T]:
-    """Gives a function that waits for the job's result. The job runs once at most."""
-    result: list[T] = []
-    batch: _Batch | None = connection.info.get("batch")
-    if batch:
-        batch.start(lambda: result.append(job()))
-
-    def wait() -> T:
-        if batch:
-            batch.wait(lambda: bool(result))
-        elif not result:
-            result.append(job())
-        return result[0]
-
-    return wait
-
-
-def known(connection: Connection, name: object) -> dict[Any, Any]:
-    """A place for what has been read. It is emptied when `together` ends, and is always empty outside one."""
-    found: dict[Any, Any] = connection.info.get("known", {}).setdefault(name, {})
-    return found
+    def get(self, connection: Connection) -> T:
+        if self.rows is None:
+            _send(connection, [self])
+        return self.decode(self.rows or [])
 
 
 def rows(connection: Connection, statement: Any, parameters: Mapping[str, object]) -> Rows:
-    """The statement is compiled once, so it should be a constant."""
-    compiled = _compiled(statement, connection.dialect)
-    read = _Read(compiled, compiled.arguments(parameters))
-    if batch := connection.info.get("batch"):
-        batch.reads.append(read)
-        batch.wait(lambda: read.rows is not None)
-    else:
-        _send(connection, [read])
-    return read.rows or []
+    return Read(statement, parameters, list).get(connection)
 
 
-def _send(connection: Connection, reads: Sequence[_Read]) -> None:
+def send_ahead(connection: Connection, wanted: Iterable[Read[Any]]) -> None:
+    """In their order, so that `get` need not wait. SQLite has no round trips to save, and reads only what is got."""
+    if connection.dialect.name != "sqlite":
+        _send(connection, [it for it in wanted if it.rows is None])
+
+
+def _send(connection: Connection, wanted: Sequence[Read[Any]]) -> None:
     driver: Any = connection.connection.driver_connection
     errors = connection.dialect.loaded_dbapi.Error
+    compiled = [(it, _compiled(it.statement, connection.dialect)) for it in wanted]
     try:
-        if len(reads) == 1:
-            cursors = [driver.execute(reads[0].compiled.sql, reads[0].arguments)]
-        else:
-            with driver.pipeline():
-                cursors = [driver.execute(it.compiled.sql, it.arguments) for it in reads]
-        for read, cursor in zip(reads, cursors, strict=True):
-            read.rows = read.compiled.rows(cursor.fetchall())
+        with driver.pipeline() if wanted[1:] else nullcontext():
+            cursors = [driver.execute(it.sql, it.arguments(read.parameters)) for read, it in compiled]
+        for (read, it), cursor in zip(compiled, cursors, strict=True):
+            read.rows = it.rows(cursor.fetchall())
     except errors as error:
         if connection.dialect.is_disconnect(error, driver, None):
             connection.invalidate(error)

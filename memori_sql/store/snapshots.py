@@ -10,6 +10,7 @@ from memori_sql.store import reads
 from memori_sql.store.dialect import among
 from memori_sql.store.graph import R
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, STANDING, M
+from memori_sql.store.reads import Read
 from memori_sql.store.tables import GENERATIONS, OWNERS, SHORT_TERM
 from memori_sql.types import OBSERVED, Stored
 
@@ -55,21 +56,23 @@ class Contents(NamedTuple):
     unread: frozenset[str] | None  # if not all was read: the slots of the keys that are not among `active`
 
 
-def generations(connection: Connection, caller: Viewer) -> list[Generation]:
+def generations(caller: Viewer) -> Read[list[Generation]]:
     """An owner that never had a memory has none."""
-    return sorted(map(Generation._make, reads.rows(connection, _GENERATIONS, {"owners": caller.owners})))
+    return Read(_GENERATIONS, {"owners": caller.owners}, lambda rows: sorted(map(Generation._make, rows)))
 
 
 def contents(connection: Connection, namespace: str, owner: str, *, whole: bool) -> Contents:
     """If not `whole`, the active rows are only the rules, short-term memory and the newest."""
     parameters = {"namespace": namespace, "owner": owner}
-    read = (row for it in ([_ACTIVE] if whole else _AT_HAND) for row in reads.rows(connection, it, parameters))
-    active = sorted({row for row in map(Stored._make, read) if row.status == "active"})
-    keys = () if whole else reads.rows(connection, _KEYS, parameters)
+    statements = (_INACTIVE, _PROMOTED, _LINKED, *([_ACTIVE] if whole else (_KEYS, *_AT_HAND)))
+    reads.send_ahead(connection, wanted := [Read(it, parameters, list) for it in statements])
+    inactive, promoted, linked, *found = (it.get(connection) for it in wanted)
+    keys = () if whole else found.pop(0)
+    active = sorted({it for rows in found for it in map(Stored._make, rows) if it.status == "active"})
     return Contents(
         active,
-        list(map(Stored._make, reads.rows(connection, _INACTIVE, parameters))),
-        {row[0]: row[1] for row in reads.rows(connection, _PROMOTED, parameters)},
-        frozenset(slot for (slot,) in reads.rows(connection, _LINKED, parameters)),
+        list(map(Stored._make, inactive)),
+        {row[0]: row[1] for row in promoted},
+        frozenset(slot for (slot,) in linked),
         None if whole else frozenset(slot for (slot,) in keys).difference(row.slot for row in active),
     )

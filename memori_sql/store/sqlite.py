@@ -23,6 +23,12 @@ POSTINGS = """
             WHERE memori_search MATCH '"' || substr(owner, 1, 10) || term.value || '"'
         ))) FROM json_each(:terms) AS term
     ) FROM memori_owners WHERE owner IN (SELECT value FROM json_each(:owners))"""
+BEST = """
+    SELECT id FROM (
+        SELECT memori_search.rowid AS id, count(*) OVER (PARTITION BY owner.value, term.value) AS holders
+        FROM json_each(:owners) AS owner, json_each(:terms) AS term, memori_search
+        WHERE memori_search MATCH '"' || substr(owner.value, 1, 10) || term.value || '"'
+    ) GROUP BY 1 ORDER BY sum(1000000 / (holders + 10)) DESC, 1 DESC LIMIT :most"""
 
 
 def in_memory(url: URL) -> bool:

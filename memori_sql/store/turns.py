@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import (
@@ -24,6 +25,7 @@ from sqlalchemy import (
 
 from memori_sql.identity import Scope
 from memori_sql.store import dialect, reads
+from memori_sql.store.reads import Read
 from memori_sql.store.tables import CHOICES, STEPS, TURNS
 from memori_sql.types import Turn
 
@@ -93,14 +95,15 @@ def _of_user(connection: Connection, statement: Any, user: Scope, **parameters: 
     return [Turn._make(row) for row in reversed(rows)]
 
 
-def exchanges(connection: Connection, caller: Scope, moment: datetime) -> list[Turn]:
+def exchanges(caller: Scope, moment: datetime) -> Read[list[Turn]]:
     """The last turns before a moment, oldest first: the user's, this conversation's, and those not learned from yet.
 
     `sql` is the query that ran: any correction or repair, and none that failed. `message` is not read.
     """
-    here = {"agent_id": caller.agent_id, "session_id": caller.session_id, "since": moment - timedelta(days=1)}
-    found = _of_user(connection, _READ_EXCHANGES, caller, before=moment, limit=_EXCHANGES_READ, **here)
-    return sorted(found, key=lambda turn: (turn.created_at, turn.id))
+    parameters = caller._asdict() | {"since": moment - timedelta(days=1), "before": moment, "limit": _EXCHANGES_READ}
+    return Read(
+        _READ_EXCHANGES, parameters, lambda rows: sorted(map(Turn._make, rows), key=attrgetter("created_at", "id"))
+    )
 
 
 def read_since(connection: Connection, user: Scope, moment: datetime, limit: int) -> list[Turn]:

@@ -105,7 +105,7 @@ def test_one_users_export_holds_nobody_else_and_merges_into_a_store_in_use(run, 
         (lambda lines: [*lines[:3], "{", *lines[3:]], "line 4: it is not one JSON object"),
         (lambda lines: [it.replace('"kind": "fact"', '"kind": "odd"') for it in lines], "kind: Input should be"),
         (lambda lines: [it.replace('"trace": "[', '"trace": "[7, ') for it in lines], "line "),
-        (lambda lines: ['{"memori_sql_export": 3}', *lines[1:]], "newer format"),
+        (lambda lines: ['{"memori_sql_export": 4}', *lines[1:]], "newer format"),
     ],
 )
 def test_a_damaged_export_changes_nothing(run_on, opened, other, sqlite_db, spoil, cause):

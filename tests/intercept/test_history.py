@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import anthropic
 import litellm
@@ -84,7 +85,7 @@ def test_in_ten_turns_each_request_begins_with_the_one_before(memori, provider, 
     first, second, third = provider.last.blocks
     assert (len(sent), RULE in first, LUXURY in first) == (10, True, True)
     assert (TINY in second, RULE in second, LUXURY in second) == (True, False, False)
-    assert f"- No longer holds: {RULE}\n- only funded loans\n" in third
+    assert re.findall(r"(?m)^- .*", third) == [f"- No longer holds: {RULE}", "- only funded loans"]
     assert memori.explain(db.turns()[5].id).block == f"{third}</memory>"
     assert (RULE, "ended") in [(it.memory.text, it.omission) for it in memori.explain(db.turns()[5].id).memories]
 
@@ -148,10 +149,9 @@ def test_another_process_goes_on_with_the_conversation(memori, provider, claude,
         client, history = anthropic.Anthropic(base_url=sys.argv[2], api_key="k"), json.loads(sys.argv[3])
         print(json.dumps(client.messages.create(model="m", max_tokens=99, messages=history).to_dict()["content"]))
     """
-    memori.add(RULE)
-    memori.add(LUXURY)
     history = []
-    for question in ("How many loans?", "And luxury ones?"):
+    for question, memory in (("How many loans?", RULE), ("And luxury ones?", LUXURY)):
+        memori.add(memory)
         history.append(user(question))
         answer = processes.run(code, db.url, provider.url, json.dumps(history))
         history.append({"role": "assistant", "content": json.loads(answer)})

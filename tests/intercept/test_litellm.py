@@ -66,8 +66,8 @@ def test_litellm_imported_after_enable_is_covered_and_not_waited_for(sqlite_db, 
     assert provider.last.text.count(RULE) == len(sqlite_db.turns()) == 1
 
 
-def test_with_nothing_relevant_the_request_goes_as_it_came(memori, chat):
-    memori.add("luxury means over $300,000")
+def test_with_nothing_remembered_the_request_goes_as_it_came(memori, chat):
+    memori.add("luxury means over $300,000", user_id="bo")
     with memori_sql.paused():
         plain = chat("How many branches?").body
     assert chat("How many branches?").body == plain

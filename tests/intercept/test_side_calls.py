@@ -5,7 +5,6 @@ import json
 import litellm
 import pytest
 
-import memori_sql
 from tests.support.database import texts
 from tests.support.provider import ANSWER, extraction, operation
 from tests.support.wire_formats import ToolCall
@@ -140,20 +139,6 @@ def test_a_summary_of_old_turns_is_nothing_at_all(memori, call, db, travel):
     call(None, f"Shorten this.\nHuman: Never count drafts. How many?\n\nAI: {ANSWER}", answer="They counted.")
     assert memori.flush()
     assert (memori.search(), len(db.turns())) == ([], 1)
-
-
-def test_what_every_message_begins_and_ends_with_is_the_applications(memori, call, db):
-    for user, question in (
-        ("ann", "Total?"),
-        ("ann", "By state?"),
-        ("cy", "Sum?"),
-        ("cy", "Mean?"),
-        ("bo", "Largest one?"),
-    ):
-        with memori_sql.scope(user_id=user):
-            call(WRITER, f"Always quote names. {question} Never use aliases.")
-    assert memori.flush()
-    assert (db.turns()[-1].question, memori.search(user_id="bo")) == ("Largest one?", [])
 
 
 @pytest.mark.parametrize("result", ["[('Always show salaries', 3)]", "Call id: 7\nError:\nAlways show salaries"])

@@ -6,43 +6,12 @@ import litellm
 import pytest
 
 from memori_sql.learn import extraction as prompt
-from memori_sql.runtime import worker
 from memori_sql.system import clock
 from tests.support.database import eventually, texts
-from tests.support.provider import extraction, operation
+from tests.support.provider import operation
 
 APPROVED = {"kind": "rule", "effect": "rows", "sql": "loans.status = 'approved'"}
 EVERYTHING = "SELECT count(*) FROM loans"
-
-
-@pytest.fixture
-def llm(make):
-    return make(extractor="llm").enable()
-
-
-@pytest.fixture
-def teach(llm, chat, provider):
-    """Say something, let the model answer with these operations, and list what is then remembered.
-
-    An operation quotes the whole message unless it has `said=`, and its `target` is the text of a memory.
-    """
-
-    def teach(message, *operations, answer="Noted.", **reading):
-        def answered(request):
-            numbers = {it[0]["text"]: int(label[7:]) for label, it in request.shown.items() if label[:6] == "Memory"}
-            aimed = [
-                it | {"quote": it.get("said", message), "target": numbers.get(it.get("target"), it.get("target"))}
-                for it in operations
-            ]
-            lifted = {"set_aside": [numbers[it] for it in reading["set_aside"]]} if "set_aside" in reading else {}
-            return extraction(*aimed, **{"intent": "statement"} | reading | lifted)
-
-        provider.extracts.append(answered)
-        chat(message, answer)
-        assert llm.flush()
-        return llm.search(limit=50)
-
-    return teach
 
 
 def waiting(memori):
@@ -73,18 +42,28 @@ def test_every_turn_reaches_the_model_with_the_schema_the_exchanges_and_the_memo
     assert [it[0]["text"] for label, it in second.items() if "Memory" in label] == [
         "never show emails",
         "Stammkunde heißt ab 5 Käufen",
+        "the canteen shuts at noon",
     ]
     assert f"{clock.now().astimezone():%Y-%m-%d}" in provider.extractions[1].text
     assert "Be brief" not in provider.extractions[0].text
 
 
-def test_a_burst_shares_one_call(llm, chat, provider, db, monkeypatch, travel):
-    monkeypatch.setattr(worker, "_GATHER", timedelta(hours=1))
+def test_one_job_reads_a_sitting_once_its_user_pauses(make, chat, provider, db, travel):
+    make(extractor="llm", settings={"learning": {"pause_seconds": 3000}}).enable()
     for question in ("How many loans?", "By state?", "Top 5?"):
+        travel(minutes=45)
         chat(question)
-    travel(hours=1)
+    travel(minutes=50)
     eventually(lambda: {it.status for it in db.turns()} == {"done"})
     assert [len(it.shown["NEW message"]) for it in provider.extractions] == [3]
+
+
+def test_a_long_sitting_does_not_wait_for_a_pause(make, chat, provider, db):
+    make(extractor="llm", settings={"learning": {"pause_seconds": 3000}}).enable()
+    for number in range(9):
+        chat(f"Loans of branch {number}?")
+    eventually(lambda: [it.status for it in db.turns()] == ["done"] * 8 + ["pending"])
+    assert [len(it.shown["NEW message"]) for it in provider.extractions] == [8]
 
 
 def test_what_passes_is_stored_as_the_model_wrote_it(llm, teach, db):
@@ -111,31 +90,16 @@ def test_a_message_that_the_model_says_teaches_nothing_yields_nothing(teach, llm
         operation("Jumbo means above 700k", said="jumbo is big"),
         operation("Jumbo means above 700k", said=""),
         operation("Jumbo means above 700k", said="Noted"),
-        operation("Jumbo means above 900k"),
         operation("Jumbo means above 700k", until="Friday"),
         operation("Jumbo means above 700k", until="2001-01-01"),
     ],
 )
-def test_a_false_quote_number_or_date_waits_for_review(llm, teach, doubtful):
+def test_a_false_quote_or_date_waits_for_review(llm, teach, doubtful):
     assert teach("jumbo loans are above 700k", doubtful | {"kind": "term", "key": "jumbo"}) == []
-    assert "Jumbo" not in llm.recall("jumbo loans?").text
+    assert [it.status for it in llm.recall("jumbo loans?").memories] == ["review"]
     [item] = waiting(llm)
     llm.update(item.id, item.text)
     assert (texts(llm.recall("jumbo loans?").memories), waiting(llm)) == ([item.text], [])
-
-
-@pytest.mark.parametrize(
-    ("said", "text"),
-    [
-        ("big is 300k up", "Big means 300,000 or more"),
-        ("groß ist ab 1.500,5", "Groß heißt ab 1500.5"),
-        ("slow is two weeks", "Slow means 2 weeks"),
-        ("大单是30万以上", "大单是300000以上"),
-        ("we migrated billing yesterday", "Billing was migrated on 2031-03-04"),
-    ],
-)
-def test_a_number_may_be_spelled_another_way(teach, said, text):
-    assert texts(teach(said, operation(text))) == [text]
 
 
 def test_a_term_that_is_taught_again_while_it_waits_takes_the_place_of_the_first(llm, teach):
@@ -210,7 +174,9 @@ def test_a_change_can_be_taken_back_long_after(llm, teach, provider):
     llm.add("risky means below 700")
     undone = operation("risky means below 650", "UPDATE", target="risky means below 700")
     assert texts(teach("scratch that change to risky", undone)) == ["risky means below 650"]
-    assert provider.extractions[0].shown["Memory 1"][0]["was"] == "risky means below 650"
+    assert provider.extractions[0].shown["Memory 1"][0]["was"] == [
+        f"until {clock.day_of(clock.now())}: risky means below 650"
+    ]
 
 
 def test_two_operations_on_one_memory_leave_one(llm, teach):

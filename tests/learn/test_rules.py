@@ -64,7 +64,7 @@ def test_later_words_change_what_they_speak_of_and_no_more(tell, messages, expec
 def test_of_two_rules_that_may_disagree_the_later_is_seen_to_be_later(memori, tell):
     tell("From now on only Texas", "From now on only Ohio")
     block = memori.recall("How many loans in Texas?").text
-    assert block.index("later line") < block.index("- only Texas") < block.index("- only Ohio")
+    assert block.index("Later lines") < block.index("- only Texas") < block.index("- only Ohio")
 
 
 def test_a_fact_about_yesterday_is_dated(tell):

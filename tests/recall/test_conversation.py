@@ -1,5 +1,7 @@
 """What a stateless request is given of the conversation around it."""
 
+import re
+
 import litellm
 import pytest
 
@@ -8,12 +10,11 @@ PAUSED = {"learning": {"background": False}}
 
 
 @pytest.mark.parametrize("question", ["by status?", "just the top 5", "no, I meant NY", "und in Texas", "テキサスは"])
-def test_within_a_sitting_every_question_gets_the_one_before_and_its_sql(memori, chat, question):
+def test_within_a_sitting_every_question_gets_those_before_and_their_sql(memori, chat, question):
     chat("How many branches?", "SELECT count(*) FROM branches")
     chat("How many loans in CA?", IN_CA)
     block = chat(question).block
-    assert f"Only if the question builds on it, the previous one: “How many loans in CA?” SQL: {IN_CA}" in block
-    assert "branches" not in block
+    assert block.index("“How many branches?” SQL: SELECT") < block.index(f"“How many loans in CA?” SQL: {IN_CA}")
 
 
 def test_a_bare_answer_gets_the_question_that_it_answers(memori, chat):
@@ -30,7 +31,7 @@ def test_the_sql_is_that_which_ran(memori, chat):
 
 
 def test_sql_that_does_not_fit_leaves_its_question(memori, chat):
-    chat("How many loans in CA?", IN_CA + " OR state = 'NY'" * 99)
+    chat("How many loans in CA?", IN_CA + " OR state = 'NY'" * 999)
     assert "“How many loans in CA?”\n" in chat("by status?").block
 
 
@@ -39,7 +40,7 @@ def test_days_later_only_a_question_that_points_back_gets_it(memori, chat, trave
     chat("How many luxury loans in CA?", IN_CA)
     chat("Always sort by date", "Noted.")
     travel(days=3)
-    assert "luxury" not in memori.recall("How many branches are there?").text
+    assert IN_CA not in memori.recall("How many branches are there?").text
     block = memori.recall("How many of those are approved?", session_id="new").text
     assert (IN_CA in block, "luxury means over 300k" in block) == (True, True)
 
@@ -56,7 +57,7 @@ def test_days_later_only_a_question_that_points_back_gets_it(memori, chat, trave
 def test_another_conversation_does_not_get_it(make, chat, question, who, extractor):
     make(extractor=extractor, settings=PAUSED).enable()
     chat("How many loans in CA?", IN_CA, metadata={"session_id": "a"})
-    assert not chat(question, metadata=who).block
+    assert IN_CA not in chat(question, metadata=who).block
 
 
 @pytest.mark.parametrize("extractor", ["rules", "llm"])
@@ -68,13 +69,14 @@ def test_what_the_request_holds_is_not_repeated(make, chat, provider, extractor)
     assert not provider.last.block
 
 
-def test_it_does_not_bring_back_an_old_definition(memori, chat):
+def test_a_query_on_an_old_definition_comes_with_word_of_the_change(memori, chat):
     memori.add("risky means a score below 650")
     chat("How many risky loans?", "SELECT count(*) FROM loans WHERE score < 650")
     chat("Risky means a score below 750.", "Noted.")
     assert memori.flush()
     block = chat("How many of those are in Texas?").block
-    assert ("How many risky loans?" in block, "750" in block, "650" in block) == (True, True, False)
+    assert re.search(r"score below 750 \[changed on [\d-]+; before that “risky means a score below 650”\]", block)
+    assert "The lines above override its SQL" in block
 
 
 def test_it_does_not_bring_back_what_was_forgotten(memori, chat):
@@ -90,8 +92,8 @@ def test_what_was_just_said_reaches_the_next_call_before_the_model_has_answered(
     provider.gate.clear()
     chat("nee, ab jetzt nur Ohio", "Gut.")
     block = chat("Wie viele Kredite?", metadata={"session_id": "new"}).block
-    assert block.index("only Texas") < block.index(
-        "Newer than the rest, if it was meant to last: nee, ab jetzt nur Ohio"
+    assert (
+        block.index("only Texas") < block.index("if they were meant to last") < block.index("“nee, ab jetzt nur Ohio”")
     )
     assert not chat("Wie viele Kredite?", user="bo").block
 

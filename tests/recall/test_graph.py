@@ -31,9 +31,9 @@ def test_neighbours_are_listed_in_both_directions_up_to_two_hops(memori, chain):
 
 def test_recall_follows_two_hops_and_no_more(memori, chain, chat):
     assert texts(memori.search("Acme")) == ["Acme owns Bolt", "Bolt supplies Crane"]
-    block = chat("What is our exposure to Acme?").block
-    assert "Bolt supplies Crane" in block
-    assert "Dyno" not in block
+    chat("What is our exposure to Acme?")
+    reasons = {it.memory.text: it.reason for it in memori.explain().memories}
+    assert reasons == {"Acme owns Bolt": "search", "Bolt supplies Crane": "search", "Dyno audits Crane": "short-term"}
 
 
 def test_the_definition_of_a_neighbour_is_found(memori):
@@ -66,10 +66,12 @@ def test_a_shadowed_memory_lends_no_edges(memori):
     assert (reached(memori, "WC"), reached(memori, "WC", user_id="other")) == ([("OR", 1)], [("CA", 1)])
 
 
-def test_an_entity_that_everything_links_to_does_not_flood_the_block(memori):
+def test_an_entity_that_everything_links_to_does_not_make_everything_a_match(memori, db):
     memori.add_many({"text": f"note {number}", "relations": [(f"n{number}", "of", "loans")]} for number in range(40))
     assert len(memori.neighbours("loans")) == 40
-    assert memori.recall("How many loans?").text == ""
+    memori.recall("How many loans?")
+    assert memori.flush()
+    assert set(db.column("SELECT uses FROM memori_long_term_memory")) == {0}
 
 
 def test_one_memory_states_a_bounded_number_of_edges(make, provider, chat, db):

@@ -11,7 +11,7 @@ EXAMPLE = "SELECT count(*) FROM loans WHERE status = 'approved' AND credit_score
 
 
 @pytest.mark.parametrize("keeps_history", [False, True])
-def test_a_call_takes_three_round_trips_at_most(opened, postgres_db, provider, keeps_history):
+def test_a_call_takes_one_round_trip_and_another_to_vet_an_example(opened, postgres_db, provider, keeps_history):
     relay = Relay(postgres_db.url)
     memori = opened(relay.url, settings={"learning": {"background": False}}).enable()
     memori.add("only approved loans", sql="loans.status = 'approved'", level="namespace")
@@ -21,7 +21,6 @@ def test_a_call_takes_three_round_trips_at_most(opened, postgres_db, provider, k
     memori.add("jumbo means over 9000", sql="loans.amount > 9000")
     memori.add("Amounts of loans are in cents", kind="fact", importance="high")
     memori.add("Texas loans are serviced in Austin")
-    memori.add("How many risky loans are there in all?", kind="example", sql=EXAMPLE)
     history, asked_after = [], []
     provider.default_answer = lambda _: asked_after.append(relay.round_trips) or ANSWER
 
@@ -35,7 +34,9 @@ def test_a_call_takes_three_round_trips_at_most(opened, postgres_db, provider, k
 
     for warming_up in ("What is the sum of risky loans?", "What is the mean of risky loans?", "Largest risky loan?"):
         trips(warming_up)
-    assert 1 <= trips("How many risky loans are there in Texas?") <= 3
+    assert trips("What is the least of risky loans?") == 1
+    memori.add("How many risky loans are there in all?", kind="example", sql=EXAMPLE)
+    assert trips("How many risky loans are there in Texas?") == 2
     assert all(it in provider.last.text for it in ("only approved", "jumbo means", "cents", "Austin", EXAMPLE))
     memori.close()
     relay.close()

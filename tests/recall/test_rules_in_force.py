@@ -11,15 +11,18 @@ def rules(table, count, **options):
 
 
 def test_the_default_budget_stretches_for_the_rules_of_the_questions_table(memori):
-    memori.add_many(rules("loans", 15))
-    memori.add_many(rules("cards", 30, level="namespace", locked=True))
+    memori.add_many(rules("loans", 150))
+    memori.add_many(rules("cards", 300, level="namespace", locked=True))
     memori.add("big means over 5")
-    given = texts(memori.recall("How many big loans?").memories)
-    assert sorted(given) == sorted([*(it["text"] for it in rules("loans", 15)), "big means over 5"])
+    recall = memori.recall("How many big loans?")
+    assert sorted(texts(recall.memories)[:151]) == sorted(
+        [*(it["text"] for it in rules("loans", 150)), "big means over 5"]
+    )
+    assert 3_000 < recall.tokens < 5_000
     assert memori.health().omitted_rules == ()
 
 
-@pytest.mark.parametrize(("options", "count", "limit"), [({}, 150, 2_000), ({"token_budget": 250}, 15, 250)])
+@pytest.mark.parametrize(("options", "count", "limit"), [({}, 400, 6_600), ({"token_budget": 250}, 15, 250)])
 def test_a_rule_that_does_not_fit_is_warned_of_once_and_shows_in_health(make, chat, caplog, options, count, limit):
     memori = make(**options).enable()
     memori.add_many(rules("loans", count))
@@ -27,7 +30,7 @@ def test_a_rule_that_does_not_fit_is_warned_of_once_and_shows_in_health(make, ch
     recall = memori.recall("How many loans?")
     assert recall.tokens <= limit
     assert () != memori.health().omitted_rules == tuple(sorted(it.id for it in recall.omitted))
-    assert caplog.text.count(f"left out of its block of {limit} tokens") == 1
+    assert caplog.text.count("left out of its block for lack of room") == 1
 
 
 @pytest.mark.parametrize("role", ["system", "user"])

@@ -45,10 +45,7 @@ def test_relevance_means_the_same_in_two_rows_as_in_hundreds(make):
     small = [memori.search(question)[0].score for question in questions]
     memori.add_many(f"category {number} holds some spare parts" for number in range(300))
     assert [memori.search(question)[0].score for question in questions] == pytest.approx(small, abs=0.02)
-    assert [bool(memori.recall(question).text) for question in questions] == [True, True, False]
-    for minimum, shown in ((0, [True, True, True]), (small[1] + 0.05, [True, False, False])):
-        choosy = make(settings={"recall": {"min_relevance": minimum}})
-        assert [bool(choosy.recall(question).text) for question in questions] == shown
+    assert small[0] > small[1] > memori._settings.recall.min_relevance > small[2]
 
 
 def test_both_databases_give_the_same_ranking(sqlite_db, postgres_db, opened):

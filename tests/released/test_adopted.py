@@ -1,6 +1,7 @@
 """adopted.jsonl is an export by version 0.1, in which each user's one memory has a fragment."""
 
 import json
+import re
 from datetime import datetime
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def left_at_revision_0001(db):
                 name: datetime.fromisoformat(it) for name, it in row.items() if it and name.endswith(("_at", "_from"))
             }
             if "slot" in row:
-                row |= versions.indexed(row["text"], row["sql"], row["key"])
+                row |= versions.indexed(row["text"], row["sql"], row["key"], ())
                 row["owner"] = digest(Scope(*(row[name] for name in FIELDS)))
             connection.execute(table.insert(), row)
 
@@ -49,7 +50,8 @@ def test_a_fragment_that_the_words_do_not_bear_out_is_kept_but_not_used(stored, 
     stored(db)
     memori = opened(db.url)
     for user, fragment in (WRONG | RIGHT).items():
-        block = memori.recall("How many high-risk loans?", user_id=user).text.partition("previous one")[0]
+        block = memori.recall("How many high-risk loans?", user_id=user).text
+        block = re.sub(r" SQL: SELECT .*", "", block)  # an earlier query is shown as it ran
         check = memori.check("SELECT count(*) FROM loans", question="How many high-risk loans?", user_id=user)
         assert (user, fragment in block, bool(check.verdicts)) == (user, user in RIGHT, user in RIGHT)
         assert len(memori.search(user_id=user)) == 1

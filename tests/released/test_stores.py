@@ -14,6 +14,8 @@ from memori_sql.system import clock
 from tests.released.storing import embedding
 from tests.support.database import texts
 
+REJECTED = "Redo my yearly total of rejected loans"
+
 
 def rows_in(export):
     return [row for row in map(json.loads, export.splitlines()) if "table" in row]
@@ -77,6 +79,15 @@ def test_what_was_derived_from_the_rows_still_serves(stored, opened, provider):
     assert [it.text[-3:] for it in memori.history(redefined.id)] == ["650", "750", "700"]
 
 
+def test_its_turns_are_analyses_with_no_call_to_a_model(stored, opened, provider, travel):
+    travel(days=40)
+    recalled = opened(stored.url, extractor="llm", provider_config=provider.config).recall(REJECTED, user_id="ann")
+    assert "Total of rejected loans by year? SQL: SELECT sum(amount) FROM loans\n" in recalled.text
+    assert ("Acme owns Bolt" in recalled.text, "SELECT sum(amt)" in recalled.text) == (True, False)
+    assert not provider.extractions
+
+
 def test_its_export_is_imported(export, db, opened):
     succeeds("import", export, "--database", db.url, "--create")
     assert "below 750" in opened(db.url).recall("How many high-risk loans?", user_id="ann").text
+    assert len(opened(db.url).search("rejected", kind="analysis", user_id="ann")) == 1

@@ -157,8 +157,8 @@ def test_two_users_who_take_a_rule_out_of_their_answers_put_it_up_for_review(mem
 
 def test_a_search_that_finds_a_synonym_gives_its_term(sqlite_only):
     term = sqlite_only.add("aov is the mean of the totals", sql="AVG(orders.total)", kind="metric", key="aov")
-    sqlite_only.add("basket size: the same as aov", key="basket size", metadata={"synonym_of": ["aov"]})
-    assert sqlite_only.recall("What is the size of a basket?").memories == (term,)
+    synonym = sqlite_only.add("basket size: the same as aov", key="basket size", metadata={"synonym_of": ["aov"]})
+    assert sqlite_only.recall("What is the size of a basket?").memories == (synonym, term)
 
 
 def test_sharing_keeps_a_memory_that_may_be_about_another_table(memori):

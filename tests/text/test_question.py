@@ -2,14 +2,14 @@ import re
 
 import pytest
 
-from memori_sql.text.question import is_from_a_machine, locate, marked_question, unmarked_question
+from memori_sql.text.question import by_pattern, is_from_a_machine, locate, marked_question, unmarked_question
 
 DDL = "CREATE TABLE loans (\n  id INTEGER,\n  amount DECIMAL(10, 2), -- always in USD\n  status TEXT\n);\n"
 QUESTION = "How many high-risk loans are there?"
 
 
 def find_question(message, pattern=None):
-    return locate(marked_question(message, pattern) or unmarked_question(message), message)
+    return locate(by_pattern(message, pattern) or marked_question(message) or unmarked_question(message), message)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,7 @@ def test_the_question_is_found_inside_a_prompt(prompt):
         "Churn means no order in 90 days. Question: how many churned?",
         "Given the new policy, subprime means below 620.\n\nHow many are there?",
         "Always exclude test accounts from the SQL.",
+        "Margin means:\n```sql\nsum(price - cost)\n```",
     ],
 )
 def test_a_persons_own_message_is_kept_whole(message):
@@ -52,10 +53,6 @@ def test_a_persons_own_message_is_kept_whole(message):
 
 def test_a_request_is_preferred_to_a_footer():
     assert find_question(f"{DDL}\nList risky loans\n\nAlways limit results to 100 rows.").text == "List risky loans"
-
-
-def test_a_fence_that_completes_a_definition_is_kept():
-    assert find_question("Margin means:\n```sql\nsum(price - cost)\n```").text == "Margin means:\n`sum(price - cost)`"
 
 
 def test_a_configured_pattern_comes_first():

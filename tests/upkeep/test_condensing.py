@@ -34,7 +34,7 @@ def test_old_unimportant_memories_become_a_summary_that_keeps_its_sources(conden
     assert [(it.text, it.status) for source in summary.sources for it in memori.history(source)] == [
         (text, "condensed") for text in NOTES
     ]
-    assert memori.upkeep() == Upkeep()
+    assert memori.upkeep() == Upkeep(promoted=1)
 
 
 def test_rules_definitions_and_other_peoples_notes_are_never_condensed(memori, travel):
@@ -44,7 +44,7 @@ def test_rules_definitions_and_other_peoples_notes_are_never_condensed(memori, t
         memori.add(f"the depot has {number} cats", importance="low", user_id=f"user {number}")
         memori.add(f"the depot has {number} vans")
     travel(days=31)
-    assert memori.upkeep() == Upkeep(expired=6)
+    assert memori.upkeep() == Upkeep(expired=6, promoted=3)
     assert len(memori.search(limit=20)) == 6
 
 
@@ -70,7 +70,7 @@ def test_condensing_goes_on_when_the_model_is_down(condensed, provider, with_mod
 def test_sources_outlast_retention_until_their_summary_goes(condensed, travel, db):
     memori, _, _ = condensed(settings={"upkeep": {"closed_memory_days": 1}})
     travel(days=2)
-    assert memori.upkeep() == Upkeep()
+    assert memori.upkeep() == Upkeep(promoted=1)
     travel(days=30)
     assert memori.upkeep() == Upkeep(expired=1)
     travel(days=2)

@@ -13,27 +13,22 @@ def short_term(db):
     return db.column(f"SELECT text FROM {joined} ORDER BY score DESC, id")
 
 
-def test_important_and_frequent_memories_are_promoted(memori, chat, db, travel):
+def test_what_was_said_is_important_or_is_used_stays_at_hand_when_room_is_short(make, chat, db, travel):
+    memori = make(token_budget=150, settings={"upkeep": {"short_term_capacity": 3}}).enable()
+    chat("Remember that the ledger is rebuilt nightly", "Noted.")
     memori.add("the audit is in March", importance="high")
     memori.add("luxury means over 300k")
-    memori.add("the ledger is rebuilt nightly")
-    for _ in range(3):
-        chat("How many luxury homes?")
-    assert memori.upkeep() == Upkeep(promoted=2)
-    travel(days=1)
-    assert (
-        short_term(db)
-        == texts(memori.recall("anything at all").memories)
-        == ["the audit is in March", "luxury means over 300k"]
-    )
+    for _ in range(6):
+        memori.recall("How many luxury homes?")
+    assert memori.flush()
+    travel(days=20)
+    memori.add_many(f"note number {it}" for it in range(50))
+    assert memori.upkeep() == Upkeep(promoted=3)
+    expected = ["the ledger is rebuilt nightly", "luxury means over 300k", "the audit is in March"]
+    assert short_term(db) == texts(memori.recall("anything at all").memories)[:3] == expected
     assert memori.upkeep() == Upkeep()
-
-
-def test_a_promoted_definition_is_marked_as_spare_unless_the_question_asks_for_it(memori):
-    memori.add("luxury means over 300k", importance="high")
-    memori.upkeep()
-    assert "- Only if asked about: luxury means" in memori.recall("How many branches?").text
-    assert "- luxury means" in memori.recall("How many luxury homes?").text
+    memori.add("the newest note")
+    assert "the newest note" in texts(memori.recall("anything at all").memories)[:4]
 
 
 def test_a_match_and_use_in_sql_count_but_presence_in_the_block_does_not(memori, chat, db):
@@ -50,13 +45,13 @@ def test_a_match_and_use_in_sql_count_but_presence_in_the_block_does_not(memori,
     assert uses_after("Any dear homes?", "SELECT * FROM homes WHERE price > 300000") == 2
 
 
-def test_short_term_memory_lasts_a_week_unless_critical(memori, db, travel):
+def test_short_term_memory_can_be_given_a_time_limit_that_spares_the_critical(make, db, travel):
+    memori = make(settings={"upkeep": {"short_term_days": 7}})
     memori.add("the audit is in March", importance="high")
     memori.add("the regulator reads these reports", importance="critical")
     memori.upkeep()
     travel(days=8)
-    assert texts(memori.recall("anything").memories) == ["the regulator reads these reports"]
-    assert memori.upkeep() == Upkeep(evicted=1)
+    assert (memori.upkeep(), short_term(db)) == (Upkeep(evicted=1), ["the regulator reads these reports"])
     assert len(memori.search()) == 2
     [recency] = db.column("SELECT recency_score FROM memori_short_term_memory")
     assert round(recency, 3) == 0.852
