@@ -105,7 +105,7 @@ def _restated(change: Change, row: Stored | None, level: Level) -> Stored | None
 
 def _in_place_of(paused: Stored, draft: Draft) -> Draft:
     """A change with an end date is a standing note, so that the memory is still there when the note has lapsed."""
-    note = draft if draft.standing else replace(draft, kind="preference", key=None, sql=None, picks_rows=False)
+    note = draft if draft.standing else replace(draft, kind="preference", sql=None, picks_rows=False)
     return replace(note, suspends=paused.lineage, shadows=f"#instead of {paused.lineage}")
 
 

@@ -36,7 +36,7 @@ class Section(Enum):
     UNCONFIRMED = "Unconfirmed. The user may have meant this, so say if you rely on it:"
     LACKING = "Also defined, but not shown. If the question needs one, say so and do not guess:"
     ANALYSES = "Earlier analyses, only if the question refers to one. The lines above override their SQL:"
-    SITTING = "This conversation so far, only if the question builds on it. The lines above override its SQL:"
+    SITTING = "The last exchanges, only if the question builds on one. The lines above override their SQL:"
     NEWER = "The user's latest words, newer than the rest, if they were meant to last:"
 
 
@@ -85,7 +85,8 @@ def memory(row: Stored, earlier: Sequence[Stored]) -> Line:
     text += f" [in force until {clock.last_day(row.expires_at)}]" if row.expires_at and not row.session_id else ""
     sections = (Section.OWN_RULES, Section.OWN) if row.user_id else (Section.TEAM_RULES, Section.TEAM)
     changes = _changes(row, earlier) if row.kind in DEFINITION_KINDS else ""
-    return _line(sections[not row.standing], row.valid_from, text + changes, text, row=row)
+    is_a_rule = row.standing and not (row.suspends and row.key)  # which is a definition for a time
+    return _line(sections[not is_a_rule], row.valid_from, text + changes, text, row=row)
 
 
 @lru_cache(maxsize=1024)

@@ -76,7 +76,7 @@ def test_a_query_on_an_old_definition_comes_with_word_of_the_change(memori, chat
     assert memori.flush()
     block = chat("How many of those are in Texas?").block
     assert re.search(r"score below 750 \[changed on [\d-]+; before that “risky means a score below 650”\]", block)
-    assert "The lines above override its SQL" in block
+    assert "The lines above override their SQL" in block
 
 
 def test_it_does_not_bring_back_what_was_forgotten(memori, chat):
