@@ -60,7 +60,7 @@ Reason = Literal[
 ]
 Horizon = Literal["episode", "step"]
 Fate = Literal["ok", "empty", "failed", "corrected"]
-Intent = Literal["question", "follow-up", "correction", "confirmation", "statement", "program"]
+Intent = Literal["question", "follow-up", "correction", "confirmation", "statement", "unrelated", "program"]
 Omission = Literal["budget", "overruled", "withheld", "ended"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)  # narrowest first

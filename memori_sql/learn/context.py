@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import chain
 
 from memori_sql.identity import Scope
@@ -22,6 +23,7 @@ from memori_sql.text.strings import READ_LIMIT, clip
 from memori_sql.types import Stored, Turn
 
 _EARLIER_TURNS = 2
+_A_WEEKEND = timedelta(days=3, hours=12)  # after which a message no longer answers the exchange before it
 _LATER_TURNS = 40
 _BEST_MATCHES = 6
 _MOST_WAITING = 20
@@ -52,7 +54,7 @@ def gather(connection: Connection, new: Sequence[Turn], settings: Settings, shar
     caller, began = Scope.of(new[0]), new[0].created_at
     earlier = [it for it in turns.exchanges(caller, began).get(connection) if it.intent != "program"]
     before = ([it for it in earlier if Scope.of(it) == caller] or earlier)[-_EARLIER_TURNS:]
-    before = [it for it in before if it is before[-1] or began - it.created_at <= SITTING]
+    before = [it for it in before if began - it.created_at <= (_A_WEEKEND if it is before[-1] else SITTING)]
     named, queries = {it.datasource for it in new}, "; ".join(it.sql for it in new if it.sql)
     catalog = catalogs.in_force(
         connection, caller, named.pop() if len(named) == 1 else None, datasources.in_query(queries)

@@ -14,6 +14,7 @@ from memori_sql.llm import calls, windows
 from memori_sql.llm.failures import ModelError
 from memori_sql.llm.routes import Route
 from memori_sql.recall.snapshot import Entry
+from memori_sql.sql.statements import reflects
 from memori_sql.system import clock
 from memori_sql.text.strings import READ_LIMIT, clip, storable
 from memori_sql.types import Intent, Turn
@@ -138,7 +139,7 @@ def _memories(context: Context) -> Iterator[str]:
             "kind": row.kind,
             "key": row.key,
             "text": clip(row.text, _LONGEST_MEMORY),
-            "sql": row.sql and clip(row.sql, _LONGEST_BACKGROUND),
+            "sql": row.sql and not reflects(row.text, row.sql) and clip(row.sql, _LONGEST_BACKGROUND),
             "starts": row.is_waiting and is_ahead and clock.day_of(row.valid_from),
             "until": row.expires_at and str(clock.last_day(row.expires_at)),
             "status": row.status == "review" and "unconfirmed",
@@ -159,7 +160,7 @@ def _exchanges(context: Context) -> Iterator[str]:
         yield _line(f"{label} ({turn.created_at.astimezone():%a %Y-%m-%d})", said)
         if turn.message and turn.question:
             yield _line("If an application wrote the rest, the user's own part may be", clip(turn.question, READ_LIMIT))
-        reply = clip(turn.answer or "", _LONGEST_BACKGROUND)
+        reply = clip(turn.answer or "", _LONGEST_BACKGROUND).removeprefix("```sql\n").removesuffix("\n```")
         if reply:
             yield _line("Reply", reply)
         if turn.sql and turn.sql not in " ".join(reply.split()):

@@ -87,7 +87,11 @@ def _names_in(turn: Turn) -> frozenset[str]:
 def _may_be_followed(turn: Turn) -> bool:
     if turn.intent == "program":
         return False
-    only_tells = turn.intent in ("statement", "confirmation") if turn.intent else phrases.only_teaches(turn.question)
+    only_tells = (
+        turn.intent in ("statement", "confirmation", "unrelated")
+        if turn.intent
+        else phrases.only_teaches(turn.question)
+    )
     return bool(turn.sql) or not only_tells
 
 

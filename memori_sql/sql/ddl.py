@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
+from itertools import zip_longest
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -158,5 +159,6 @@ def _keys(code: str) -> Mapping[str, str]:
 
 
 def _pairs(own: str, key: re.Match[str]) -> Iterator[tuple[str, str]]:
-    for column, theirs in zip(own.split(","), (key["theirs"] or own).split(","), strict=False):
+    """A key that names no column is to the other table's primary key, whatever that is called: "table."."""
+    for column, theirs in zip_longest(own.split(","), (key["theirs"] or "").split(","), fillvalue=""):
         yield without_quotes(column), f"{without_quotes(key['table'])}.{without_quotes(theirs)}"

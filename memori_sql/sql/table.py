@@ -25,7 +25,11 @@ class Table:
         def column(name: str, kind: str) -> str:
             values = ", ".join("'" + it.replace("'", "''") + "'" for it in self.values.get(name, ()))
             target, note = self.references.get(name), self.comments.get(name)
-            parts = (target and f"REFERENCES {target}", note and f"/* {note} */", values and f"/* holds {values} */")
+            parts = (
+                target and f"REFERENCES {target.rstrip('.')}",
+                note and f"/* {note} */",
+                values and f"/* holds {values} */",
+            )
             written = name if name.isidentifier() and not is_synced else self.quoted.get(name, name)
             return " ".join(filter(None, (written, kind, *parts)))
 
