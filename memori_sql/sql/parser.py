@@ -14,8 +14,15 @@ LONGEST_SQL = 50_000
 _DEEPEST = 30  # brackets
 _MOST_JOINS = 60
 _DIALECTS = ("", "mysql", "postgres", "tsql", "snowflake", "bigquery", "duckdb", "databricks", "clickhouse", "oracle")
-_SQLALCHEMY_NAMES = {"postgresql": "postgres", "mssql": "tsql", "mariadb": "mysql", "awsathena": "athena"}
+_SQLALCHEMY_NAMES = {
+    "postgresql": "postgres",
+    "mssql": "tsql",
+    "mariadb": "mysql",
+    "awsathena": "athena",
+    "sybase": "tsql",
+}
 _KEEP_CASE = ("mysql", "bigquery", "clickhouse")  # of a table's name that is not in quotes
+_JOIN_MARK = re.compile(r"\s?\(\s*\+\s*\)")
 _QUOTED = re.compile(r"'[^']*'")
 # Other dialects would parse these too, but as an array, and as a name with dots in it.
 _MARKS = {
@@ -53,9 +60,16 @@ def parse(sql: str, dialect: str | None = None) -> Parsed | None:
             continue
         if len(trees) != 1:
             break
-        if not isinstance(trees[0], exp.Command):  # what sqlglot makes of a statement that it cannot read
+        # A command is what sqlglot makes of a statement that it cannot read.
+        if not isinstance(trees[0], exp.Command) and not _misreads_a_join_mark(trees[0], sql):
             return Parsed(trees[0], name)
     return None
+
+
+def _misreads_a_join_mark(tree: exp.Expr, sql: str) -> bool:
+    """Most dialects take Oracle's `x(+)` for a function's call."""
+    ends = (it.meta.get("end") for it in tree.find_all(exp.Func)) if _JOIN_MARK.search(sql) else ()
+    return any(end is not None and _JOIN_MARK.match(sql, end + 1) for end in ends)
 
 
 def name_of(node: exp.Table | exp.Column, dialect: str | None = None) -> str:
