@@ -16,6 +16,7 @@ _MOST_TIES = 5_000
 _COMMON = 100  # a column, a word or a join that so many tables share points to none of them
 _STRING = re.compile(r"'(?:[^']|'')*'")
 _REFERENCE = re.compile(rf"(?<![\w.])((?:{NAME}\.)*?)({NAME})(?![\w.]\w|\.[`\"\[]|\w|\s*\()")
+_NESTED = re.compile(r"(?i)struct|record|row|tuple|nested|json|super|variant|object|map|^$")  # of a type
 _IN_PROSE = re.compile(r"`[^`]+`|\b[^\W\d]\w+(?:[._][^\W_]+)+")
 
 
@@ -136,6 +137,16 @@ class Catalog:
         found = any(self._holders.get(column, {}).get(it) for it in meant)
         return found if found or (self.is_synced and meant) else None
 
+    def column_at(self, names: Sequence[str]) -> int:
+        """Which of the parts of a dotted name is the column. It is the last, unless a struct's fields follow."""
+        last = len(names) - 1
+        if not last or self.meant(".".join(names[:last])):
+            return last
+        in_a_table = (at for at in range(1, last) if self.has(".".join(names[:at]), names[at]))
+        kinds = (kind for it in self._holders.get(names[0], ()) for kind in self.tables[it].columns.items())
+        is_nested = any(name.lower() == names[0] and _NESTED.search(kind) for name, kind in kinds)
+        return next(in_a_table, 0 if is_nested and self.dialect != "sqlite" else last)
+
     def spelling(self, table: str, column: str) -> str | None:
         """The column in its quotes, if a query must quote it."""
         spellings = (it for meant in self.meant(table) for it in self.tables[meant].quoted.items())
@@ -167,7 +178,8 @@ class Catalog:
 
     def _tie(self, text: str, sql: str | None, named: Sequence[str]) -> Tie:
         said = set(terms(text))
-        in_sql = references(sql or "")
+        paths = ([*filter(None, table.split(".")), column] for table, column in references(sql or ""))
+        in_sql = [(".".join(it[: (at := self.column_at(it))]), it[at]) for it in paths]
         used = [*in_sql, *(it for name in _IN_PROSE.findall(text) for it in references(name))]
         tables: dict[str, None] = {}
         missing = []

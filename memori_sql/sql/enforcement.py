@@ -5,13 +5,13 @@ else the query says and whatever its parameters turn out to be, so nothing rests
 """
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from memori_sql.errors import RuleError
-from memori_sql.sql import filters, logic, parser, repairs
+from memori_sql.sql import filters, hazards, parser, repairs
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.filters import Demand
 from memori_sql.sql.query import Claim, Query, is_a_filter
@@ -20,15 +20,13 @@ from memori_sql.sql.table import short
 from memori_sql.types import Stored
 
 _READS_NO_ROWS = re.compile(
-    r"(?is)(?!.*\b(?:select|table\s))\s*(?:pragma|show|desc|describe|begin|start|commit|rollback|savepoint|release|set|use)\b"
-    r"[^;]*;?\s*|\s*show\s+create\s[^;]*"
+    r"(?is)(?!.*\b(?:select|insert|update|delete|merge|exec|execute|call|table(?=\s))\b)\s*"
+    r"(?:pragma|show|desc|describe|begin|start|commit|rollback|savepoint|release|set|use|alter\s+session)\b[^;]*;?\s*"
+    r"|\s*show\s+create\s[^;]*"
 )
-_SWITCHES_SCHEMA = re.compile(r"(?is)\s*(?:use\b|set\b.*(?:search_path|schema)\b)")
-_RUNS_TEXT = re.compile(
-    r"(?i)\b(?:query|query_table|\w+_to_xml\w*|dblink\w*|ts_stat|open(?:query|rowset)|identifier)\s*\("
-)
+_SWITCHES_SCHEMA = re.compile(r"(?is)\s*(?:use\b|(?:set|alter)\b.*(?:search_path|schema)\b)")
 _EXPLAIN = re.compile(r"(?i)\s*explain\s+(?:(?:analyze|verbose|query\s+plan|\((?!\s*select)[\w\s,]*\))\s*)*")
-_NO_CODE = re.compile(r"(?s)'[^']*'|--[^\n]*|/\*.*?\*/")
+_BUILDS_SQL = re.compile(r"\b(?:execute|query|query_table)\b")  # in a function's code
 
 
 class UnknownTableError(RuleError):
@@ -41,8 +39,11 @@ class Applied(NamedTuple):
 
 
 class Enforcement:
-    def __init__(self, catalog: Catalog, rules: Sequence[Stored], made: Set[str]) -> None:
-        self._catalog, self._made = catalog, made
+    def __init__(
+        self, catalog: Catalog, functions: Collection[tuple[str, str]], rules: Sequence[Stored], made: Set[str]
+    ) -> None:
+        """`functions` are those that were added to the database, each with its code."""
+        self._catalog, self._functions, self._made = catalog, functions, made
         self._rules: dict[Stored, exp.Expr] = {}
         for row in rules:
             fragment = Query("", catalog).fragment(row.sql)
@@ -57,17 +58,21 @@ class Enforcement:
         first, words = next(iter(self._rules)), set(re.findall(r"[\w$]+", sql.lower()))
         guarded = {name: row for row in self._rules for name in self._guarded(row)}
         named = next((row for name, row in guarded.items() if set(re.findall(r"[\w$]+", name)) <= words), None)
+        if explain := _EXPLAIN.match(sql):
+            return Applied(explain[0] + self.applied(sql[explain.end() :]).sql)
+        parsed = parser.parse(sql, self._catalog.dialect)
+        if cause := hazards.hidden_code(sql, parsed, self._catalog.dialect):
+            raise _refusal(named or first, cause)
+        if parsed:
+            self._refuse_calls(parsed.tree, guarded, named or first)
         if _READS_NO_ROWS.fullmatch(sql):
             shared = [row for name, row in guarded.items() if sum(short(it) == name for it in self._catalog.tables) > 1]
             if shared and _SWITCHES_SCHEMA.match(sql):
                 raise _refusal(shared[0], "it changes which schema's table a name means")
             return Applied(sql)
-        if explain := _EXPLAIN.match(sql):
-            return Applied(explain[0] + self.applied(sql[explain.end() :]).sql)
-        if _RUNS_TEXT.search(_NO_CODE.sub(" ", sql)):
-            raise _refusal(named or first, "it calls a function that runs other SQL")
-        if (parsed := parser.parse(sql, self._catalog.dialect)) is None:
-            if not named and re.fullmatch(r"(?is)\s*(?:select|with)\s[^;]*;?\s*", sql):
+        if parsed is None:
+            is_of_the_system = any(map(is_the_systems, re.findall(r"\w+(?:\.\w+)?", sql)))
+            if is_of_the_system and not named and re.fullmatch(r"(?is)\s*(?:select|with)\s[^;]*;?\s*", sql):
                 return Applied(sql)  # as some of SQLAlchemy's own queries on the system's tables are
             raise _refusal(named or first, "it is not one statement that can be parsed")
         tree = parsed.tree
@@ -78,23 +83,40 @@ class Enforcement:
         is_an_append = isinstance(tree, exp.Insert) and not (tree.args.get("conflict") or tree.args.get("overwrite"))
         tables = [it for it in tree.find_all(exp.Table) if not (is_an_append and it is written)]
         touched = next((guarded[it.name.lower()] for it in tables if it.name.lower() in guarded), None)
+        if isinstance(tree, exp.Create) and tree.kind not in ("TABLE", "VIEW", "INDEX"):
+            touched = named  # a function's body is a string to the parser
         if touched or not isinstance(tree, exp.DML | exp.DDL | exp.Drop | exp.Alter | exp.Query | exp.Values):
             raise _refusal(touched or named or first, "only a plain query can be given its filter")
         return Applied(sql, {written.name.lower()} if written and isinstance(tree, exp.Create) else frozenset())
 
     def _guarded(self, rule: Stored) -> set[str]:
-        """The names of the tables that it may be about, and of the views that may read those."""
+        """The names of the tables that it may be about, and of the views and functions that may read those."""
         catalog, columns = self._catalog, list(self._rules[rule].find_all(exp.Column))
         names = {it.table.lower() for it in columns if it.table}
         for column in (it for it in columns if len(it.table) < 3 and not catalog.meant(it.table.lower())):
             names |= set(map(short, catalog.holders("", column.name.lower(), ())))
         names |= set(map(short, catalog.tie(rule.text, rule.sql, rule.named_tables).tables))
-        views = {short(name): it.definition.lower() for name, it in catalog.tables.items() if it.definition is not None}
+        views = [
+            (short(name), it.definition.lower()) for name, it in catalog.tables.items() if it.definition is not None
+        ]
+        readers = [*views, *((name, "" if _BUILDS_SQL.search(code) else code) for name, code in self._functions)]
         while more := {
-            it for it, sql in views.items() if it not in names and (not sql or any(n in sql for n in names))
+            it for it, sql in readers if it not in names and (not sql or any(_names(sql, n) for n in names))
         }:
             names |= more
         return names
+
+    def _refuse_calls(self, tree: exp.Expr, guarded: dict[str, Stored], rule: Stored) -> None:
+        """No filter can be added to what a function reads."""
+        added = {name for name, _ in self._functions}
+        for call in hazards.calls(tree):
+            name = call.path[-1]
+            if call.runs_text:
+                raise _refusal(rule, "it calls a function that runs other SQL")
+            if name in added and name in guarded:
+                raise _refusal(guarded[name], f"it calls {name[:100]}, which may read the rule's table")
+            if call.may_read_a_table and name not in added:
+                raise UnknownTableError(*_refusal(rule, f"it reads {name[:100]}(), which is no known table").args)
 
     def _refuse_unknown(self, tables: Sequence[exp.Table], tree: exp.Expr, rule: Stored) -> None:
         """What the catalog does not have may be a view, or another name for a guarded table."""
@@ -110,7 +132,11 @@ class Enforcement:
         unfollowed = next((guarded[it] for it in self._unfollowed(query, ctes) if it in guarded), None)
         if unfollowed or not query.nodes:
             raise _refusal(unfollowed or named, "it reads a table or a view in a way that cannot be followed")
-        missing = {row: list(self._missing(row, query, ctes)) for row in self._rules}
+        views = {name for it in query.reads for name in self._catalog.meant(it.name) if short(name) in guarded}
+        for definition in filter(None, (self._catalog.tables[it].definition for it in views)):
+            if parsed := parser.parse(definition, self._catalog.dialect):
+                self._refuse_calls(parsed.tree, guarded, named)
+        missing = {row: self._missing(row, query, ctes) for row in self._rules}
         lacking = [row for row, its in missing.items() if its]
         if held := self._with(query, lacking, missing):
             return held
@@ -139,26 +165,40 @@ class Enforcement:
             query.sql, query.dialect, [it for row in rules for it in missing[row]], self._catalog
         )
         repaired = Query(sql or "", self._catalog)
-        return sql if all(repaired.rule(Claim.of(row)).outcome == "obeyed" for row in rules) else None
+        groups = [group for row in rules for group in self._demands(row, repaired).found]
+        is_obeyed = groups and all(it.is_certain for group in groups for it in group)
+        return sql if is_obeyed and len(repaired.reads) >= len(query.reads) else None
 
-    def _missing(self, rule: Stored, query: Query, ctes: Set[str]) -> Iterator[Demand]:
-        groups, is_unsure = filters.demands(self._rules[rule], Claim.of(rule), query.reads, self._catalog)
+    def _demands(self, rule: Stored, query: Query) -> filters.Demands:
+        return filters.demands(self._rules[rule], Claim.of(rule), query.reads, self._catalog)
+
+    def _missing(self, rule: Stored, query: Query, ctes: Set[str]) -> list[Demand]:
+        groups, is_unsure = self._demands(rule, query)
         if groups and self._catalog.lacks(rule):
             raise _refusal(rule, "the database lacks a column that the rule uses")
         if is_unsure:
             raise _refusal(rule, "it is not known which table the rule is about; write the table in the rule's SQL")
         if groups and any(it.name.lower() in ctes for it in self._rules[rule].find_all(exp.Table)):
             raise _refusal(rule, "it gives another meaning to a table that the rule reads")
-        for demand in (it for group in groups for it in group):
-            stated = (logic.UNQUALIFIED.text(it.condition) for it in demand.read.filters)
-            is_there = demand.read.through or logic.UNQUALIFIED.text(demand.condition) in stated
-            if demand.is_met and is_there and (demand.read.through or not demand.read.needs_a_view):
-                continue
-            if logic.implies(demand.known, logic.negation(demand.goal)) and not demand.read.is_optional:
-                raise _refusal(rule, "it asks only for rows that the rule leaves out")
-            if not (reachable := query.reachable(demand)):
-                raise _refusal(rule, "it reads a view that neither has the filter nor can be given it")
-            yield from reachable
+        demands = [it for group in groups for it in group]
+        if any(map(self._is_ambiguous, demands)):
+            raise _refusal(rule, "its table has another column whose name differs only in case")
+        unmet = [it for it in demands if not it.is_certain]
+        # An empty answer would mislead. Past a fork, as in NOT EXISTS or one side of a UNION, the rest still answers.
+        if any(it.is_contradicted for it in unmet if not (it.read.forks or (it.read.through or it.read).forks)):
+            raise _refusal(rule, "it asks only for rows that the rule leaves out")
+        if (placed := filters.placed(unmet, self._catalog)) is None:
+            raise _refusal(rule, "it reads a view that neither has the filter nor can be given it")
+        return placed
+
+    def _is_ambiguous(self, demand: Demand) -> bool:
+        used = {it.name.lower() for it in demand.condition.find_all(exp.Column)}
+        tables = (self._catalog.tables[it] for it in self._catalog.meant(demand.read.name))
+        return any(sum(it.lower() == name for it in table.columns) > 1 for table in tables for name in used)
+
+
+def _names(sql: str, name: str) -> bool:
+    return name in sql and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sql))
 
 
 def _refusal(rule: Stored, cause: str) -> RuleError:

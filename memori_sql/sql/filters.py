@@ -1,7 +1,7 @@
 """Whether a query applies a rule's filter wherever it should."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from sqlglot import exp
 
 from memori_sql.sql import logic
 from memori_sql.sql.catalog import Catalog, Statement, mentions_table, narrowed
-from memori_sql.sql.logic import Condition, Group, Reader
+from memori_sql.sql.joins import After, Filter
+from memori_sql.sql.logic import Condition, ExactReader, Group, Reader
 from memori_sql.sql.parser import conjuncts, name_of
 from memori_sql.sql.reads import Read
 from memori_sql.sql.table import short
@@ -43,7 +44,7 @@ class Demand:
         """The read's filters. They read the same for all conditions that name no other table."""
         is_own = all(it.table.lower() in ("", self.qualifier) for it in self.condition.find_all(exp.Column))
         if (key := "" if is_own else self.condition.sql()) not in self.read.facts:
-            filters = [(self.as_fact(condition), clause) for condition, clause in self.read.filters]
+            filters = [(self.as_fact(it.condition), it.clause) for it in self.read.filters]
             self.read.facts[key] = filters, logic.with_equalities(logic.every(*(fact for fact, _ in filters)))
         return self.read.facts[key]
 
@@ -52,17 +53,51 @@ class Demand:
         return logic.implies(self.known, self.goal)
 
     @property
+    def is_certain(self) -> bool:
+        """Whether the query gives, on any data, the rows that it would give if the condition were added.
+
+        In a view that takes a proof. Where the condition can be added, only the very same one beside the table counts.
+        """
+        if self.read.through:
+            return logic.implies(logic.every(*self._exact(self.read.filters)), self._exact_goal)
+        select = self.read.table.parent_select
+        beside = [it for it in self.read.filters if it.clause != "HAVING" and it.condition.parent_select is select]
+        return any(logic.are_equivalent(it, self._exact_goal) for it in self._exact(beside))
+
+    @property
+    def is_contradicted(self) -> bool:
+        """Whether no row that the query takes from here can pass."""
+        return logic.implies(logic.every(*self._exact(self.read.filters)), logic.negation(self._exact_goal))
+
+    @cached_property
+    def _exact_goal(self) -> Condition:
+        return ExactReader(self._in_fragment, self.read.dialect).condition(self.condition)
+
+    def _exact(self, filters: Sequence[Filter]) -> Iterator[Condition]:
+        """Those that do the same as if they came first. After an outer join, that takes a test which NULL fails."""
+        for it in filters:
+            fact = ExactReader(self._in_query, self.read.dialect).condition(it.condition)
+            drops_null = all(
+                test.columns == {test.subject} and (test.values or (test.form, test.negated) == ("null", True))
+                for test in logic.tests_in(fact)
+            )
+            if it.after is After.NOTHING or (it.after is After.PADDING and drops_null):
+                yield fact
+
+    @property
     def on_the_same_columns(self) -> list[logic.Test]:
         columns = logic.columns_in(self.goal)
-        return [test for test in logic.tests_in(self.known) if test.columns & columns and test.form != "same"]
+        tests = (it for it in logic.tests_in(self.known) if it.form != "same")
+        return [it for it in tests if any(logic.overlap(one, other) for one in it.columns for other in columns)]
 
     def as_goal(self, condition: exp.Expr) -> Condition:
-        return Reader(lambda it: _named(_OWN if it.table.lower() in ("", self.qualifier) else it.table, it)).condition(
-            condition
-        )
+        return Reader(self._in_fragment).condition(condition)
 
     def as_fact(self, condition: exp.Expr) -> Condition:
         return Reader(self._in_query).condition(condition)
+
+    def _in_fragment(self, column: exp.Column) -> str:
+        return _named(_OWN if column.table.lower() in ("", self.qualifier) else column.table, column)
 
     def _in_query(self, column: exp.Column) -> str:
         """An unqualified column is taken for the table's own: if the table has it, no other can be meant."""
@@ -98,10 +133,38 @@ def demands(fragment: exp.Expr, memory: Statement, reads: Sequence[Read], catalo
             if all(catalog.reads_any(it.beside.values(), [other]) for other in others)
         ]
         tables = _tables_meant({it.name.lower() for it in columns}, table, memory, possible, catalog)
-        is_unsure |= tables is None
+        is_unsure |= tables is None or any(_may_be_a_field(it, reads, catalog) for it in columns)
         if concerned := [it for it in possible if tables and catalog.reads_any(tables, [it.read.name])]:
             groups.append(concerned)
     return Demands(groups, is_unsure)
+
+
+def placed(unmet: Sequence[Demand], catalog: Catalog) -> list[Demand] | None:
+    """Where in the query's own text these conditions go. None if one has no place.
+
+    A view cannot be edited. It can be filtered on a column that it passes on, if all its rows must pass the condition.
+    """
+    found = [it for it in unmet if not it.read.through]
+    for demand in unmet:
+        if view := demand.read.through:
+            ways = {it.read.forks for it in unmet if it.read.through is view and it.condition is demand.condition}
+            taken = {way[: at + 1] for way in ways for at in range(len(way))}
+            is_on_every_way = all((*way[:-1], (way[-1][0], 1 - way[-1][1])) in taken for way in taken)
+            own = demand.condition.walk(prune=lambda it: isinstance(it, exp.Query))
+            is_passed_on = all(catalog.has(view.name, it.name.lower()) for it in own if isinstance(it, exp.Column))
+            if not (is_on_every_way and is_passed_on):
+                return None
+            found.append(replace(demand, read=view))
+    return found
+
+
+def _may_be_a_field(column: exp.Column, reads: Sequence[Read], catalog: Catalog) -> bool:
+    """Without the table's columns, `visits.device.kind` may be in the schema `visits`, or in the table."""
+    if not column.db or catalog.meant(name_of(column)):
+        return False
+    if any(short(it.name) == column.table.lower() for it in reads):
+        return False
+    return any(short(it.name) in (column.db.lower(), column.catalog.lower()) for it in reads)
 
 
 def _tables_meant(

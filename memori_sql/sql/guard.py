@@ -33,6 +33,7 @@ class Guard:
             raise InvalidInputError(f"engine must be a SQLAlchemy Engine, not {type(engine).__name__}")
         self._engine, self._rules = found, rules
         self._schema: tuple[float, Catalog] | None = None
+        self._functions: frozenset[tuple[str, str]] = frozenset()
         self._made: set[str] = set()  # tables that were created through the guard, and that only its connection may see
         self._passed: dict[tuple[object, ...], str] = {}
         event.listen(found, "before_cursor_execute", self._before, retval=True)
@@ -81,14 +82,14 @@ class Guard:
         is_fresh = not self._schema or time.monotonic() - self._schema[0] > _SCHEMA_SECONDS
         catalog = self._schema[1] if self._schema and not is_fresh else self._reflect(connection)
         rules = [row for row in rules if not _is_for_another(known, catalog, row)]
-        key = (sql, catalog, *(row.id for row in rules))
+        key = (sql, catalog, self._functions, *(row.id for row in rules))
         if (held := self._passed.get(key)) is None:
             try:
-                held, made = Enforcement(catalog, rules, self._made).applied(sql)
+                held, made = Enforcement(catalog, self._functions, rules, self._made).applied(sql)
             except UnknownTableError:  # it may be new
                 if is_fresh:
                     raise
-                held, made = Enforcement(self._reflect(connection), rules, self._made).applied(sql)
+                held, made = Enforcement(self._reflect(connection), self._functions, rules, self._made).applied(sql)
             if len(self._passed) >= _MOST_KEPT:
                 self._passed.clear()
             self._passed[key] = held
@@ -105,7 +106,7 @@ class Guard:
         token = _is_reflecting.set(True)
         try:
             with nullcontext(connection) if connection and has_one else sources.connected(self._engine) as reading:
-                catalog = reflection.through(reading)
+                catalog, self._functions = reflection.through(reading), reflection.functions(reading)
         finally:
             _is_reflecting.reset(token)
         if self._schema and (self._schema[1].tables, self._schema[1].default) == (catalog.tables, catalog.default):

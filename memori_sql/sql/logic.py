@@ -1,6 +1,7 @@
 """Conditions in a normal form, in which it can be proved that one implies another."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ class Test:
     columns: frozenset[str]
     negated: bool = False
     folds_case: bool = False
+    is_exact: bool = False  # then nothing is assumed of the column's type and collation
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ _OTHER_BOUND = {"<": "<=", "<=": "<"}
 _NEVER = Group(False, ())
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,30})(?:\.\d{1,30})?")
 _SORTS_AS_TEXT = re.compile(r"\d{4}-\d\d|\d\d:|\D*$")  # unlike a date such as 3/1/2020
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_STEPS = (exp.Dot, exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar, exp.Bracket)
+_NAMES = (exp.Identifier, exp.Var, exp.Anonymous)  # whose case does not count, unlike that of a key in JSON
 _WHOLE = re.compile(r"[^%_\[]*")
 
 
@@ -129,6 +134,8 @@ def _test_implies(known: Test, goal: Test) -> bool:
 
 
 def _admits(test: Test, value: Value) -> bool | None:
+    if test.is_exact and not all(_compare_as_written(value, it, test.form) for it in test.values):
+        return None
     if test.form == "in":
         return (value in test.values) != test.negated
     if test.form not in _OTHER_BOUND or type(bound := next(iter(test.values))) is not type(value):
@@ -136,6 +143,18 @@ def _admits(test: Test, value: Value) -> bool | None:
     if isinstance(value, str) and value != bound and not all(_SORTS_AS_TEXT.match(str(it)) for it in (value, bound)):
         return None
     return (value < bound or (test.form == "<=" and value == bound)) != test.negated  # type: ignore[operator]
+
+
+def _compare_as_written(one: Value, other: Value, form: str) -> bool:
+    """Whether every database agrees on how they compare. MySQL, for one, takes 'TEST ' for 'test', and '01' for 1."""
+    if one == other or not (isinstance(one, str) or isinstance(other, str)):
+        return True
+    if not (isinstance(one, str) and isinstance(other, str)):
+        return False
+    if _ISO_DATE.fullmatch(one) and _ISO_DATE.fullmatch(other):
+        return True
+    letters = [[it for it in unicodedata.normalize("NFKD", text.casefold()) if it.isalpha()] for text in (one, other)]
+    return form == "in" and letters[0] != letters[1]
 
 
 def _folded(value: Value) -> Value:
@@ -167,9 +186,9 @@ class Reader:
         node = _plain(node)
         if isinstance(node, exp.And | exp.Or):
             return _group(isinstance(node, exp.And), tuple(map(self.condition, node.flatten())))
-        if isinstance(node, exp.Not) and isinstance(flag := _plain(node.this), exp.Column):
+        if isinstance(node, exp.Not) and is_a_column(flag := _plain(node.this)):
             return self._flag(flag, 0)
-        if isinstance(node, exp.Column):
+        if is_a_column(node):
             return self._flag(node, 1)
         if isinstance(node, exp.Not):
             return negation(self.condition(node.this))
@@ -195,14 +214,16 @@ class Reader:
                 if isinstance(part, exp.Expr):
                     parts.append(f"{name} {self.text(part)}")
                 elif part and name not in ("quoted", "typed", "safe", "big_int", "nulls_first", skip):
-                    parts.append(f"{name} {str(part).lower()}")
+                    is_a_key = name == "this" and isinstance(part, str) and not isinstance(node, _NAMES)
+                    parts.append(f"{name} {part if is_a_key else str(part).lower()}")
         return f"{node.key}({', '.join(parts)})"
 
     def columns(self, node: exp.Expr) -> frozenset[str]:
+        """Each with the path into it, if only a field of a struct or of JSON is used."""
         own = node.walk(prune=lambda it: isinstance(it, exp.Query))
-        return frozenset(self._name(it) for it in own if isinstance(it, exp.Column))
+        return frozenset(".".join([self._name(it), *_path(it)]) for it in own if isinstance(it, exp.Column))
 
-    def _flag(self, column: exp.Column, value: int) -> Test:
+    def _flag(self, column: exp.Expr, value: int) -> Test:
         return Test(self.text(column), "in", frozenset([Decimal(value)]), self.columns(column))
 
     def _comparison(self, node: exp.Expr) -> Condition | None:
@@ -275,7 +296,78 @@ class Reader:
         return node.name
 
 
+class ExactReader(Reader):
+    """Takes two things for the same only if they are on any data, so that `lower(x) = 'a'` is not `x = 'a'`."""
+
+    def __init__(self, name: Namer, dialect: str) -> None:
+        super().__init__(name)
+        self._has_booleans = dialect not in ("sqlite", "mysql", "clickhouse")  # to those, 2 is true and is not TRUE
+
+    def text(self, node: exp.Expr, skip: str = "") -> str:
+        node = _plain(node)
+        if isinstance(node, exp.Column):
+            return self._name(node)
+        parts = [
+            f"{name} {self.text(part) if isinstance(part, exp.Expr) else repr(part)}"
+            for name, held in sorted(node.args.items())
+            for part in (held if isinstance(held, list) else [held])
+            if part is not None and part is not False and name != skip
+        ]
+        return f"{node.key}({', '.join(parts)})"
+
+    def _flag(self, column: exp.Expr, value: int) -> Test:
+        if value and not self._has_booleans:
+            return replace(self._flag(column, 0), negated=True)
+        return replace(super()._flag(column, value), is_exact=True)
+
+    def _comparison(self, node: exp.Expr) -> Condition | None:
+        is_truth = isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean) and not self._has_booleans
+        is_special = isinstance(node, exp.Like | exp.ILike) or node.args.get("symmetric")
+        return None if is_truth or is_special else super()._comparison(node)
+
+    def _test(self, subject: exp.Expr, form: str, values: list[Value | None]) -> Test | None:
+        known = frozenset(value for value in values if value is not None)
+        return None if None in values else Test(self.text(subject), form, known, self.columns(subject), is_exact=True)
+
+    def _operand(self, node: exp.Expr) -> Value | None:
+        return self._value(node)
+
+    def _value(self, node: exp.Expr) -> Value | None:
+        node = _plain(node)
+        if isinstance(node, exp.Cast) and node.to.is_type("date") and node.this.is_string:
+            return node.this.name if _ISO_DATE.fullmatch(node.this.name) else None
+        if node.is_string:
+            return node.name
+        return super()._value(node) if isinstance(node, exp.Literal | exp.Boolean | exp.Neg) else None
+
+
 UNQUALIFIED = Reader(lambda column: column.name.lower())
+
+
+def is_a_column(node: exp.Expr) -> bool:
+    """Or a field of one."""
+    while isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
+        node = _plain(node.this)
+    return isinstance(node, exp.Column)
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether two of `Reader.columns` are the same, or one is a field of the other."""
+    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
+
+
+def _path(node: exp.Expr) -> Iterator[str]:
+    """The keys that lead into a column, as far as they are written out."""
+    while isinstance(step := node.parent, (*_STEPS, exp.Paren)) and node.arg_key == "this":
+        for key in (it for it in step.iter_expressions() if it is not node):
+            for part in key.expressions[1:] if isinstance(key, exp.JSONPath) else [key]:
+                if isinstance(part, exp.Identifier):
+                    yield part.name.lower()
+                elif isinstance(part, exp.JSONPathKey | exp.Literal) and part.name.isidentifier():
+                    yield part.name
+                else:
+                    return
+        node = step
 
 
 def _plain(node: exp.Expr) -> exp.Expr:

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from memori_sql.sql import datasources, filters, logic, parser, repairs
+from memori_sql.sql import datasources, fields, filters, hazards, logic, parser, repairs
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.filters import Demand
 from memori_sql.sql.logic import CONDITIONS, UNQUALIFIED, Condition
+from memori_sql.sql.owners import Owners
 from memori_sql.sql.reads import Read, UnreadableError, reads_of
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.words import terms
@@ -64,7 +64,7 @@ class Query:
         self._tree: exp.Expr | None = None
         self.reads: Sequence[Read] = ()
         try:
-            if parsed and isinstance(parsed.tree, exp.Query):
+            if parsed and isinstance(parsed.tree, exp.Query) and not hazards.hidden_code(sql, parsed, self._stated):
                 self.reads, self._tree = reads_of(parsed, catalog), parsed.tree
         except (UnreadableError, RecursionError):
             pass
@@ -100,10 +100,11 @@ class Query:
                 continue  # a preference that picks no rows is never enforced
             if old and not now and not _has_other_values(old, claim.text):
                 continue  # the memory may only have been reworded
-            if old and (clause := self._shown(old, besides=now)):
+            owners = self._owners(claim, old, now)
+            if old and (clause := self._shown(old, owners, besides=now)):
                 elsewhere = self._is_about_other_tables(old, claim)
                 if not elsewhere and not self._is_asked_for(UNQUALIFIED.condition(old), claim):
-                    if now and self._shown(now):
+                    if now and self._shown(now, owners):
                         return Finding("unknown", "it has both the present version and a superseded one", clause)
                     return Finding("violated", "it uses a version that is superseded", clause, is_superseded=True)
         return None
@@ -122,30 +123,27 @@ class Query:
             return None
         for old in filter(None, map(self.fragment, claim.superseded)):
             was, has = ({UNQUALIFIED.text(it): it for it in parser.conjuncts(side)} for side in (old, now))
-            if len(was.keys() - has.keys()) != 1 or len(has.keys() - was.keys()) != 1 or not self._shown(old):
+            if len(was.keys() - has.keys()) != 1 or len(has.keys() - was.keys()) != 1:
                 continue
             [gone], [new] = was.keys() - has.keys(), has.keys() - was.keys()
-            stale = [it for it in self.nodes if type(it) is type(was[gone]) and UNQUALIFIED.text(it) == gone]
-            if stale and all(self._is_on_its_tables(it, old, claim) for it in stale):
+            owners = self._owners(claim, old, now)
+            same = (it for it in self.nodes if type(it) is type(was[gone]) and UNQUALIFIED.text(it) == gone)
+            stale = [it for it in same if owners.own(it) is not False]
+            # A question that uses a term shows which table the term is about, if the query reads no other.
+            is_asked = self._question and not claim.is_standing and len({it.name for it in self.reads}) == 1
+            if (
+                stale
+                and self._shown(old, owners)
+                and ((is_asked and owners.are_unknown) or all(map(owners.own, stale)))
+            ):
                 sql = repairs.with_replacement(self.sql, self.dialect, stale, has[new])
                 query = Query(sql, self._catalog, self.dialect, self._question) if sql else None
-                return query if query and query._shown(now) and not query.superseded(claim) else None
+                is_renewed = query and query._shown(now, query._owners(claim, now)) and not query.superseded(claim)
+                return query if is_renewed else None
         return None
 
-    def _is_on_its_tables(self, node: exp.Expr, fragment: exp.Expr, claim: Claim) -> bool:
-        """Another table may have a column of the same name."""
-        beside = {it.alias: it.name for it in self.reads if it.table.parent_select is node.parent_select}
-        meant = self._catalog.tie(claim.text, fragment.sql(), claim.named_tables).tables
-        if len(beside) == 1:
-            return not meant or self._catalog.reads_any(beside.values(), meant)
-
-        def owners(column: exp.Column) -> set[str]:
-            if column.table:
-                return {beside.get(column.table.lower(), "")}
-            return {it for it in beside.values() if self._catalog.has(it, column.name.lower())}
-
-        owned = [owners(it) for it in node.find_all(exp.Column)]
-        return all(owned) and all(self._catalog.reads_any([it], meant) for its in owned for it in its)
+    def _owners(self, claim: Claim, *fragments: exp.Expr | None) -> Owners:
+        return Owners([it for it in fragments if it], claim, self.reads, self._catalog)
 
     def _judged(self, claim: Claim, *, is_rule: bool) -> Finding:
         if self._tree is None:
@@ -165,7 +163,7 @@ class Query:
                 return Finding("unknown", "the memory has no SQL fragment that can be parsed")
             if self._is_about_other_tables(fragment, claim):
                 return Finding("not applicable", "it does not read the table")
-            if clause := self._shown(fragment):
+            if clause := self._shown(fragment, self._owners(claim, fragment)):
                 return Finding("obeyed", "it has the fragment", clause)
             return Finding("unknown", "it does not have the fragment, but may say the same another way")
         except RecursionError:
@@ -177,15 +175,21 @@ class Query:
             groups = [[it] for group in groups for it in group]
         unmet = [group for group in groups if not any(it.is_met for it in group)]
         if not is_rule and (groups or is_unsure):
-            clause = self._shown(fragment, outside_or=True)
+            owners = self._owners(claim, fragment)
+            clause = self._shown(fragment, owners, outside_or=True)
             if clause and (not unmet or clause == "SELECT"):
                 return Finding("obeyed", "it has the fragment", clause)
-            if clause or (groups and not unmet) or self._shown(fragment) or self._shown(exp.not_(fragment)):
+            if (
+                clause
+                or (groups and not unmet)
+                or any(self._shown(it, owners) for it in (fragment, exp.not_(fragment)))
+            ):
                 return Finding("unknown", "it does not plainly filter on the fragment, but may mean to")
         findings = [self._unmet(group, claim) for group in unmet]
         for outcome in ("violated", "unknown", "waived"):
             if worst := [it for it in findings if it.outcome == outcome]:
-                return worst[0]._replace(missing=[demand for it in worst for demand in it.missing if is_rule])
+                missing = [demand for it in worst for demand in it.missing if is_rule]
+                return worst[0]._replace(missing=filters.placed(missing, self._catalog) or [])
         if is_unsure:
             return Finding("unknown", "it is not known which table the fragment is about")
         if not groups:
@@ -199,8 +203,6 @@ class Query:
             goal, others = it.goal, it.on_the_same_columns
             if any(test.values and self._is_asked_for(test, claim) for test in (*others, *self._counted_against(it))):
                 return Finding("waived", "the question asks for another value")
-            if logic.implies(logic.every(*map(it.as_fact, it.read.joined_on)), goal):
-                return Finding("unknown", "the condition is in an outer join's ON, which drops no row", "JOIN")
             subjects = {test.subject for test in logic.tests_in(goal)}
             if any(test.form == "opaque" or test.subject not in subjects or _is_next_to(test, goal) for test in others):
                 return Finding("unknown", "it tests the column in a way that is not understood")
@@ -213,20 +215,7 @@ class Query:
         first = group[0]
         can_be_added = not logic.implies(first.known, logic.negation(first.goal)) and not self._counted_against(first)
         reason = "its condition on the column is not the filter" if first.on_the_same_columns else "it lacks the filter"
-        return Finding("violated", reason, missing=self.reachable(first) if can_be_added else [])
-
-    def reachable(self, demand: Demand) -> list[Demand]:
-        """A view cannot be edited, but it can be filtered on the columns that it passes on."""
-        if (view := demand.read.through) is None:
-            return [demand]
-        is_passed_on = all(
-            self._catalog.has(view.name, it.name.lower()) for it in demand.condition.find_all(exp.Column)
-        )
-        return (
-            [replace(demand, read=view)]
-            if is_passed_on and not (demand.read.is_optional or demand.read.table.args.get("pivots"))
-            else []
-        )
+        return Finding("violated", reason, missing=[first] if can_be_added else [])
 
     def _is_unseen(self, claim: Claim) -> bool:
         """Whether the query reads one of the memory's tables that this database's catalog does not have."""
@@ -255,30 +244,34 @@ class Query:
         text = _QUOTED_PATH.sub(lambda it: it[0].replace(".", "`.`"), parser.bare(sql or ""))
         if not text or not (parsed := parser.parse(text, self._stated) or parser.parse(f"SELECT 1 {text}")):
             return None
-        tree = parsed.tree
+        tree = fields.split_in_fragment(parsed.tree, self._catalog)
         if isinstance(tree, exp.Select) and not text.lower().startswith(("select", "with")):  # such as "LIMIT 10"
             return next((it for it in tree.iter_expressions() if it.arg_key != "expressions"), None)
         tree.meta.update(text=text, dialect=parsed.dialect)  # for a repair, which keeps the wording
         return tree
 
-    def _shown(self, fragment: exp.Expr, *, besides: exp.Expr | None = None, outside_or: bool = False) -> str | None:
-        """The clause in which the query has the very fragment, whichever its tables, less the parts in `besides`."""
+    def _shown(
+        self, fragment: exp.Expr, owners: Owners, *, besides: exp.Expr | None = None, outside_or: bool = False
+    ) -> str | None:
+        """The clause in which the query has the very fragment, less the parts in `besides`, and not on other tables."""
         if not isinstance(fragment.unnest(), CONDITIONS):
             text = UNQUALIFIED.text(fragment)
             same = (it for it in self.nodes if type(it) is type(fragment.unnest().unalias()))
-            return next((_clause(it) for it in same if UNQUALIFIED.text(it) == text), None)
+            return next(
+                (_clause(it) for it in same if UNQUALIFIED.text(it) == text and owners.own(it) is not False), None
+            )
         shared = UNQUALIFIED.condition(besides) if besides else logic.every()
         parts = logic.every(UNQUALIFIED.condition(fragment)).parts
         clauses = [
-            next(self._equivalents(part, outside_or), None)
+            next(self._equivalents(part, owners, outside_or), None)
             for part in parts
             if not any(logic.are_equivalent(part, it) for it in logic.every(shared).parts)
         ]
         return clauses[0] if clauses and all(clauses) else None
 
-    def _equivalents(self, wanted: Condition, outside_or: bool) -> Iterator[str]:
+    def _equivalents(self, wanted: Condition, owners: Owners, outside_or: bool) -> Iterator[str]:
         for node, parts in self._conditions:
-            if any(logic.are_equivalent(part, wanted) for part in parts):
+            if any(logic.are_equivalent(part, wanted) for part in parts) and owners.own(node) is not False:
                 around = node.find_ancestor(exp.Or, exp.Join, exp.Select)
                 if not outside_or or not (isinstance(around, exp.Or) or (isinstance(around, exp.Join) and around.side)):
                     yield _clause(node)
@@ -300,7 +293,7 @@ class Query:
 
 
 def is_a_filter(fragment: exp.Expr, *, is_rule: bool) -> bool:
-    is_a_condition = isinstance(fragment.unnest(), CONDITIONS) or (is_rule and type(fragment) is exp.Column)
+    is_a_condition = isinstance(fragment.unnest(), CONDITIONS) or (is_rule and logic.is_a_column(fragment.unnest()))
     return is_a_condition and not fragment.find(exp.AggFunc)
 
 

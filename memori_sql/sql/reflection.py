@@ -37,6 +37,17 @@ _DUCKDB_COLUMNS = text("""
     SELECT c.schema_name, c.table_name, c.column_name, c.data_type, c.comment, v.sql
     FROM duckdb_columns() c LEFT JOIN duckdb_views() v ON v.view_oid = c.table_oid
     WHERE c.database_name = current_database() AND NOT c.internal ORDER BY 1, 2, c.column_index""")
+_OF_MYSQL = "SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_type = 'FUNCTION'"
+_FUNCTIONS = {
+    "postgresql": """
+        SELECT p.proname, pg_get_functiondef(p.oid) FROM pg_proc p
+        JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l ON l.oid = p.prolang
+        WHERE n.nspname NOT IN ('pg_catalog', 'information_schema') AND l.lanname NOT IN ('c', 'internal')""",
+    "duckdb": """
+        SELECT function_name, macro_definition FROM duckdb_functions() WHERE NOT internal AND macro_definition > ''""",
+    "mysql": _OF_MYSQL,
+    "mariadb": _OF_MYSQL,
+}
 _BEFORE_THE_QUERY = re.compile(r"(?is)\A\s*create\b.*?\bas\b(?=[\s(]*(?:select|with|from|values)\b)")
 
 
@@ -70,6 +81,13 @@ def through(connection: Connection, schemas: Sequence[str] | None = None) -> Cat
     is_a_qualifier = database and engine.dialect.name != "sqlite" and database not in wanted
     qualifiers = [*(database.split("/") if is_a_qualifier else ()), default]  # Snowflake's is "database/schema"
     return Catalog(tables, known_dialect(engine.dialect.name), True, [it.lower() for it in qualifiers if it])
+
+
+def functions(connection: Connection) -> frozenset[tuple[str, str]]:
+    """The name and the code of each function that was added to the database. The code is "" if it is not shown."""
+    query = _FUNCTIONS.get(connection.dialect.name)
+    rows = connection.execute(text(query)) if query else ()
+    return frozenset((name.lower(), (code or "").lower()) for name, code in rows)
 
 
 def is_the_systems(table: str) -> bool:

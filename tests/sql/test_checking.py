@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from memori_sql import Memori, MemoriError, scope
 from tests.support.cases import cases
+from tests.support.database import Database
 
 APPROVED = {"text": "only approved loans", "sql": "loans.status = 'approved'"}
 
@@ -204,3 +205,35 @@ def test_a_query_as_narrow_as_an_earlier_version_of_its_rule_is_not_widened(memo
     memori.update(old.id, "only the EU and UK", sql="sales.region IN ('EU', 'UK')")
     check = memori.check("SELECT * FROM sales WHERE region = 'EU'")
     assert check.repaired_sql is None
+
+
+@pytest.mark.parametrize("is_synced", [False, True])
+@pytest.mark.parametrize(
+    ("text", "column"), [("a risky loan has a score below {}", "score"), ("risky means below {}", "loans.score")]
+)
+def test_a_redefined_term_leaves_another_tables_column_alone(memori, tmp_path, is_synced, text, column):
+    if is_synced:
+        school = Database(f"sqlite:///{tmp_path / 'school.db'}")
+        school.script("CREATE TABLE loans (id, score); CREATE TABLE exams (id, score)")
+        memori.sync_schema(school.url)
+    old = memori.add(text.format(650), kind="term", key="risky", sql=f"{column} < 650")
+    memori.update(old.id, text.format(750), sql=f"{column} < 750")
+    exams = "SELECT id FROM exams WHERE exams.score < 650"
+    for question in (None, "Which exams were failed?"):
+        assert memori.check(exams, question=question).repaired_sql is None
+    for both in (
+        "SELECT 1 FROM loans l JOIN exams e ON e.id = l.id WHERE l.score < {} AND e.score < 650",
+        "SELECT 1 FROM loans WHERE score < {} AND id IN (SELECT id FROM exams WHERE score < 650)",
+    ):
+        asked = {"question": "Which are risky?"}
+        assert memori.check(both.format(650), **asked).repaired_sql == both.format(750)
+        assert outcomes(memori.check(both.format(750), **asked)) == ["obeyed"]
+
+
+def test_a_term_of_no_known_table_is_replaced_only_if_it_was_asked_for_and_one_table_is_read(memori):
+    memori.add("risky means a score below 650", sql="score < 650")
+    memori.add("risky means a score below 750", sql="score < 750")
+    one = "SELECT id FROM exams WHERE score < 650"
+    two = f"SELECT * FROM loans WHERE id IN ({one})"
+    assert [memori.check(one).repaired_sql, memori.check(two, question="Which are risky?").repaired_sql] == [None, None]
+    assert memori.check(one, question="Which are risky?").repaired_sql == one.replace("650", "750")
