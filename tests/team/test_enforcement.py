@@ -1,13 +1,17 @@
-"""`enforce` gives the rows of the same query over filtered tables, or raises."""
+"""What `enforce` lets run, and what it refuses. `test_same_rows.py` compares the rows of many queries."""
 
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from sqlalchemy import column, create_engine, inspect, select, table, text
 
 from memori_sql import Assistant, MemoriError, RuleError, scope
+from memori_sql.api import caller_of, runtime_of
+from memori_sql.runtime import operations
+from memori_sql.sql.catalog import Catalog, keyed
+from memori_sql.sql.enforcement import Enforcement
+from memori_sql.sql.parser import known_dialect
+from memori_sql.sql.table import Table
 from tests.support.database import Database
 
 BANK = """CREATE TABLE loans (id INTEGER, status TEXT, client INTEGER, closed INTEGER);
@@ -42,60 +46,6 @@ def guarded(memory, bank):
     database = Database(bank.url)
     with memory.enforce(database.engine):
         yield database
-
-
-CONDITIONS = [
-    "1 = 1",
-    "l.status = 'ok'",
-    "l.status = :status",
-    "l.status = 'bad'",
-    "lower(l.status) = 'ok'",
-    "l.status LIKE 'o%'",
-    "l.closed IS NULL",
-    "l.id IS NULL",
-    "l.id > :number",
-    "l.client IN (SELECT id FROM {clients} c2)",
-    "NOT EXISTS (SELECT 1 FROM {loans} m WHERE m.id = l.id + :number)",
-]
-SOURCES = [
-    "{loans} l",
-    "(SELECT * FROM {loans} x ORDER BY id DESC LIMIT 3) l",
-    "(SELECT * FROM {loans} x UNION ALL SELECT * FROM {loans} y) l",
-    "recent l",
-    *(f"{{clients}} c {it} JOIN {{loans}} l ON l.client = c.id" for it in ("", "LEFT", "RIGHT", "FULL")),
-    "{clients} c LEFT JOIN {loans} l ON l.client = c.id AND l.status = 'ok'",
-]
-conditions = st.recursive(
-    st.sampled_from(CONDITIONS),
-    lambda it: st.builds("{} {} {}".format, it, st.sampled_from(["AND", "OR"]), it),
-    max_leaves=3,
-)
-queries = st.builds(
-    "WITH recent AS (SELECT * FROM {{loans}} r WHERE id > 1) SELECT {} FROM {} WHERE {}".format,
-    st.sampled_from(["l.id", "count(*)", "l.id, (SELECT count(*) FROM {loans} z)", "l.id, count(*) OVER ()"]),
-    st.sampled_from(SOURCES),
-    conditions,
-)
-
-
-def test_the_rows_are_those_of_the_same_query_over_filtered_tables(bank, guarded):
-    filtered = {name: f"(SELECT * FROM {name} WHERE {sql})" for name, sql in RULES.items()}
-    outcomes = Counter()
-
-    @settings(max_examples=120)
-    @given(queries, st.sampled_from(["ok", "bad", "OK"]), st.integers(0, 3))
-    def agrees(query, status, number):
-        expected = bank.rows(query.format(**filtered), status=status, number=number)
-        try:
-            found = guarded.rows(query.format(loans="loans", clients="clients"), status=status, number=number)
-        except RuleError:
-            outcomes["refused"] += 1
-        else:
-            outcomes["ran"] += 1
-            assert Counter(found) == Counter(expected)
-
-    agrees()
-    assert outcomes["ran"] > 3 * outcomes["refused"]
 
 
 def test_core_statements_raw_strings_and_views_are_filtered(guarded):
@@ -226,3 +176,62 @@ def test_a_rule_whose_column_is_missing_stops_the_query_unless_it_is_another_dat
             library.rows("SELECT * FROM loans")
         memory.sync_schema(bank.url)
         assert library.rows("SELECT * FROM loans") == []
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("mysql", "SELECT id /*! FROM loans */"),
+        ("mysql", "SELECT id FROM clients /*M!100100 UNION SELECT id FROM loans */"),
+        ("mysql", "SELECT /*!50000 id FROM loans UNION SELECT */ 1"),
+        ("mssql", "SELECT 1 DELETE FROM clients"),
+        ("mssql", "BEGIN DELETE FROM loans END"),
+        ("mssql", "SET NOCOUNT ON EXEC report"),
+        ("snowflake", "SHOW TABLES ->> CALL report()"),
+        ("snowflake", "SELECT * FROM TABLE('loans')"),
+        ("snowflake", "SELECT * FROM IDENTIFIER('lo' || 'ans')"),
+        ("snowflake", "SELECT * FROM TABLE(report(2024))"),
+        ("bigquery", "SELECT * FROM EXTERNAL_QUERY('eu.bank', 'SELECT * FROM loans')"),
+        ("clickhouse", "SELECT * FROM merge('^lo')"),
+        ("postgresql", "SELECT * FROM crosstab('SELECT id, status, 1 FROM loans') AS t(id int, ok int)"),
+        ("postgresql", 'WITH "Loans" AS (SELECT 1) SELECT * FROM loans'),
+    ],
+)
+def test_code_that_the_parser_cannot_see_is_refused(memory, dialect, sql):
+    tables = [Table("loans", dict.fromkeys(("id", "status", "closed"), "")), Table("clients", {"id": "", "name": ""})]
+    rules, _ = operations.locked_rules(runtime_of(memory), caller_of(memory, {}))
+    enforcement = Enforcement(Catalog(keyed(tables), known_dialect(dialect), is_synced=True), (), rules, set())
+    assert "status = 'ok'" in enforcement.applied("SELECT '/*! ->> ' FROM loans /* DELETE */").sql
+    with pytest.raises(RuleError):
+        enforcement.applied(sql)
+
+
+def test_a_function_that_reads_a_rules_table_is_refused_and_another_runs(memory, postgres_db):
+    postgres_db.script(f"""{BANK}
+        CREATE FUNCTION total() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM everything';
+        CREATE FUNCTION twice() RETURNS bigint LANGUAGE sql AS 'SELECT 2 * total()';
+        CREATE FUNCTION digits() RETURNS SETOF int LANGUAGE sql AS 'SELECT generate_series(0, 9)';
+        CREATE VIEW totals AS SELECT total()""")
+    database = Database(postgres_db.url)
+    with memory.enforce(database.engine):
+        assert database.column("SELECT count(*) FROM loans, digits()") == [30]
+        made = "CREATE FUNCTION more() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM loans'"
+        for sql in ("SELECT total()", "SELECT * FROM twice()", "SELECT * FROM totals", made):
+            with pytest.raises(RuleError):
+                database.rows(sql)
+
+
+def test_columns_whose_names_differ_only_in_case_are_not_mixed_up(memory, postgres_db):
+    postgres_db.script('CREATE TABLE clients (name TEXT, "Name" TEXT)')
+    with memory.enforce(postgres_db.engine), pytest.raises(RuleError, match="differs only in case"):
+        postgres_db.rows("""SELECT * FROM clients WHERE "Name" NOT LIKE 'test%'""")
+
+
+@pytest.mark.parametrize("where", ["status LIKE '%'", "lower(status) = 'ok'"])
+def test_the_assistant_obeys_a_locked_rule_that_the_check_cannot_decide(memory, bank, provider, where):
+    memory.forget(3)
+    provider.answers.append(f"SELECT count(*) FROM loans WHERE {where} AND closed IS NULL")
+    route = dict(provider.route)
+    answer = Assistant(memory, bank.engine, model=route.pop("model"), model_options=route).ask("How many loans?")
+    assert (answer.rows, answer.repaired, bank.rows(answer.sql)) == (((3,),), True, [(3,)])
+    assert bank.column("SELECT count(*) FROM loans") == [7]

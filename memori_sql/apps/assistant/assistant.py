@@ -1,7 +1,7 @@
 """From a question to rows: ask the model, check its SQL, run that, and try again on an error or a violation."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -17,6 +17,7 @@ from memori_sql.results import Check, Recall, Schema
 from memori_sql.runtime import operations
 from memori_sql.sql import sources
 from memori_sql.sql.catalog import Catalog
+from memori_sql.sql.guard import Guard
 from memori_sql.sql.statements import final_statement
 from memori_sql.text.strings import without_reasoning
 from memori_sql.types import STANDING_KINDS, Memory, Report
@@ -59,8 +60,18 @@ class Thread:
     is_cancelled: Callable[[], bool] = bool
 
 
+@dataclass(frozen=True)
+class _Source:
+    """The database, as one user sees it."""
+
+    engine: Any
+    schema: Schema
+    guard: Guard
+    read_at: float
+
+
 _ALONE = Thread()
-Trying = Callable[[Answer, Schema, Any], Answer]
+Trying = Callable[[Answer, _Source], Answer]
 """Given an answer with SQL, gives it with rows or an error."""
 
 
@@ -69,6 +80,7 @@ class Assistant:
 
     `database` is a SQLAlchemy URL or Engine, or a function from a user's id to that user's own. `model_options` go to
     litellm. With `confirm`, a remembered preference is applied to a question only if that returns true for it.
+    `allowed_functions` names functions that a query may call although they are not known to be harmless.
     """
 
     def __init__(
@@ -83,6 +95,7 @@ class Assistant:
         timeout: float = 30,
         max_attempts: int = 3,
         model_timeout: float = 120,
+        allowed_functions: Collection[str] = (),
     ) -> None:
         if not isinstance(memori, Memori):
             raise InvalidInputError(f"memori must be a Memori, not {type(memori).__name__}")
@@ -96,13 +109,16 @@ class Assistant:
             arguments.valid(name, value, arguments.Count if name.startswith("max") else arguments.Seconds)
             if not 0 < value <= 10**6:
                 raise InvalidInputError(f"{name} must be more than 0, and at most a million")
+        if not isinstance(allowed_functions, list | tuple | set | frozenset):
+            raise InvalidInputError("allowed_functions must be a list of names")
+        self._allowed_functions = {arguments.string("allowed_functions", it).lower() for it in allowed_functions}
         self._route = Route(arguments.wording("model", model, arguments.LONGEST_KEY), dict(model_options or {}))
         engine = None if callable(database) else sources.engine_for(database)
         self._source_of: Callable[[str], object] = database if callable(database) else lambda _: engine
         self._confirm = confirm
         self._max_rows, self._timeout, self._max_attempts = max_rows, timeout, max_attempts
         self._model_timeout = model_timeout
-        self._schemas = dict[tuple[Scope, str], tuple[Schema, float]]()
+        self._schemas = dict[tuple[Scope, str], _Source]()
         self._memori = memori.enable()
 
     def ask(self, question: str, **who: Unpack[Who]) -> Answer:
@@ -117,10 +133,10 @@ class Assistant:
         caller = arguments.with_user(caller_of(self._memori, who, converses=True))
         engine = sources.engine_for(self._source_of(caller.user_id))
         with identity.scope(**{name: value for name, value in caller._asdict().items() if value}, question=question):
-            schema = self._schema(caller, engine)
+            source = self._source(caller, engine)
             declined = thread.without | self._declined(question)
-            with identity.scope(datasource=schema.datasource), identity.declining(declined):
-                return self._converse(question, schema, engine, self._reported, thread=thread)
+            with identity.scope(datasource=source.schema.datasource), identity.declining(declined):
+                return self._converse(question, source, self._reported, thread=thread)
 
     def test(self, *, namespace: Id | None = None, progress: Callable[[int, int], object] | None = None) -> list[Trial]:
         """Ask the team's verified questions again, with memory and without, and compare the answers' rows.
@@ -135,24 +151,24 @@ class Assistant:
         )
         with identity.exactly(caller), identity.paused():
             examples = [it for it in self._memori.search(kind="example", limit=2**31)[::-1] if it.sql]
-            schema, found = self._schema(caller, engine), []
+            source, found = self._source(caller, engine), []
             for example in examples:
-                with identity.scope(datasource=schema.datasource, question=example.text):
+                with identity.scope(datasource=source.schema.datasource, question=example.text):
                     recalled, catalog = operations.rehearse(runtime, caller, example)
-                    found.append(self._trial(example, recalled, catalog, schema, engine))
+                    found.append(self._trial(example, recalled, catalog, source))
                 if progress:
                     progress(1, len(examples))
         return found
 
-    def _trial(self, example: Memory, recalled: Recall, catalog: Catalog, schema: Schema, engine: Any) -> Trial:
-        verified = self._run(Answer(text="", sql=example.sql), schema, engine)
+    def _trial(self, example: Memory, recalled: Recall, catalog: Catalog, source: _Source) -> Trial:
+        verified = self._run(Answer(text="", sql=example.sql), source)
         if verified.error or verified.truncated:
             problem = verified.error or f"it gives more than {self._max_rows:,} rows"
             broken = Attempt(result="error", error=f"the verified SQL cannot be compared: {problem}")
             return Trial(example=example, with_memory=broken, without_memory=broken)
 
         def attempt(block: str, trying: Trying) -> Attempt:
-            answer = self._converse(example.text, schema, engine, trying, block)
+            answer = self._converse(example.text, source, trying, block)
             is_right = answer.sql and not answer.truncated and trials.are_same_rows(answer.rows, verified.rows)
             result: Result = "error" if answer.error else "right" if is_right else "wrong"
             return Attempt(result=result, sql=answer.sql, error=answer.error)
@@ -164,15 +180,18 @@ class Assistant:
         )
         return Trial(example=example, with_memory=remembering, without_memory=bare, memories=given, suspects=blamed)
 
-    def _schema(self, caller: Scope, engine: object) -> Schema:
+    def _source(self, caller: Scope, engine: Any) -> _Source:
         """For this user alone, since another may have other rights or another database."""
         key = caller.owner("user"), identity.datasource()
         known = self._schemas.get(key)
-        if known is None or time.monotonic() - known[1] > _SCHEMA_SECONDS:
+        if known is None or time.monotonic() - known.read_at > _SCHEMA_SECONDS or known.engine.url != engine.url:
             if len(self._schemas) >= _MOST_USERS:
                 self._schemas.clear()
-            known = self._schemas[key] = self._memori.sync_schema(engine, level="user"), time.monotonic()
-        return known[0]
+            schema = self._memori.sync_schema(engine, level="user")
+            # On a copy of the engine that runs nothing, so that the application's own statements are not guarded.
+            guard = self._memori.enforce(engine.execution_options(), namespace=caller.namespace)
+            known = self._schemas[key] = _Source(engine, schema, guard, time.monotonic())
+        return replace(known, engine=engine)
 
     def _declined(self, question: str) -> frozenset[int]:
         if (confirm := self._confirm) is None:
@@ -182,11 +201,11 @@ class Assistant:
         return frozenset(memory.id for memory in offered if not confirm(memory))
 
     def _converse(
-        self, question: str, schema: Schema, engine: Any, trying: Trying, block: str = "", thread: Thread = _ALONE
+        self, question: str, source: _Source, trying: Trying, block: str = "", thread: Thread = _ALONE
     ) -> Answer:
         """`block` stands in for what interception adds, where that is paused."""
         messages = [
-            {"role": "system", "content": prompt.instructions(schema, question)},
+            {"role": "system", "content": prompt.instructions(source.schema, question)},
             *thread.messages,
             {"role": "user", "content": f"{block}\n\n{question}" if block else question},
         ]
@@ -197,9 +216,9 @@ class Assistant:
                 return Answer(text="", error="it was cancelled")
             if answer.sql and (excepted := _liftable(answer)) and prompt.sets_aside(reply):
                 with identity.declining(identity.declined.get() | excepted):
-                    answer = trying(Answer(text=answer.text, sql=answer.sql, attempts=attempt), schema, engine)
+                    answer = trying(Answer(text=answer.text, sql=answer.sql, attempts=attempt), source)
             elif sql := final_statement(reply):
-                answer = trying(Answer(text=reply, sql=sql, attempts=attempt), schema, engine)
+                answer = trying(Answer(text=reply, sql=sql, attempts=attempt), source)
             else:
                 said = without_reasoning(reply).strip()
                 return replace(answer, text=said, attempts=attempt, error=answer.error or (None if said else _EMPTY))
@@ -209,9 +228,9 @@ class Assistant:
             messages = [*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": retry}]
         return answer
 
-    def _reported(self, answer: Answer, schema: Schema, engine: Any) -> Answer:
+    def _reported(self, answer: Answer, source: _Source) -> Answer:
         """Checked and run, and memory is told what came of it."""
-        answer = self._checked(answer, schema, engine)
+        answer = self._checked(answer, source)
         if answer.error and not self._is_held_back(answer):
             self._memori.feedback(ok=False, error=answer.error)
         elif any(map(any, answer.rows)):
@@ -223,26 +242,30 @@ class Assistant:
             operations.feedback(runtime_of(self._memori), caller_of(self._memori, {}), None, report)
         return answer
 
-    def _checked(self, answer: Answer, schema: Schema, engine: Any) -> Answer:
+    def _checked(self, answer: Answer, source: _Source) -> Answer:
         check = self._memori.check(answer.sql or "")
         if check.repaired_sql:
             answer, check = replace(answer, repaired=True), self._memori.check(check.repaired_sql)
         answer = replace(answer, sql=check.sql, check=check)
         if self._is_held_back(answer):
             return replace(answer, error=prompt.violated(check.violations))
-        return self._run(answer, schema, engine)
+        return self._run(answer, source, obeys_locked_rules=True)
 
     def _is_held_back(self, answer: Answer) -> bool:
         """The check can be wrong, so the last attempt runs despite a violation, unless the rule is locked."""
         is_last = answer.attempts == self._max_attempts
         return any(it.memory.locked or not is_last for it in (answer.check.violations if answer.check else ()))
 
-    def _run(self, answer: Answer, schema: Schema, engine: Any) -> Answer:
+    def _run(self, answer: Answer, source: _Source, *, obeys_locked_rules: bool = False) -> Answer:
         from memori_sql.sql import runner  # brings in sqlglot
 
+        sql = answer.sql or ""
         try:
-            runner.refuse_unless_read_only(answer.sql or "", schema.dialect)
-            found = runner.run(engine, answer.sql or "", seconds=self._timeout, most_rows=self._max_rows)
+            runner.refuse_unless_read_only(sql, source.schema.dialect, self._allowed_functions)
+            # The check may say "unknown" of a locked rule, which must hold all the same.
+            if obeys_locked_rules and (sql := source.guard.rewritten(sql)) != answer.sql:
+                answer = replace(answer, sql=sql, check=self._memori.check(sql), repaired=True)
+            found = runner.run(source.engine, sql, seconds=self._timeout, most_rows=self._max_rows)
         except (runner.QueryError, RuleError) as error:
             return replace(answer, error=str(error))
         return replace(answer, columns=found.columns, rows=found.rows, truncated=found.truncated)
