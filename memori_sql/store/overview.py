@@ -168,10 +168,10 @@ def turn(connection: Connection, namespace: str, user_id: str | None, turn_id: i
     return Turn._make(row) if row else None
 
 
-def users(connection: Connection, namespace: str) -> list[str]:
+def users(connection: Connection, namespace: str, limit: int | None = _MOST_USERS) -> list[str]:
     named = select(M.user_id).where(M.namespace == namespace, M.user_id != "")
     found = named.union(select(T.user_id).where(T.namespace == namespace)).order_by("user_id")
-    return list(connection.scalars(found.limit(_MOST_USERS)))
+    return list(connection.scalars(found.limit(limit)))
 
 
 def edges(connection: Connection, namespace: str, user_id: str | None, query: str, limit: int) -> Sequence[Any]:

@@ -43,6 +43,25 @@ def test_erasing_needs_a_subject_and_a_yes(run, make, db):
     assert "Acme" not in db.everything()
 
 
+def test_erasing_a_user_who_has_nothing_fails_and_names_the_near_matches(run, make):
+    memori = make()
+    for user in ("user:owner/ann", "key:12ab/ann%20lee", "Anne", "bob"):
+        memori.add("Only approved loans", user_id=user)
+    memori.add("Only approved loans", user_id="ann", namespace="bank")
+    error = run("erase", "--user", "ann", "--yes", code=1).stderr
+    assert all(it in error for it in ("'user:owner/ann'", "'key:12ab/ann%20lee'", "'Anne'", "in namespace 'bank'"))
+    assert "bob" not in error
+    assert "similar" not in run("erase", "--user", "zed", "--yes", "--json", code=1).stderr
+    assert len(run.texts("list")) == 4
+
+
+def test_erasing_a_user_names_the_namesakes_that_stay(run, make):
+    memori = make()
+    for user in ("ann", "user:owner/ann", "Anne"):
+        memori.add("Only approved loans", user_id=user)
+    assert run("erase", "--user", "ann", "--yes").stderr == "Similar ids that were not erased: 'user:owner/ann'\n"
+
+
 def test_tables_show_stored_text_as_text(run, make):
     scenes.lived_in(make())
     for arguments in (["list"], ["list", "--json"], ["search", "cmd"]):

@@ -1,17 +1,22 @@
 """The commands that show and change memories."""
 
+from difflib import get_close_matches
 from typing import Annotated
+from urllib.parse import unquote
 
 import typer
 
-from memori_sql.apps.admin import Tier, login
+from memori_sql.apps.admin import Admin, Tier, login
 from memori_sql.apps.cli import terminal
 from memori_sql.apps.cli.databases import as_admin, opened, writing
 from memori_sql.apps.cli.options import Create, Database, Json, Namespace, OnlyUser, User, Yes
-from memori_sql.errors import InvalidInputError
+from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.learn.edits import check_fragment
+from memori_sql.store import overview, upkeep
 from memori_sql.store.audit import decision
 from memori_sql.types import Importance, Kind
+
+_MOST_NAMED = 10
 
 Id = Annotated[int, typer.Argument(help="The id of any version of the memory.", show_default=False)]
 OfKind = Annotated[Kind | None, typer.Option(help="Only this kind.")]
@@ -174,7 +179,32 @@ def erase(
         terminal.confirm(f"Erase {what} from namespace {view.namespace!r}? This cannot be undone.", yes=yes)
         with terminal.progress("Erasing"):
             erased = view.memori.erase(memory_id=memory, locked=locked, **who)
+        if memory is None and user is not None:
+            _look_for_namesakes(view, user, was_found=bool(erased))
     terminal.result({"erased": erased}, f"Erased {erased:,} memories and turns.", json=json)
+
+
+def _look_for_namesakes(view: Admin, user: str, *, was_found: bool) -> None:
+    """Whoever answers a request for erasure must not think it done while the data lies under another id."""
+    ids: dict[str, list[str]] = {}  # by the end user's own name, which the proxy nests under an owner
+    with view.database.read() as connection:
+        for namespace in [view.namespace] if was_found else sorted(upkeep.namespaces(connection)):
+            place = "" if namespace == view.namespace else f" in namespace {namespace!r}"
+            for it in overview.users(connection, namespace, limit=None):
+                ids.setdefault(_own_name(it), []).append(f"{it!r}{place}")
+    name = _own_name(user)
+    names = [name] if was_found else [*get_close_matches(name, ids), *(it for it in ids if name in it)]
+    near = [it for each in dict.fromkeys(names) for it in ids.get(each, ())]
+    listed = ", ".join(near[:_MOST_NAMED]) + (f" and {len(near) - _MOST_NAMED:,} more" if near[_MOST_NAMED:] else "")
+    if not was_found:
+        hint = f"; similar ids: {listed}" if near else ""
+        raise NotFoundError(f"user {user!r} has no memories or turns in namespace {view.namespace!r}{hint}")
+    if near:
+        typer.echo(terminal.plain(f"Similar ids that were not erased: {listed}").plain, err=True)
+
+
+def _own_name(user_id: str) -> str:
+    return unquote(user_id.rpartition("/")[2].removeprefix("user:")).strip().casefold()
 
 
 def review(
