@@ -6,11 +6,13 @@
 Importing this module enables memori_sql, with its settings taken from the `MEMORI_*` variables.
 """
 
+import os
 from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 from urllib.parse import quote
 
+from litellm.constants import LITELLM_PROXY_ADMIN_NAME
 from litellm.integrations.custom_logger import CustomLogger
 
 from memori_sql.api import enable
@@ -22,6 +24,8 @@ from memori_sql.intercept.conversation import user_of
 from memori_sql.llm.messages import field
 
 __all__ = ["callback"]
+
+_UNCHECKED_KEY = "failed-to-connect-to-db"  # the name of every key while the proxy cannot reach its own database
 
 
 class _ProxyCallback(CustomLogger):
@@ -40,7 +44,6 @@ class _ProxyCallback(CustomLogger):
 
 def _identity(key: Any, data: Mapping[str, Any]) -> Vouched:
     """The end user's id comes from the client, so it is nested under the key's owner, and cannot name another's."""
-    owner = f"user:{key.user_id}" if key.user_id else f"key:{sha256(str(key.api_key).encode()).hexdigest()[:16]}"
     claimed = {
         name: field(data.get(place), name)
         for name in ("user_id", "agent_id", "session_id")
@@ -48,12 +51,29 @@ def _identity(key: Any, data: Mapping[str, Any]) -> Vouched:
         if field(data.get(place), name)
     }
     end_user = key.end_user_id or user_of(data) or claimed.get("user_id")
-    if not end_user and not key.user_id:
-        return Vouched()  # a key that is nobody's may be a whole application's, so the call passes untouched
+    names_nobody = not end_user or end_user == key.api_key  # as `overwrite_user_with_key_hash` makes it
+    if not (owner := _owner(key)) or (names_nobody and not _is_a_persons(key)):
+        return Vouched()  # it may be anybody's call, so it passes untouched
     user_id = "/".join(quote(str(part), safe=":@", errors="surrogatepass") for part in (owner, end_user) if part)
     if len(user_id) > LONGEST_ID:
         user_id = f"long:{sha256(user_id.encode()).hexdigest()}"
     return Vouched(claimed | {"user_id": user_id})
+
+
+def _owner(key: Any) -> str | None:
+    """None if it cannot be told from other callers."""
+    if field(key, "key_name") == _UNCHECKED_KEY:
+        return None
+    if key.user_id:
+        return f"user:{key.user_id}"
+    if not key.api_key and field(key, "jwt_claims"):
+        return f"team:{key.team_id}" if key.team_id else None
+    return f"key:{sha256(str(key.api_key).encode()).hexdigest()[:16]}"
+
+
+def _is_a_persons(key: Any) -> bool:
+    """The master key, and keys that its login made, belong to a built-in admin and may serve a whole application."""
+    return bool(key.user_id) and key.user_id not in (LITELLM_PROXY_ADMIN_NAME, os.environ.get("PROXY_ADMIN_ID"))
 
 
 litellm_calls.only_vouched = True
