@@ -135,7 +135,10 @@ class Health:
     omitted_rules: tuple[int, ...] = ()
     """The ids of the rules that bore on a question in the last hour, in this process, and did not fit its block."""
     interception: Mapping[str, str] = field(hash=False)
-    """For each known client library that is loaded: "full", "reduced" or "not covered". Empty unless enabled."""
+    """For each known client library that is loaded: "full", "reduced" or "not covered". Empty unless enabled.
+
+    A client is "reduced" once a call has reached a model by a way that is not read. A warning names that way.
+    """
     calls_seen: int = 0
     """How many calls to a model this instance has intercepted."""
     conscious_ingest: bool

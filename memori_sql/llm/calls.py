@@ -24,7 +24,10 @@ M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
 _TOO_LONG = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
-_WITHHELD = ("content_filter", "content_filtered", "refusal", "safety", "recitation", "guardrail_intervened")
+_WITHHELD = (
+    *("content_filter", "content_filtered", "refusal", "guardrail_intervened", "malformed_model_output"),
+    *("safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor", "language", "other"),  # Gemini
+)
 _PASSING = (429, 500, 502, 503, 504, 529)
 _CHAT_RETRIES = 2
 
@@ -117,8 +120,10 @@ def _complete(
             refused |= CAPS
             continue
         habits.refused |= refused
+        if reply.block_reason:
+            raise ModelError(f"{route.model}: the provider blocked the request ({reply.block_reason})")
         if not reply.has_answer:
-            raise ModelAwayError(f"{route.model}: the response holds no answer")
+            raise RequestError(f"{route.model}: the response holds no answer")
         if reply.stop_reason in (*_TOO_LONG, *_WITHHELD):
             raise ModelError(f"{route.model}: the answer was cut off ({reply.stop_reason}), so none of it was used")
         return reply.said

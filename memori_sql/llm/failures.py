@@ -11,6 +11,7 @@ from memori_sql.system import clock
 from memori_sql.text.secrets import redact
 
 REFUSALS = (400, 413, 422)  # the statuses that find fault with the request
+_DOUBTFUL = (403, 408, 424, 451)  # a bad key or an outage, but also a moderated or overlong turn
 _LONGEST_WAIT = 3_600.0
 
 
@@ -26,7 +27,7 @@ class ModelAwayError(ModelError):
 
 
 class RequestError(ModelError):
-    """The provider refused the request or ran out of time, which may be the fault of either."""
+    """The provider refused the request, sent no answer or ran out of time, which may be the fault of either."""
 
 
 def status_of(error: Exception) -> int | None:
@@ -47,7 +48,9 @@ def translated(error: Exception, route: Route) -> ModelError:
         if isinstance(value, str) and len(value) > 4 and re.search("key|token|secret", option):
             message = message.replace(value, "[redacted]")
     status = status_of(error) or (408 if "Timeout" in type(error).__name__ else 503)
-    ours = (RequestError if status in (*REFUSALS, 408) else ModelAwayError)(f"{route.model}: {redact(message)[:400]}")
+    ours = (RequestError if status in (*REFUSALS, *_DOUBTFUL) else ModelAwayError)(
+        f"{route.model}: {redact(message)[:400]}"
+    )
     ours.status, ours.retry_after = status, min(max(0.0, _retry_after(error)), _LONGEST_WAIT)
     return ours
 

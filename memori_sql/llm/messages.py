@@ -25,7 +25,18 @@ _ROLES: Mapping[object, Role] = {
 }
 _SPEAKERS = ("system", "developer", "user", "assistant")
 _TEXTS = (None, "text", "input_text", "output_text")
-_CALLS = ("tool_use", "tool_call", "function_call", "custom_tool_call")
+_GUARDED_TEXTS = ("guarded_text", "query")  # litellm's names for Bedrock's `guardContent`
+_CALLS = ("_call", "tool_use", "_approval_request")  # how their types end
+_SERVED_CALLS = (
+    "code_interpreter_call",
+    "file_search_call",
+    "image_generation_call",
+    "mcp_call",
+    "mcp_tool_use",
+    "server_tool_use",
+    "web_search_call",
+)
+_ANSWERS_TO_CALLS = ("_output", "_approval_response")  # how their types end
 _RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output")
 _THINKING = ("thinking", "redacted_thinking")
 
@@ -59,6 +70,7 @@ class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: str
+    is_served: bool = False  # the provider runs it, so the model waits for nobody
 
 
 class ToolResult(NamedTuple):
@@ -125,7 +137,10 @@ def read(item: Any) -> Message:
         answered = str(field(item, "tool_call_id", "tool_name", "name") or "")
         return Message("tool", results=(_result_of(answered, content, (key,), is_error=False),))
     texts = _texts(content, (key,))
-    if results and not any(it.text.strip() for it in texts):
+    if role == "user":  # what the application has a guardrail judge is what the person wrote
+        texts = tuple(it for it in texts if _is_guarded(item, it.path)) or texts
+    answers_a_call = results or str(field(item, "type")).endswith(_ANSWERS_TO_CALLS)
+    if answers_a_call and role != "model" and not any(it.text.strip() for it in texts):
         return Message("tool", results=results)
     calls = tuple(call for _, part in parts for call in _calls(part))
     thoughts = [*(part for _, part in parts), *(field(item, "thinking_blocks") or ())]
@@ -140,19 +155,40 @@ def _numbered(content: Any, path: Path) -> list[tuple[Path, Any]]:
 def _texts(content: Any, path: Path) -> tuple[Text, ...]:
     if isinstance(content, str):
         return (Text(path, content),)
-    return tuple(
-        Text((*at, "text"), text)
-        for at, part in _numbered(content, path)
-        if isinstance(text := field(part, "text"), str) and field(part, "type") in _TEXTS and not field(part, "thought")
+    return tuple(text for at, part in _numbered(content, path) for text in _texts_of_part(part, at))
+
+
+def _texts_of_part(part: Any, path: Path) -> tuple[Text, ...]:
+    if isinstance(text := field(part, "text"), str):
+        is_said = field(part, "type") in (*_TEXTS, *_GUARDED_TEXTS) and not field(part, "thought")
+        return (Text((*path, "text"), text),) if is_said else ()
+    if guarded := field(field(part, "guardContent"), "text"):
+        is_a_document = "grounding_source" in (field(guarded, "qualifiers") or ())
+        return () if is_a_document else _texts_of_part(guarded, (*path, "guardContent", "text"))
+    cited = field(field(part, "citationsContent"), "content")
+    return _texts(cited, (*path, "citationsContent", "content")) if cited else ()
+
+
+def _is_guarded(item: Any, path: Path) -> bool:
+    return "guardContent" in path or (
+        len(path) > 1 and field(field(item, str(path[0]))[path[1]], "type") in _GUARDED_TEXTS
     )
 
 
 def _calls(part: Any) -> Iterator[ToolCall]:
-    own = part if field(part, "type") in _CALLS else field(part, "function_call", "functionCall", "toolUse")
-    for call in filter(None, (own, *(field(part, "tool_calls") or ()))):
-        function = field(call, "function") or call
+    is_a_call = str(field(part, "type")).endswith(_CALLS)
+    own = part if is_a_call else field(part, "function_call", "functionCall", "toolUse")
+    served = field(part, "toolCall")
+    for call in filter(None, (own, served, *(field(part, "tool_calls") or ()))):
+        function = field(call, "function", "custom") or call
         name, arguments = str(field(function, "name") or ""), field(function, "arguments", "input", "args") or ""
-        yield ToolCall(str(field(call, "call_id", "id", "toolUseId") or name), name, _as_text(arguments))
+        arguments = _as_text(arguments)
+        for piece in field(function, "partialArgs") or ():  # Gemini can stream each value as plain text
+            arguments += str(field(piece, "stringValue") or "") + ("" if field(piece, "willContinue") else "\n\n")
+        call_id = str(field(call, "call_id", "id", "toolUseId") or name)
+        # litellm turns Anthropic's served calls into ordinary ones, which only their ids tell apart.
+        is_served = call is served or field(call, "type") in _SERVED_CALLS or call_id.startswith("srvtoolu_")
+        yield ToolCall(call_id, name, arguments, is_served)
 
 
 def _result(part: Any, path: Path) -> ToolResult | None:
@@ -188,10 +224,12 @@ def _signature(part: Any) -> str:
 def with_text(api: Api, item: Any, offset: int, added: str) -> Any:
     """A copy of a message with a paragraph added at an offset in its `text`, or `AT_THE_END`.
 
-    It goes inside a string that is there already, so the request keeps its roles and its parts. None if there is no
-    place for it.
+    It goes inside a string that is there already, so the request keeps its roles and its parts. Only guarded text is
+    left whole, since a guardrail could take instructions in it for an attack. None if there is no place for it.
     """
-    message = read(item)
+    message, part = read(item), ({"type": api.text_type} if api.text_type else {}) | {"text": added}
+    if message.texts and _is_guarded(item, first := message.texts[0].path):
+        return _changed(item, first[:1], lambda old: [*old[: int(first[1])], part, *old[int(first[1]) :]])
     for path, text in message.texts if offset != AT_THE_END else ():
         if offset < len(text):
             return _changed(item, path, lambda old: f"{old[:offset]}{added}\n\n{old[offset:]}")  # noqa: B023
@@ -200,8 +238,8 @@ def with_text(api: Api, item: Any, offset: int, added: str) -> Any:
         return _changed(item, strings[-1].path, lambda old: f"{old}\n\n{added}" if old else added)
     if message.role != "user" or not isinstance(item, Mapping):
         return None
-    key, part = "parts" if api is GEMINI else "content", {"type": api.text_type} if api.text_type else {}
-    return {**item, key: [*item[key], part | {"text": added}] if item.get(key) else added}
+    key = "parts" if api is GEMINI else "content"
+    return {**item, key: [*item[key], part] if item.get(key) else added}
 
 
 def without_thinking(items: list[Any]) -> list[Any]:

@@ -17,7 +17,7 @@ _STOP_REASONS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "
 
 def is_final(answer: Message) -> bool:
     """Whether the model waits for no tool."""
-    return not answer.calls and not _REACT_STEP.search(answer.text)
+    return all(it.is_served for it in answer.calls) and not _REACT_STEP.search(answer.text)
 
 
 class Reply:
@@ -27,9 +27,11 @@ class Reply:
         self._size = 0
         self._unfinished_line = b""
         self._call: ToolCall | None = None  # the first
+        self._waits = False  # for a tool that the application runs
         self._signature = ""
         self.has_answer = False  # some gateways report an error under status 200
         self.stop_reason = ""  # in lower case, as the provider words it
+        self.block_reason = ""  # why the provider would not let the model see the request
         self.tokens = 0
 
     @property
@@ -39,11 +41,12 @@ class Reply:
     @property
     def text(self) -> str:
         """What the model said, then the strings that it passed to tools."""
-        return "\n\n".join(filter(None, [self.said, *strings_in(redact("".join(self._arguments)))]))
+        arguments = redact("".join(self._arguments))
+        return "\n\n".join(filter(None, [self.said, *(strings_in(arguments) if _is_json(arguments) else [arguments])]))
 
     @property
     def is_final(self) -> bool:
-        return is_final(self.message)
+        return not self._waits and is_final(self.message._replace(calls=()))
 
     @property
     def message(self) -> Message:
@@ -66,6 +69,7 @@ class Reply:
         for source in (response, field(response, "incomplete_details"), *choices):
             self.stop_reason = str(field(source, *_STOP_REASONS) or self.stop_reason).lower()
         self.has_answer |= bool(self.stop_reason)
+        self.block_reason = str(field(field(response, "promptFeedback"), "blockReason") or self.block_reason).lower()
         self.tokens = _tokens(response) or self.tokens
 
     def take_event(self, event: Any) -> None:
@@ -104,14 +108,25 @@ class Reply:
         self._signature = self._signature or message.signature
         for it in message.texts:
             self._add(self._text, it.text)
+        if message.role == "tool":  # the provider ran it after all
+            self._waits = False
         for call in message.calls:
-            self._call = self._call or call
+            if call.id or call.name:  # else it is a further piece of the last one
+                self._call = self._call or call
+                self._waits |= not call.is_served
+                if self._arguments and not _is_json(self._arguments[0]):
+                    self._add(self._arguments, "\n\n")
             self._add(self._arguments, call.arguments)
 
     def _add(self, pieces: list[str], piece: Any) -> None:
-        if isinstance(piece, str) and self._size < LONGEST_MESSAGE:
+        if isinstance(piece, str) and piece and self._size < LONGEST_MESSAGE:
             pieces.append(piece)
             self._size += len(piece)
+
+
+def _is_json(arguments: str) -> bool:
+    """A custom tool takes plain text instead."""
+    return arguments.lstrip()[:1] in '{["'
 
 
 def _tokens(response: Any) -> int:

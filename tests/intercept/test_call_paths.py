@@ -102,6 +102,7 @@ def test_a_call_is_injected_once_recorded_once_and_otherwise_unchanged(
     ]
     assert memori.flush()
     assert (len(provider.extractions), sqlite_db.turns()[0].status) == (1, "done")
+    assert ("reduced" in memori.health().interception.values()) == ("reduced" in path.name)
 
 
 def test_the_docs_list_exactly_these_paths():

@@ -8,9 +8,10 @@ import openai
 import pytest
 
 import memori_sql
+from tests.support.call_paths import gemini_client
 from tests.support.database import eventually, texts
 from tests.support.provider import Failure, verbatim
-from tests.support.wire_formats import Cut
+from tests.support.wire_formats import Cut, Raw
 
 SAID = [{"role": "user", "content": "The ledger is rebuilt nightly"}]
 
@@ -143,3 +144,56 @@ def test_retry_after_holds_back_every_users_turn(llm, provider, sqlite_db, libra
         eventually(lambda number=number: sqlite_db.turns()[number].outages)
     waits = sqlite_db.column("SELECT (julianday(ready_at) - julianday(created_at)) * 86400 FROM memori_chat_history")
     assert (len(provider.extractions), [round(it, -2) for it in waits]) == (1, [900, 900])
+
+
+def say_to_gemini(provider, library, said):
+    if library == "litellm":
+        route = {"model": "gemini/gemini-2.5-flash", "api_base": f"{provider.url}/v1beta", "api_key": "k"}
+        litellm.completion(messages=[{"role": "user", "content": said}], **route)
+    else:
+        with gemini_client(provider.url) as client:
+            client.models.generate_content(model="m", contents=said)
+
+
+BLOCKED = Raw({"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}, "usageMetadata": {"promptTokenCount": 1}})
+
+
+@pytest.mark.parametrize(
+    ("library", "reply", "error"),
+    [
+        ("google-genai", BLOCKED, "prohibited_content"),
+        ("litellm", BLOCKED, "content_filter"),
+        ("google-genai", Raw({"candidates": [{"finishReason": "SPII"}]}), "spii"),
+        ("google-genai", Raw({"usageMetadata": {"promptTokenCount": 1}}), "holds no answer"),
+        ("google-genai", Failure(403, "flagged by moderation"), "moderation"),
+    ],
+)
+def test_a_turn_that_the_provider_will_not_answer_is_parked_and_the_next_is_learned(
+    llm, provider, sqlite_db, library, reply, error
+):
+    provider.default_extract = lambda it: reply if it.shown["NEW message"] == ["Rude words"] else verbatim()(it)
+    say_to_gemini(provider, library, "Rude words")
+    eventually(lambda: llm.flush(1))
+    say_to_gemini(provider, library, SAID[0]["content"])
+    assert llm.flush()
+    assert [(it.status, it.outages) for it in sqlite_db.turns()] == [("parked", 0), ("done", 0)]
+    assert error in sqlite_db.turns()[0].error
+    assert texts(llm.search()) == [SAID[0]["content"]]
+
+
+def test_a_provider_that_answers_nothing_to_anybody_is_waited_for(llm, provider, sqlite_db):
+    provider.answers = ["SELECT 1"]
+    provider.default_answer = provider.default_extract = Raw({"error": {"message": "upstream is down"}})
+    say_to_gemini(provider, "google-genai", SAID[0]["content"])
+    assert not llm.flush(0.1)
+    eventually(lambda: sqlite_db.turns()[0].outages > 3)
+    provider.default_extract = verbatim()
+    eventually(lambda: texts(llm.search()) == [SAID[0]["content"]])
+
+
+@pytest.mark.parametrize(("timeout", "deadline"), [(9, "10"), (60, "60")])
+def test_gemini_is_never_sent_a_deadline_under_its_least(opened, sqlite_db, provider, timeout, deadline):
+    llm = opened(sqlite_db.url, extractor="llm", settings={"learning": {"timeout_seconds": timeout}}).enable()
+    say_to_gemini(provider, "google-genai", SAID[0]["content"])
+    assert llm.flush()
+    assert provider.extractions[0].headers.get_all("x-server-timeout") == [deadline]

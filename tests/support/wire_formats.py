@@ -34,28 +34,44 @@ class Signed:
     signature: str
 
 
+@dataclass
+class Raw:
+    """A reply that is spelled out: its body, and its events if it may be streamed."""
+
+    whole: dict
+    events: tuple = ()
+
+
 def encode(path, body, reply):
     """The content type and the bytes."""
+    if isinstance(reply, Raw):
+        return ("text/event-stream", _sent(reply.events)) if body.get("stream") else _json(reply.whole)
     if path.endswith("/embeddings"):
         data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(reply)]
         usage = {"prompt_tokens": 1, "total_tokens": 1}
-        return "application/json", json.dumps(
-            {"object": "list", "model": "scripted", "data": data, "usage": usage}
-        ).encode()
+        return _json({"object": "list", "model": "scripted", "data": data, "usage": usage})
     form = next(form for marker, form in _FORMATS if marker in path)
     whole, events = form(reply.text if isinstance(reply, Cut) else reply)
     if isinstance(reply, Cut):
         return "application/json", re.sub(r'"(stop|STOP|end_turn)"', '"length"', json.dumps(whole)).encode()
     if not body.get("stream") and "stream" not in path:
-        return "application/json", json.dumps(whole).encode()
+        return _json(whole)
     if form is _bedrock:
         return "application/vnd.amazon.eventstream", b"".join(_framed(*it) for it in events)
     if form in (_ollama, _ollama_prompt):
         return "application/x-ndjson", "".join(f"{json.dumps(event)}\n" for event in events).encode()
+    return "text/event-stream", _sent(events) + b"data: [DONE]\n\n" * (form is _chat)
+
+
+def _json(whole):
+    return "application/json", json.dumps(whole).encode()
+
+
+def _sent(events):
     lines = [
         (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n" for event in events
     ]
-    return "text/event-stream", "".join(lines + ["data: [DONE]\n\n"] * (form is _chat)).encode()
+    return "".join(lines).encode()
 
 
 def _pieces(text):

@@ -1,7 +1,8 @@
 """An adapter for each client library. It is loaded only once the application has imported that library.
 
 An adapter is a module with a function `hook(library)`, which wraps the place that every call passes, describes each
-call as an `exchange.Call`, and hands it to `exchange.run`. Name it in `ADAPTERS`.
+call as an `exchange.Call`, and hands it to `exchange.run`. Name it in `ADAPTERS`. It tells `misses` of any call to a
+model that it cannot read.
 """
 
 import importlib
@@ -14,6 +15,7 @@ import wrapt
 
 from memori_sql.errors import guard, log
 from memori_sql.intercept import switch
+from memori_sql.intercept.clients import misses
 
 ADAPTERS = {
     "litellm": "litellm_callback",
@@ -25,6 +27,8 @@ ADAPTERS = {
     "dspy": "dspy",
     "langchain_core.language_models.chat_models": "langchain",
     "langchain_core.language_models.llms": "langchain",
+    "vanna.base.base": "vanna",
+    "vanna.legacy.base.base": "vanna",
 }
 WITHOUT_ADAPTER = (
     "aiobotocore",
@@ -42,6 +46,7 @@ WITHOUT_ADAPTER = (
 NOT_COVERED = "not covered"
 
 _SHOWN_AS = {"botocore": "boto3", "google": "google-genai", "langchain_core": "langchain"}
+_NO_CLIENTS = ("vanna",)  # hooked for another reason, which says nothing of whether their calls get memory
 
 _modes: dict[str, str] = {}
 _listening = False
@@ -49,6 +54,8 @@ _listening = False
 
 def turn_on(source: switch.Source) -> None:
     global _listening
+    if source != switch.source:
+        misses.forget()
     switch.turn(source)
     if not _listening:
         _listening = True
@@ -62,7 +69,9 @@ def turn_off() -> None:
 
 def coverage() -> dict[str, str]:
     """For each known library that is loaded, "full", "reduced" or "not covered"."""
-    return _modes | {it: NOT_COVERED for it in WITHOUT_ADAPTER if it in sys.modules}
+    reduced = {it: "reduced" for it in misses.clients() if _modes.get(it) == "full"}
+    modes = {name: it for name, it in (_modes | reduced).items() if name not in _NO_CLIENTS}
+    return modes | {it: NOT_COVERED for it in WITHOUT_ADAPTER if it in sys.modules}
 
 
 def installed_without_adapter() -> list[str]:

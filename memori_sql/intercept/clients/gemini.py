@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 import re
 from functools import partial
 from types import ModuleType
@@ -10,7 +11,7 @@ from typing import Any
 import wrapt
 
 from memori_sql.intercept import exchange, streams, switch
-from memori_sql.intercept.clients import connections
+from memori_sql.intercept.clients import connections, misses
 from memori_sql.intercept.exchange import Call, Exchange
 from memori_sql.llm import messages
 from memori_sql.llm.messages import Body, field
@@ -20,6 +21,8 @@ _GENERATES = re.compile(r"(.+):(?:generateContent|streamGenerateContent)\b")
 _NAMES = ("http_method", "path", "request_dict", "http_options")
 _KEPT = ("labels", "safetySettings")
 _OF_EVERY_CALL = ("content-type", "user-agent", "x-goog-api-client", "x-server-timeout", "authorization")
+_MISSED_PATHS = {"batches": r":batchGenerateContent$|^batchPredictionJobs$"}
+_LEAST_DEADLINE = 10  # seconds. The client sends its timeout to the server too, which refuses a shorter one.
 
 
 def hook(library: ModuleType) -> None:
@@ -28,6 +31,10 @@ def hook(library: ModuleType) -> None:
     wrapt.wrap_function_wrapper(client, "async_request", partial(_request, partial(exchange.arun, watch=_watch)))
     wrapt.wrap_function_wrapper(client, "request_streamed", partial(_request, partial(streams.lazily, read=_body)))
     wrapt.wrap_function_wrapper(client, "async_request_streamed", partial(_request, _open_lazily))
+    misses.watch("google-genai", "`interactions`", "google.genai._gaos.interactions", "create")
+    misses.watch("google-genai", "`interactions`", "google.genai._gaos.google_genai", "connect")
+    misses.watch("google-genai", "`interactions`", "google.genai._interactions.resources.interactions", "create")
+    misses.watch("google-genai", "`live.connect`", "google.genai.live", "connect")
 
 
 def _request(run: Any, request: Any, client: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -52,6 +59,8 @@ def _watch(response: Any, begun: Exchange) -> Any:
 
 def _describe(client: Any, given: Body) -> Call | None:
     if not (path := _GENERATES.match(given["path"])):
+        if given["http_method"].lower() == "post":
+            misses.note("google-genai", misses.way_of(given["path"], _MISSED_PATHS))
         return None
     body, usual = given["request_dict"], client._http_options
     own: Any = given.get("http_options")
@@ -70,5 +79,6 @@ def _send(client: Any, model: str, own: Body, kept: Body, route: Route, body: Bo
     vars(twin).update(_async_httpx_client=None, _aiohttp_sessions={}, _authorized_session=None)
     twin._httpx_client = connections.twin(client._httpx_client)
     headers = {**own.get("headers", {}), **ONE_CONNECTION}
+    headers["X-Server-Timeout"] = str(max(math.ceil(timeout), _LEAST_DEADLINE))
     options = {**own, "headers": headers, "timeout": round(1000 * timeout), "retry_options": {"attempts": 1}}
     return _body(twin.request("post", f"{model}:generateContent", {**kept, **body}, options))

@@ -1,6 +1,7 @@
 """Keeps LangChain's cache, which is asked before any client, from serving an answer that other memories shaped.
 
-The cache's key gains a digest of the user and of the block that the call would get.
+The cache's key gains a digest of the user and of the block that the call would get. A chat model that reaches no
+hooked client is noted as a miss.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 import wrapt
 
 from memori_sql.intercept import switch
+from memori_sql.intercept.clients import misses
 from memori_sql.intercept.exchange import Call, Exchange
 from memori_sql.llm.messages import CHAT
 
@@ -28,12 +30,19 @@ def hook(library: ModuleType) -> None:
         said = args[0] if args else kwargs["messages"]
         return _previews([said], kwargs.get("user")) if has_cache(model.cache) else []
 
+    def unheard(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """With a cache, the answer may have come from there. A call that names no user is passed over on purpose."""
+        if not has_cache(model.cache) and _previews([args[0] if args else kwargs["messages"]], kwargs.get("user")):
+            misses.note("langchain", f"`{type(model).__name__}`")
+
     def generate(call: Any, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         previews = of_chat(model, args, kwargs)
         with _keyed(_prepared(previews)) as taken:
             result = call(*args, **kwargs)
         for it in previews if not taken else ():
             _answered(it, result.generations).commit()
+        if not taken:
+            unheard(model, args, kwargs)
         return result
 
     async def agenerate(call: Any, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -42,6 +51,8 @@ def hook(library: ModuleType) -> None:
             result = await call(*args, **kwargs)
         for it in previews if not taken else ():
             await _answered(it, result.generations).acommit()
+        if not taken:
+            unheard(model, args, kwargs)
         return result
 
     def of_prompts(args: tuple[Any, ...]) -> list[Exchange]:
@@ -105,6 +116,8 @@ def _keyed(fingerprint: str) -> Iterator[list[Exchange]]:
     finally:
         switch.taken.reset(listening)
         _fingerprint.reset(token)
+        if (outer := switch.taken.get()) is not None:  # one model may call another
+            outer.extend(taken)
 
 
 def _answered(preview: Exchange, generations: Sequence[Any]) -> Exchange:

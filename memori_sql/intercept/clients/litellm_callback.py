@@ -14,12 +14,22 @@ from litellm.integrations.custom_logger import CustomLogger
 
 from memori_sql.errors import guard, log
 from memori_sql.intercept import switch
-from memori_sql.intercept.clients import litellm_dispatch
+from memori_sql.intercept.clients import litellm_dispatch, misses
 from memori_sql.intercept.clients.litellm_calls import describe
 from memori_sql.intercept.exchange import Exchange
 from memori_sql.llm.messages import ANTHROPIC, CHAT, GEMINI, Api, Body
 
 _MOST_OPEN_CALLS = 2_000
+_MISSED_CALL_TYPES = {  # a call that dispatch took runs paused, and so is not noted
+    "text completions": "text_completion",
+    "`generate_content`": "generate_content",
+    "`interactions`": "^a?create(_interaction)?$",
+    "batches": "create_batch",
+    "realtime sessions": "arealtime$|arealtime_calls|realtime_client_secret|responses_websocket",
+    "pass-through routes": "pass_?through",
+    "A2A messages": "send_message",
+    "internal functions for responses or messages": "^a?(responses|anthropic_messages)$",
+}
 
 
 class MemoriCallback(CustomLogger):
@@ -39,6 +49,7 @@ class MemoriCallback(CustomLogger):
     def log_pre_api_call(self, model: str, messages: Any, kwargs: Mapping[str, Any]) -> None:
         with guard("intercepting a call"):
             if kwargs.get("call_type") != "completion":
+                misses.note("litellm", misses.way_of(str(kwargs.get("call_type")), _MISSED_CALL_TYPES))
                 return
             parameters = kwargs.get("litellm_params") or {}
             arguments = {**parameters, "model": model, "messages": messages, "user": kwargs.get("user")}
@@ -70,6 +81,7 @@ class MemoriCallback(CustomLogger):
         """The question is recorded before the call, because the success hooks may fire late or never."""
         begun = switch.begin(lambda: describe(api, arguments, body))
         if begun:
+            misses.note("litellm", "the reduced path", "may lose their answers, and get no memory under litellm.cache")
             begun.streaming = True
             with self._lock:
                 # A retry or a fallback comes through here again, while its first attempt is still unanswered.

@@ -6,6 +6,7 @@ been asked, which would serve one user's answer to another. Every public entry p
 """
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any
 
 import litellm
@@ -13,8 +14,9 @@ import wrapt
 
 from memori_sql import identity
 from memori_sql.intercept import exchange, streams, switch
+from memori_sql.intercept.clients import misses
 from memori_sql.intercept.clients.litellm_calls import describe
-from memori_sql.intercept.exchange import Exchange
+from memori_sql.intercept.exchange import Call, Exchange
 from memori_sql.llm import messages
 from memori_sql.llm.messages import Api, Body
 
@@ -25,7 +27,10 @@ _ROUTES: Mapping[str, tuple[Api, tuple[str, ...]]] = {
     "messages": (messages.ANTHROPIC, ("max_tokens", "messages", "model")),
 }
 
+_PAST_THE_CACHE = {"no-cache": True, "no-store": True}
+
 Arguments = tuple[Any, ...]
+Send = Callable[..., Any]
 
 
 def hook() -> bool:
@@ -44,7 +49,7 @@ def _run(run: Callable[..., Any], dispatcher: Any, args: Arguments, options: dic
     if not (call := _take(run, dispatcher, args, options)):
         return run(*args, **options)
     if begun := call[0]:
-        return exchange.run(begun, call[1], streams.watch)
+        return exchange.run(begun, call[1], partial(_watch, _open, call[1]))
     with identity.paused():  # or the client that litellm calls would take it
         return run(*args, **options)
 
@@ -53,14 +58,14 @@ async def _arun(run: Callable[..., Awaitable[Any]], dispatcher: Any, args: Argum
     if not (call := _take(run, dispatcher, args, options)):
         return await run(*args, **options)
     if begun := call[0]:
-        return await exchange.arun(begun, call[1], streams.watch)
+        return await exchange.arun(begun, call[1], partial(_watch, _aopen, call[1]))
     with identity.paused():
         return await run(*args, **options)
 
 
 def _take(
     run: Callable[..., Any], dispatcher: Any, args: Arguments, options: dict[str, Any]
-) -> tuple[Exchange | None, Callable[[Body], Any]] | None:
+) -> tuple[Exchange | None, Send] | None:
     """For a conversation: its exchange, and a way to make the call with other arguments, given by name."""
     match getattr(getattr(dispatcher, "route", None), "value", None), args:
         case str(route), (tuple(positional), Mapping() as keywords) if route in _ROUTES and switch.source:
@@ -69,10 +74,44 @@ def _take(
             return None
     arguments = {**keywords, **dict(zip(names, positional, strict=False))}
 
-    def send(body: Body) -> Any:
+    def send(body: Body, **more: Any) -> Any:
         rest = {name: value for name, value in body.items() if name not in names or name in keywords}
+        rest |= more
         if body is not arguments and "semantic" in str(getattr(litellm.cache, "type", "")).lower():
-            rest["cache"] = {"no-cache": True, "no-store": True}  # to it, two users' blocks may be near enough
+            rest["cache"] = dict(_PAST_THE_CACHE)  # to it, two users' blocks may be near enough
         return run((*(body[name] for name in names), *positional[len(names) :]), rest, **options)
 
-    return switch.begin(lambda: describe(api, arguments)), send
+    def described() -> Call | None:
+        misses.note_options("litellm", api, arguments)
+        return describe(api, arguments)
+
+    return switch.begin(described), send
+
+
+def _watch(opener: Callable[..., Any], send: Send, result: Any, begun: Exchange) -> Any:
+    """Some streams, such as Gemini's, send their request only when they are first read. A refusal shows only then."""
+    if getattr(result, "make_call", None) and result.completion_stream is None:
+        result.make_call = partial(opener, result.make_call, send, begun)
+    return streams.watch(result, begun)
+
+
+def _open(make_call: Any, send: Send, begun: Exchange, **options: Any) -> Any:
+    with identity.paused():
+        while True:
+            try:
+                return make_call(**options)
+            except Exception as error:
+                again = (body := begun.recover(error)) and send(body, cache=dict(_PAST_THE_CACHE))
+                if not (make_call := getattr(again, "make_call", None)):
+                    raise
+
+
+async def _aopen(make_call: Any, send: Send, begun: Exchange, **options: Any) -> Any:
+    with identity.paused():
+        while True:
+            try:
+                return await make_call(**options)
+            except Exception as error:
+                again = (body := begun.recover(error)) and await send(body, cache=dict(_PAST_THE_CACHE))
+                if not (make_call := getattr(again, "make_call", None)):
+                    raise

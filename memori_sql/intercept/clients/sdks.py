@@ -20,7 +20,7 @@ import wrapt
 
 from memori_sql.errors import guard
 from memori_sql.intercept import exchange, switch
-from memori_sql.intercept.clients import connections
+from memori_sql.intercept.clients import connections, misses
 from memori_sql.intercept.conversation import user_of
 from memori_sql.intercept.exchange import Call, Exchange
 from memori_sql.llm import messages
@@ -32,12 +32,31 @@ _APIS = {"/chat/completions": messages.CHAT, "/responses": messages.RESPONSES, "
 _PUBLIC_ADDRESSES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _KEPT = ("store", "service_tier", "inference_geo")
 _FRAMES_SEARCHED = 16
+_MISSED_PATHS = {
+    "text completions": r"(?<!/chat)/completions$|/v1/complete$",
+    "batches": r"/batches$",
+    "the Assistants API": r"^/threads/(.+/)?runs$",
+    "hosted agents": r"^/(v1|agents|chatkit)/sessions(/[^/]+/events)?$|/invocations$|^/v1/deployments/[^/]+/run$",
+    "realtime sessions": r"^/(realtime|live)/(calls|client_secrets|sessions)(/[^/]+/accept)?$",
+    "a custom path": r"(/chat/completions|/responses|/v1/messages)$",
+}
+_OPENAI_SOCKETS = {
+    "realtime.realtime": "realtime sessions",
+    "beta.realtime.realtime": "realtime sessions",
+    "live.live": "realtime sessions",
+    "live.forks": "realtime sessions",
+    "live.sideband": "realtime sessions",
+    "responses.responses": "`responses.connect`",
+    "beta.responses.responses": "`responses.connect`",
+}
 
 
 def hook(library: ModuleType) -> None:
     name = library.__name__
     for method, run in (("SyncAPIClient.request", exchange.run), ("AsyncAPIClient.request", exchange.arun)):
         wrapt.wrap_function_wrapper(f"{name}._base_client", method, partial(_request, name, run))
+    for module, way in _OPENAI_SOCKETS.items() if name == "openai" else ():
+        misses.watch(name, way, f"openai.resources.{module}", "connect")
 
 
 def _request(library: str, run: Callable[..., Any], request: Any, client: Any, args: Any, kwargs: Any) -> Any:
@@ -55,12 +74,29 @@ def _request(library: str, run: Callable[..., Any], request: Any, client: Any, a
 
 
 def _describe(library: str, client: Any, options: Any) -> Call | None:
-    api, body = _APIS.get(options.url.partition("?")[0]), options.json_data
-    if api is None or options.method.lower() != "post" or not isinstance(body, Mapping) or _called_by_litellm():
+    if options.method.lower() != "post":
+        return None
+    path, body = "/" + options.url.partition("?")[0].lstrip("/"), options.json_data
+    if (api := _APIS.get(path)) is None or not isinstance(body, Mapping):
+        misses.note(library, _missed_way(path, body))
+        return None
+    if _called_by_litellm():
+        return None
+    if api.messages in (options.extra_json or {}):
+        misses.note(library, f"`{api.messages}` in `extra_body`")
         return None
     sent = {**body, **(options.extra_json or {})}
+    misses.note_options(library, api, sent)
     user = user_of(sent) or field(sent.get("metadata"), "user_id")
     return Call(api, body, route_through(library, api, client, options), user=user)
+
+
+def _missed_way(path: str, body: object) -> str | None:
+    """None for what is no conversation, such as embeddings. Messages give away a path that is not known here."""
+    if (endpoint := field(body, "endpoint")) and not misses.way_of(str(endpoint), _MISSED_PATHS):
+        return None  # a batch of something else
+    has_messages = field(body, "messages") and "token" not in path
+    return misses.way_of(path, _MISSED_PATHS) or ("a custom path" if has_messages else None)
 
 
 def route_through(library: str, api: Api, client: Any, options: Any) -> Route | None:
