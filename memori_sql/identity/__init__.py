@@ -3,15 +3,16 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 from uuid import UUID
 
 from memori_sql.errors import InvalidInputError
 from memori_sql.identity import ambient
-from memori_sql.identity.ambient import Asked
+from memori_sql.identity.ambient import Ambient, Asked
+from memori_sql.identity.statements import Scoped
 from memori_sql.types import CATEGORIES, LEVELS, Level, Stored, Turn
 
 Id = str | int | UUID
@@ -102,17 +103,33 @@ def named(values: Mapping[str, object]) -> dict[str, str]:
 
 
 def resolve(default: Scope, explicit: Mapping[str, object], request_user: object = None) -> Scope:
-    """Each field from `explicit`, else from `scope()`, else (the user) from the request, else from `default`."""
-    chosen = {**ambient.current().names, **named(explicit)}
-    if "user_id" not in chosen and request_user not in (None, ""):
-        chosen["user_id"] = checked_id("user", request_user)
-    _note(chosen)
+    """Each field from `explicit`, else from `scope()`, else (the user) from the request, else from `default`.
+
+    If the scope and the request name different users, there is none. The scope may be one that a worker was started
+    in, and the request's may be a client's claim, or one id for a whole application.
+    """
+    around, own = ambient.current(), named(explicit)
+    chosen = {**around.names, **own}
+    if "user_id" in own:
+        _note(own["user_id"])
+    elif request_user not in (None, ""):
+        _note(requested := checked_id("user", request_user))
+        if requested not in (chosen.setdefault("user_id", requested), around.alias):
+            chosen["user_id"] = ""
+    elif around.is_in_doubt:
+        chosen["user_id"] = ""
     return default._replace(**chosen)
 
 
-def _note(names: Mapping[str, str]) -> None:
+def _note(user_id: str) -> None:
     global _is_anyone_named
-    _is_anyone_named |= names.get("user_id", DEFAULT_USER) != DEFAULT_USER
+    _is_anyone_named |= user_id != DEFAULT_USER
+    ambient.doubt_all_but(user_id)
+
+
+def has_a_user() -> bool:
+    """Whether `scope()` names one, even if a call could not be taken for theirs."""
+    return "user_id" in ambient.current().names
 
 
 def is_anyone_named() -> bool:
@@ -127,7 +144,8 @@ def forget_naming() -> None:
 
 def asked(caller: Scope) -> tuple[str | None, bool]:
     """The scope's question if it is this caller's, and whether an earlier call has put it."""
-    named_in_scope, asking = ambient.current().names, ambient.current().asked
+    around = ambient.current()
+    named_in_scope, asking = around.names, around.asked
     if asking is None or caller._replace(**named_in_scope)[:2] != caller[:2] or asking.asker not in (None, caller[:2]):
         return None, False
     again, asking.asker = asking.asker is not None, caller[:2]
@@ -148,7 +166,6 @@ def is_paused() -> bool:
     return ambient.current().is_paused
 
 
-@contextmanager
 def scope(
     *,
     namespace: Id | None = None,
@@ -157,31 +174,31 @@ def scope(
     session_id: Id | None = None,
     question: str | None = None,
     datasource: str | None = None,
-) -> Iterator[None]:
+    alias: Id | None = None,
+) -> Scoped:
     """Say who the calls inside are for and, if the prompt hides it, what they asked and of which database.
 
     Scopes nest: what is left out comes from the enclosing one. A scope follows work into asyncio tasks, threads
-    and thread pools, but not through a queue or into another process.
+    and thread pools, but not through a queue or into another process. In a generator it covers that generator alone.
+    `alias` is what the requests send as this user's `user=` or `safety_identifier=`, if that is not `user_id`.
     """
-    outer, asking = ambient.current().names, ambient.current().asked
-    inner = named({"namespace": namespace, "user_id": user_id, "agent_id": agent_id, "session_id": session_id})
-    if any(field in outer and inner.get(field, outer[field]) != outer[field] for field in ("namespace", "user_id")):
-        asking = None  # it is someone else's
-    if question is not None:
-        if not isinstance(question, str):
-            raise InvalidInputError(f"question must be a string, not {type(question).__name__}")
-        asking = Asked(question)
-    source = ambient.current().datasource if datasource is None else checked_id("datasource", datasource)
-    _note(inner)
-    with ambient.entered(names={**outer, **inner}, asked=asking, datasource=source, names_a_user="user_id" in inner):
-        yield
+    names = named({"namespace": namespace, "user_id": user_id, "agent_id": agent_id, "session_id": session_id})
+    if question is not None and not isinstance(question, str):
+        raise InvalidInputError(f"question must be a string, not {type(question).__name__}")
+    source = "" if datasource is None else checked_id("datasource", datasource)
+    known_as = "" if alias is None else checked_id("alias", alias)
+
+    def says() -> Ambient:
+        if "user_id" in names:
+            _note(names["user_id"])
+        return Ambient(names, known_as, None if question is None else Asked(question), source)
+
+    return Scoped(says)
 
 
-def exactly(caller: Scope) -> Any:
-    """A context manager for this very caller: nothing comes from the enclosing scope."""
-    return ambient.entered(
-        names={name: value for name, value in caller._asdict().items() if value}, asked=None, names_a_user=True
-    )
+def exactly(caller: Scope) -> AbstractContextManager[None]:
+    """For this very caller: no name and no question comes from the enclosing scope."""
+    return Scoped(lambda: Ambient({name: value for name, value in caller._asdict().items() if value}, is_exact=True))
 
 
 @contextmanager
@@ -193,8 +210,6 @@ def declining(ids: frozenset[int]) -> Iterator[None]:
         declined.reset(token)
 
 
-@contextmanager
-def paused() -> Iterator[None]:
+def paused() -> Scoped:
     """Let the LLM calls inside pass as they are: nothing is added to them, and nothing is recorded."""
-    with ambient.entered(is_paused=True):
-        yield
+    return Scoped(lambda: Ambient(is_paused=True))

@@ -1,21 +1,23 @@
-"""What `scope()` and `paused()` put in force, and how that follows work into other threads.
+"""What the open `scope()` and `paused()` statements put in force.
 
-Context variables follow asyncio tasks by themselves. For threads, the places where work is handed over are wrapped.
+They are kept in a context variable, so they follow asyncio tasks. A generator has no context of its own: what it set
+there would reach whoever iterates it, and be lost if it is resumed elsewhere. So a generator's statements are kept by
+its frame, and count only while that frame is on the stack.
 """
 
-import functools
 import os
-import queue
+import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from types import ModuleType
-from typing import Any
+from functools import reduce
+from types import FrameType
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-import wrapt
+from memori_sql.identity import frames
 
 
 @dataclass
@@ -28,108 +30,144 @@ class Asked:
 
 @dataclass(frozen=True)
 class Ambient:
+    """What one statement says, or several nested ones together."""
+
     names: Mapping[str, str] = field(default_factory=dict)
+    alias: str = ""
     asked: Asked | None = None
     datasource: str = ""
     is_paused: bool = False
-    left: threading.Event | None = None  # set once the `with` block has ended
-    is_inherited: bool = False  # by a thread or a job, from whoever started it
-    ends_when_left: bool = False
+    is_exact: bool = False  # it takes no name and no question from the statements around it
+    is_in_doubt: bool = False  # the work outlived the statement, and has since served another user
+
+    def around(self, inner: "Ambient") -> "Ambient":
+        names = inner.names if inner.is_exact else {**self.names, **inner.names}
+        is_anothers = inner.is_exact or any(
+            name in self.names and names[name] != self.names[name] for name in ("namespace", "user_id")
+        )
+        return Ambient(
+            names=names,
+            alias=inner.alias or ("" if is_anothers else self.alias),
+            asked=inner.asked or (None if is_anothers else self.asked),
+            datasource=inner.datasource or self.datasource,
+            is_paused=inner.is_paused or self.is_paused,
+            is_in_doubt=(inner if "user_id" in inner.names else self).is_in_doubt,
+        )
 
 
-_NOBODY = Ambient()
-_ambient = ContextVar("memori_ambient", default=_NOBODY)
-_installing = threading.Lock()
+@dataclass(eq=False)
+class Statement:
+    """One run of a `with` statement."""
+
+    has_ended: bool = False
+    is_void: bool = False  # it ended in another context, so its own could not be cleared of it
+
+
+class Layer(NamedTuple):
+    """A statement, as one task or thread has it."""
+
+    statement: Statement
+    says: Ambient
+    is_inherited: bool = False  # by a thread or a pool's job, from whoever started it
+    ends_with_statement: bool = False
+
+    @property
+    def only_its_pause(self) -> "Layer":
+        return self._replace(says=Ambient(is_paused=self.says.is_paused))
+
+
+Layers = tuple[Layer, ...]
+
+
+class Handed(NamedTuple):
+    """For work that runs in a copy of its sender's context, which lacks what the sender's generators hold."""
+
+    in_the_copy: Layers | None
+    layers: Layers
+
+
+in_context = ContextVar[Layers | None]("memori_ambient", default=None)
+handed: WeakKeyDictionary[object, Handed] = WeakKeyDictionary()  # by task or thread
+_in_generators: dict[FrameType, Layers] = {}
 
 
 def current() -> Ambient:
-    it = _ambient.get()
-    return _NOBODY if it.ends_when_left and it.left and it.left.is_set() else it
+    layers = (it for it in in_force() if not it.statement.is_void)
+    kept = (it.only_its_pause if it.ends_with_statement and it.statement.has_ended else it for it in layers)
+    return reduce(Ambient.around, (it.says for it in kept), Ambient())
+
+
+def in_force() -> Layers:
+    """Outermost first."""
+    layers = carried()
+    if _in_generators:
+        known = {it.statement for it in layers}
+        held = [_in_generators.get(frame, ()) for frame in frames.running(sys._getframe(1))]
+        layers += tuple(it for of_frame in reversed(held) for it in of_frame if it.statement not in known)
+    return layers
+
+
+def carried() -> Layers:
+    """What is in force, apart from what the running generators hold."""
+    layers, sent = in_context.get(), handed.get(worker()) if handed else None
+    return sent.layers if sent and layers is sent.in_the_copy else layers or ()
+
+
+def worker() -> object:
+    return frames.current_task() or threading.current_thread()
+
+
+def doubt_all_but(user_id: str) -> None:
+    """Work that has outlived one user's scope and now serves another is a worker, whose next job may be anybody's."""
+
+    def is_outlived(layer: Layer) -> bool:
+        return layer.statement.has_ended and user_id not in (layer.says.names.get("user_id", user_id), layer.says.alias)
+
+    if any(map(is_outlived, layers := carried())):
+        doubted = (it._replace(says=replace(it.says, is_in_doubt=True)) if is_outlived(it) else it for it in layers)
+        in_context.set(tuple(doubted))
 
 
 @contextmanager
-def entered(*, names_a_user: bool = False, **changes: Any) -> Iterator[None]:
-    """An inherited user stays inherited, unless the block names its own."""
-    with _installing:
-        _follow_threads()
-    left, outer = threading.Event(), current()
-    if names_a_user or not outer.is_inherited:
-        outer = replace(outer, left=left, is_inherited=False, ends_when_left=False)
-    token = _ambient.set(replace(outer, **changes))
+def held_by(generator: FrameType, says: Ambient) -> Iterator[None]:
+    if "user_id" in says.names:  # whoever resumes the generator must not move this user into another namespace
+        says = replace(current().around(says), is_exact=True, is_paused=says.is_paused)
+    layer = Layer(Statement(), says)
+    in_context.set(carried())  # so that a copy of this context can be told from an empty one
+    _in_generators[generator] = (*_in_generators.get(generator, ()), layer)
     try:
         yield
     finally:
-        left.set()
-        _ambient.reset(token)
+        layer.statement.has_ended = True
+        if others := tuple(it for it in _in_generators.pop(generator, ()) if it is not layer):
+            _in_generators[generator] = others
 
 
-def _bound(function: Callable[..., Any], ambient: Ambient) -> Callable[..., Any]:
-    def run(*args: Any, **kwargs: Any) -> Any:
-        token = _ambient.set(ambient)
+@contextmanager
+def held_by_the_context(says: Ambient) -> Iterator[None]:
+    """What the running generators hold goes into the context too, which keeps the order of nesting."""
+    statement = Statement()
+    layers = (*in_force(), Layer(statement, says))
+    added = {it.statement for it in layers[len(carried()) :]}
+    token = in_context.set(layers)
+    try:
+        yield
+    finally:
+        statement.has_ended = True
+        others = tuple(it for it in carried() if it.statement not in added)
         try:
-            return function(*args, **kwargs)
-        finally:
-            _ambient.reset(token)
-
-    return run
-
-
-def _hand_over(submit: Callable[..., Any], _pool: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """A job runs in the scope of whoever submitted it, even if that is none. The pool's threads inherit nothing."""
-    ambient = _NOBODY if (outer := current()) is _NOBODY else replace(outer, is_inherited=True)
-    if args:
-        args = (_bound(args[0], ambient), *args[1:])
-    elif "func" in kwargs:
-        kwargs = {**kwargs, "func": _bound(kwargs["func"], ambient)}
-    return _bound(submit, _NOBODY)(*args, **kwargs)
-
-
-def _start(start: Callable[[], None], thread: threading.Thread, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-    """A daemon may go on to serve other users, so it keeps the scope only for as long as that is open."""
-    if (ambient := current()) is not _NOBODY and thread.ident is None:
-        run = _bound(
-            thread.run, replace(ambient, is_inherited=True, ends_when_left=ambient.ends_when_left or thread.daemon)
-        )
-
-        def run_once() -> None:
-            vars(thread).pop("run", None)
-            run()
-
-        vars(thread)["run"] = run_once
-    start(*args, **kwargs)
-
-
-def _take(get: Callable[..., Any], jobs: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """What a worker takes from a queue may be anybody's. Connection pools, which are no such queues, use LifoQueue."""
-    if _ambient.get().is_inherited and not isinstance(jobs, queue.LifoQueue):
-        _ambient.set(_NOBODY)
-    return get(*args, **kwargs)
-
-
-def _follow_thread_pool(module: ModuleType) -> None:
-    for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
-        wrapt.wrap_function_wrapper(module.ThreadPool, name, _hand_over)
-
-
-def _follow_process_queues(module: ModuleType) -> None:
-    for name in ("Queue", "SimpleQueue"):
-        wrapt.wrap_function_wrapper(getattr(module, name), "get", _take)
-
-
-@functools.cache
-def _follow_threads() -> None:
-    wrapt.wrap_function_wrapper(ThreadPoolExecutor, "submit", _hand_over)
-    wrapt.wrap_function_wrapper(threading.Thread, "start", _start)
-    wrapt.wrap_function_wrapper(queue.Queue, "get", _take)
-    wrapt.register_post_import_hook(_follow_thread_pool, "multiprocessing.pool")
-    wrapt.register_post_import_hook(_follow_process_queues, "multiprocessing.queues")
+            in_context.reset(token)
+        except ValueError:
+            statement.is_void = True
+        else:
+            in_context.set(others)  # statements may end in any order
 
 
 def _forked() -> None:
     """The child may be a pool's worker, which serves every user."""
-    global _installing
-    _installing = threading.Lock()
-    _ambient.set(_NOBODY)
+    in_context.set(None)
+    handed.clear()
+    _in_generators.clear()
 
 
 if hasattr(os, "register_at_fork"):

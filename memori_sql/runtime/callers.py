@@ -14,14 +14,14 @@ class Callers:
     def __init__(self, settings: Settings) -> None:
         self.default = Scope(settings.memory.namespace, settings.user_id or "")
         self._is_implicit = "user_id" not in settings.model_fields_set
-        self._is_a_server = self._has_warned = False
+        self._is_a_server = self._has_warned = self._has_warned_of_doubt = False
 
     def of(self, names: Mapping[str, object], request_user: object = None) -> Scope:
         """For an explicit call. A script may well keep the default user's memories beside those of others."""
         return self._or_default(identity.resolve(Scope(self.default.namespace), names, request_user))
 
     def _or_default(self, caller: Scope) -> Scope:
-        if caller.user_id:
+        if caller.user_id or identity.has_a_user():
             return caller
         self._is_a_server = self._is_a_server or (self._is_implicit and servers.is_serving())
         return caller if self._is_a_server else caller._replace(user_id=self.default.user_id)
@@ -30,6 +30,15 @@ class Callers:
         """For a call that is learned from. If it may be anybody's, it has no user."""
         caller = identity.resolve(Scope(self.default.namespace), names, request_user)
         if caller.user_id:
+            return caller
+        if identity.has_a_user():
+            if not self._has_warned_of_doubt:
+                self._has_warned_of_doubt = True
+                log.warning(
+                    "a call gets no memory, because it or an earlier call of its worker names another user than its "
+                    "scope. In a worker, enter each job's own scope. If the request's user= or safety_identifier= is "
+                    "another id of the same person, pass it to scope() as alias="
+                )
             return caller
         if not (self._is_implicit and identity.is_anyone_named()):
             caller = self._or_default(caller)

@@ -113,7 +113,7 @@ def test_teaching_in_a_scopes_question_reaches_a_step_that_does_not_quote_it(mem
 def test_identity_comes_from_metadata_then_scope_then_the_request(memori, chat, db):
     with memori_sql.scope(user_id="scoped", session_id="s"):
         chat("q?", user="requested", metadata={"user_id": 7})
-        with memori_sql.scope(agent_id="a"):
+        with memori_sql.scope(agent_id="a", alias="requested"):
             chat("q?", user="requested")
     chat("q?", user="requested")
     chat("q?")
