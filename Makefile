@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
+PYTHON314 ?= python3.14
+NEWEST := /tmp/memori-venv-3.14
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lowest frameworks model live lint generated
+.PHONY: demo test lowest newest frameworks model live lint generated
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -18,6 +20,13 @@ lowest: .venv/installed-test
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) hypothesis pytest
 	$(LOWEST)/bin/pytest --quiet --exitfirst -p no:cacheprovider tests/test_demo.py tests/test_tools.py tests/sql/test_checking.py \
 		tests/cli/test_commands.py tests/released/test_stores.py tests/learn/test_own_calls.py
+
+# Whose call it is, on Python 3.14, where threads and pools differ. The engine plays no part in that, so one is enough.
+newest: .venv/installed-test
+	$(BIN)/uv venv --quiet --clear --python $(PYTHON314) $(NEWEST)
+	$(BIN)/uv pip install --quiet --python $(NEWEST) --constraint constraints.txt --editable '.[ui]' flask hypothesis pytest uvloop
+	$(NEWEST)/bin/pytest --quiet --exitfirst -p no:cacheprovider -k 'not postgres' tests/test_identity.py \
+		tests/test_default_user.py tests/test_scopes.py
 
 frameworks: .venv/installed-test
 	$(BIN)/python -m tests.frameworks
