@@ -365,9 +365,15 @@ ALTER TABLE memori_long_term_memory ADD COLUMN rests_on VARCHAR;
 
 ALTER TABLE memori_long_term_memory ADD COLUMN aliases VARCHAR;
 
+ALTER TABLE memori_long_term_memory ADD COLUMN filters BOOLEAN;
+
 DROP INDEX memori_memory_offered;
 
 DROP INDEX memori_memory_opening;
+
+DROP INDEX memori_memory_standing;
+
+CREATE INDEX memori_memory_standing ON memori_long_term_memory (owner) WHERE status = 'active' AND (kind IN ('preference', 'rule') OR locked AND filters);
 
 CREATE INDEX memori_memory_scheduled ON memori_long_term_memory (namespace, user_id) WHERE status = 'scheduled';
 

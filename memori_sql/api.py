@@ -468,7 +468,11 @@ class Memori:
         Without `namespace`, each statement's comes from `scope()`.
         """
         self._for({"namespace": namespace})
-        return Guard(engine, lambda: operations.locked_rules(*self._for({"namespace": namespace})))
+        return Guard(
+            engine,
+            lambda: operations.locked_rules(*self._for({"namespace": namespace})),
+            lambda rule, has_a_database: self._runtime().note_guarded(rule, has_a_database=has_a_database),
+        )
 
     def train(
         self,

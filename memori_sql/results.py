@@ -114,7 +114,7 @@ class Health:
     """How an instance is doing. What could not be read from the database is None."""
 
     ok: bool
-    """The database takes reads and writes, no turn waits out a failure or was parked today, and any embedder works."""
+    """The database, learning and any embedder work, no turn was parked today, and every locked rule is in force."""
     database: str
     """One of "ok", "unwritable" (locked, full or read-only) and "unreachable" (down or hanging)."""
     database_error: str | None
@@ -124,7 +124,7 @@ class Health:
     parked: int | None = None
     """Turns on which extraction was given up."""
     extraction_error: str | None = None
-    """Why a pending turn failed, if one has."""
+    """Why pending turns wait, if one has failed or the day's limit on model calls is reached."""
     embedding_error: str | None
     """Why the embedder's last call failed, if it did."""
     last_upkeep: datetime | None = None
@@ -134,6 +134,8 @@ class Health:
     """Writes that this process dropped: neither the spool nor its memory had room, or the database rejected them."""
     omitted_rules: tuple[int, ...] = ()
     """The ids of the rules that bore on a question in the last hour, in this process, and did not fit its block."""
+    broken_rules: Mapping[int, str] = field(default_factory=dict, hash=False)
+    """For each locked memory that cannot be injected, checked or enforced, why not."""
     interception: Mapping[str, str] = field(hash=False)
     """For each known client library that is loaded: "full", "reduced" or "not covered". Empty unless enabled.
 
@@ -267,7 +269,7 @@ class Suggestion:
     kind: Literal["blame", "conflict", "override", "agreement", "log"]
     summary: str
     text: str | None = None
-    """What accepting makes the team's. None if accepting forgets the team's memory."""
+    """What accepting makes the team's. None if accepting only forgets those in `replaces`."""
     sql: str | None = None
     memories: tuple[Memory, ...] = ()
     """Those that it is about, with the proposed one first."""

@@ -103,6 +103,8 @@ class LearningSettings(_Group):
     """Whether this process learns from turns by itself. Off, it leaves them to `flush()` or another process."""
     pause_seconds: Annotated[float, Field(ge=0, le=3600)] = 15.0
     """How long a user must pause before their turns are learned from, in one model call. Eight turns do not wait."""
+    daily_calls: Count = 10_000
+    """The most extraction calls that one process makes in a UTC day. Further turns wait, and `health()` says so."""
     concurrency: Annotated[int, Field(ge=1, le=64)] = 4
     """How many users' turns one process learns from at once."""
     timeout_seconds: Positive = 120.0

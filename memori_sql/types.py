@@ -72,9 +72,10 @@ EXPERIENCE = "experience"  # the source of examples and fixes that were learned
 WITHDRAWN = "This no longer applies: "  # before the text of a memory that one user, or for a time, does without
 SYNONYM_OF = "synonym_of"  # in the metadata of a term that is only another name: the keys that it stands for
 CATEGORIES = ("", "example", "fix", "analysis")  # each is indexed, counted and recalled apart from the others
+_WITH = " #with "  # in a slot, before the symbols that tell "Revenue (€)" from "Revenue ($)"
 
 
-class ReadOnly(dict[str, Any]):
+class ReadOnly(dict[Any, Any]):
     """Unlike a MappingProxyType, it can be pickled, copied and dumped as JSON."""
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
@@ -152,6 +153,7 @@ class Stored(NamedTuple):
     suspends: int | None
     rests_on: str | None
     aliases: str | None
+    filters: bool | None
 
     @property
     def level(self) -> Level:
@@ -159,7 +161,8 @@ class Stored(NamedTuple):
 
     @property
     def standing(self) -> bool:
-        return self.kind in STANDING_KINDS
+        """A filter that is locked is meant to hold, whatever kind it was given."""
+        return self.kind in STANDING_KINDS or bool(self.locked and self.filters)
 
     @property
     def category(self) -> str:
@@ -201,6 +204,11 @@ class Stored(NamedTuple):
         keyed = self.key and not self.standing and self.key.casefold() not in self.text.casefold()
         return f"{self.key}: {self.text}" if keyed else self.text
 
+    def gives_way_to(self, holder: "Stored") -> bool:
+        """Of a scheduled row whose day has come. One with a history only returns, after a change for a time."""
+        is_replaced = self.first_id and not holder.valid_to and not holder.has_lapsed(self.valid_from)
+        return bool(is_replaced) or holder.valid_from > self.valid_from
+
     def has_lapsed(self, now: datetime) -> bool:
         """Whether it is past its time, which upkeep may not have seen yet."""
         return bool(self.expires_at and self.expires_at <= now)
@@ -231,9 +239,13 @@ def in_force(rows: Iterable[Stored]) -> dict[str, Stored]:
 def slot_for(key: str | None, text: str) -> str:
     """What an owner can hold only one of: the key, or for a memory without one, its wording."""
     name = words.name(key or text) or key or text
-    if key and len(name) <= 100:
-        return name
-    return "#" + hashlib.blake2b(name.encode(), digest_size=12).hexdigest()
+    if not key or len(name) > 100:
+        name = "#" + hashlib.blake2b(name.encode(), digest_size=12).hexdigest()
+    return f"{name}{_WITH}{symbols}" if (symbols := words.symbols(key or text)[:20]) else name
+
+
+def without_symbols(slot: str) -> str:
+    return slot.partition(_WITH)[0]
 
 
 def in_datasource(datasource: str, slot: str) -> str:

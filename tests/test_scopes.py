@@ -47,7 +47,7 @@ def whose(bank, provider, db):
     served = []
 
     def call(**options):
-        response = litellm.completion(messages=[{"role": "user", "content": "total?"}], **provider.route | options)
+        response = litellm.completion(messages=[{"role": "user", "content": "SQL total?"}], **provider.route | options)
         served.append(response.choices[0].message.content or None)
         return served[-1]
 

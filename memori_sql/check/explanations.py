@@ -12,7 +12,7 @@ from memori_sql.results import Check, Explanation, Influence, Verdict
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, catalogs, memories, steps, turns
 from memori_sql.store.steps import Step
-from memori_sql.text import claims
+from memori_sql.text.strings import normal
 from memori_sql.types import Memory, Stored, Turn
 
 
@@ -67,5 +67,5 @@ def _check(connection: Connection, turn: Turn, step: Step, shown: Mapping[int, M
 
 def _differs(row: Stored, rival: Stored) -> bool:
     """Whether they hold one slot, one for the team and one for the user, and say different things."""
-    said = [(claims.signature(it.text), it.sql if row.sql and rival.sql else None) for it in (row, rival)]
+    said = [(normal(it.text), it.sql if row.sql and rival.sql else None) for it in (row, rival)]
     return rival.slot == row.slot and bool(rival.user_id) != bool(row.user_id) and said[0] != said[1]

@@ -33,7 +33,8 @@ class Conversation:
     question: str
     message: str  # the whole of it, unless the application has said which part is the question
     start: int  # where a block goes in that message
-    is_marked: bool  # whether the application has marked the question as such
+    is_marked: bool  # whether the prompt marks the question as such
+    is_stated: bool  # whether the application has told us which it is
     is_step: bool  # the question was put before: this is a tool loop or a retry
     template: str
     is_partial: bool  # the provider holds earlier turns, which the request does not show
@@ -54,6 +55,11 @@ class Conversation:
     def clues(self) -> Clues:
         """To the database that it is about."""
         return datasources.in_prompt(self.instructions, self.said)
+
+    @property
+    def is_about_data(self) -> bool:
+        """Whether the request shows that by itself: it declares tables, asks for SQL, or has had a query."""
+        return bool(self.clues.tables or not self.clues.words.isdisjoint(("sql", "sqlite")) or self.reports)
 
     @cached_property
     def newest(self) -> int:
@@ -108,7 +114,7 @@ def read(api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | Non
         found = questions.locate(questions.unmarked_question(searched), searched)
     start = found.start and found.start + skipped
     is_scratchpad = bool(start and _SCRATCHPAD.search(whole, start))
-    later = asking is None or any(it.role in ("user", "tool") for it in read[asking + 1 :])
+    later = asking is None or any(it.role in ("user", "tool") or it.calls for it in read[asking + 1 :])
     return Conversation(
         messages=read,
         instructions=instructions,
@@ -119,6 +125,7 @@ def read(api: Api, body: Body, asked: str | None, pattern: re.Pattern[str] | Non
         message="" if stated or not people or is_scratchpad else whole,
         start=start or (_last_part(read[people[-1]]) if people else AT_THE_END),
         is_marked=bool(marked),
+        is_stated=bool(stated),
         is_step=later or is_scratchpad,
         template=templates.marks(system or whole[:start], has_tools=has_tools),
         is_partial=any(body.get(name) for name in _HELD_BY_THE_SERVER),

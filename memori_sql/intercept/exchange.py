@@ -28,6 +28,7 @@ from memori_sql.runtime.journal import Entry
 from memori_sql.sql.outline import are_same
 from memori_sql.sql.statements import find_sql, reflects
 from memori_sql.system import foreground, telemetry
+from memori_sql.text import phrases
 
 T = TypeVar("T")
 
@@ -62,6 +63,9 @@ class Exchange:
         self._turn = turn._replace(template=conversation.template)
         self._declined = identity.declined.get()
         self._prepared = Preparation(CallRole("step" if conversation.is_step else "question"))
+        if conversation.is_stated or (runtime.settings.extractor != "off" and phrases.taught(turn.question)):
+            runtime.sites.vouch(self._turn)
+        self._treatment = runtime.sites.treatment(self._turn, is_about_data=conversation.is_about_data)
         self._is_a_retry = self._recorded = self._ended = self._has_dropped_thinking = False
         self._began, self._reading_since = 0.0, math.inf
         self.reply = Reply()
@@ -94,6 +98,8 @@ class Exchange:
 
     def prepare(self) -> Body:
         """The request with its blocks. It has none if they did not come in time."""
+        if self._treatment != "converse":
+            return self._call.body
         with guard("recall"):
             preparing = self._start_query()
             for wait in preparing.waits():
@@ -105,6 +111,8 @@ class Exchange:
         return self._call.body
 
     async def aprepare(self) -> Body:
+        if self._treatment != "converse":
+            return self._call.body
         with guard("recall"):
             preparing = self._start_query()
             for wait in preparing.waits():
@@ -132,9 +140,9 @@ class Exchange:
                 self._has_dropped_thinking = True
                 return self._body()
             if any(it.block for it in self._prepared.blocks.values()):
-                log.warning("a call was refused, and is sent again without memory: %s", type(error).__name__)
-                given = self._prepared.given and self._prepared.given._replace(trace=(), choices=(), block="", tokens=0)
-                self._prepared = Preparation(self._prepared.role, given=given)
+                self._prepared = self._prepared.with_less()
+                with_what = "its rules alone" if self._prepared.blocks else "no memory"
+                log.warning("a call was refused, and is sent again with %s: %s", with_what, type(error).__name__)
                 return self._body()
         return None
 
@@ -153,8 +161,14 @@ class Exchange:
         """Write the turn as far as it has come: once when a stream opens, and once when the answer is complete."""
         if self._ended or self._prepared.role.kind == "none":
             return None
+        sql = find_sql(self.reply.text)
+        if sql or self._prepared.role.turn:
+            self._runtime.sites.vouch(self._turn)
+        elif self._treatment == "leave":
+            return None
         if not self._recorded:
-            self._entry = self._new_entry()
+            self._entry = self._new_entry(sql)
+            self._runtime.omissions.note(self._prepared.omitted_rules)
         self._ended = self._recorded or not self.streaming
         self._recorded = True
         entry, recalled, journal = self._entry, self._prepared.recalled, self._runtime.journal
@@ -162,12 +176,11 @@ class Exchange:
         wait = journal.write(entry, self.reply.text, final=self._ended and self.reply.is_final)
         if self._ended and recalled:
             shown = [row for row in recalled.chosen.shown if row.sql and not row.standing]
-            sql = find_sql(self.reply.text) if shown else None
             journal.count_uses([row for row in shown if row.sql and reflects(sql, row.sql)])
             journal.count_uses(() if entry.is_step else recalled.chosen.matched)
         return wait
 
-    def _new_entry(self) -> Entry:
+    def _new_entry(self, sql: str | None) -> Entry:
         (kind, begun), turn, reports = (
             self._prepared.role,
             self._turn,
@@ -177,8 +190,9 @@ class Exchange:
             turn = turn._replace(datasource=recalled.catalog.datasource or None)
         if self._is_a_preview:  # no client has seen it, so its model is taken to be that of the turn before
             turn = turn._replace(route=self._prepared.last_route)
+        if self._treatment == "listen" and kind == "question" and not sql:
+            return Entry(turn._replace(intent="program"))
         if kind == "doubtful" and begun:
-            sql = find_sql(self.reply.text)
             if (sql and not are_same(sql, begun.sql)) or not self.reply.is_final:
                 return Entry(turn, reports=reports)
             self._runtime.repetition.note_program(turn.namespace, self._conversation.question)
@@ -245,8 +259,6 @@ class Exchange:
             if prepared and given:
                 prepared = replace(prepared, given=given._replace(milliseconds=milliseconds))
         self._prepared = prepared or self._preparer().without_database()
-        if recalled := self._prepared.recalled:
-            self._runtime.omissions.note(recalled.chosen.omitted_rules)
         return self._body()
 
     def _body(self) -> Body:

@@ -11,15 +11,17 @@ from memori_sql.intercept.conversation import Conversation
 from memori_sql.intercept.roles import CallRole
 from memori_sql.llm.messages import AT_THE_END
 from memori_sql.recall import retrieval
+from memori_sql.recall.block import Block
 from memori_sql.recall.earlier import Earlier
 from memori_sql.recall.query import SearchQuery
 from memori_sql.recall.retrieval import Recalled, Request, Sources
+from memori_sql.recall.wording import Line
 from memori_sql.runtime.spool import Write
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, blocks, reads, turns
 from memori_sql.system import clock
 from memori_sql.text.tokens import count_tokens
-from memori_sql.types import Given, Turn
+from memori_sql.types import Given, Stored, Traced, Turn
 
 _LEAST_ROOM = 100  # tokens
 
@@ -31,6 +33,25 @@ class Preparation:
     given: Given | None = None  # to this call
     recalled: Recalled | None = None
     last_route: str | None = None  # of the user's last turn
+    place: int = 0  # the position of the message that takes the new block
+    rules: Sequence[Line] = ()  # in any of the blocks
+    omitted_rules: Sequence[Stored] = ()
+
+    def with_less(self) -> "Preparation":
+        """For a request that was refused: the rules alone, or if they were all that it had, nothing."""
+        block, given = Block(lambda *_: False), self.given or Given(())
+        block.take(self.rules, math.inf)
+        if len(block.text) >= sum(len(it.block) for it in self.blocks.values()):
+            block = Block(lambda *_: False)
+        omitted = [it.row for it in self.rules if it.row and not block.rows]
+        trace = [
+            Traced(it.row.id, "locked" if it.row.locked else "standing", "budget" if omitted else None)
+            for it in self.rules
+            if it.row
+        ]
+        given = given._replace(trace=trace, choices=(), block=block.text, tokens=block.tokens)
+        blocks = {self.place: given} if block.rows else {}
+        return replace(self, blocks=blocks, given=given, recalled=None, omitted_rules=[*self.omitted_rules, *omitted])
 
 
 @dataclass(frozen=True)
@@ -79,8 +100,16 @@ class Preparer:
             given = recalled.given._replace(trace=[*given.trace, *recalled.given.trace])
         at, offset = self._place(is_settled)
         given = given._replace(anchor=anchors.get(at, ""), offset=offset)
+        shown = {memory_id for it in (*earlier.values(), given) for memory_id in it.shown}
         return Preparation(
-            role, {**earlier, at: given}, given, recalled, sources.recent[-1].route if sources.recent else None
+            role,
+            {**earlier, at: given},
+            given,
+            recalled,
+            last_route=sources.recent[-1].route if sources.recent else None,
+            place=at,
+            rules=[it.line for it in sources.view.rules if it.row.id in shown] if shown else (),
+            omitted_rules=recalled.chosen.omitted_rules if recalled else (),
         )
 
     def _role(self, recent: Sequence[Turn]) -> CallRole:

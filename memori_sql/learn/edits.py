@@ -8,7 +8,6 @@ from typing import NamedTuple
 from memori_sql.errors import ChangedError, InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.learn import review
-from memori_sql.sql.catalog import references
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.outline import values
 from memori_sql.sql.statements import as_query
@@ -18,7 +17,19 @@ from memori_sql.store.database import Database
 from memori_sql.system import clock
 from memori_sql.text import claims, phrases, words
 from memori_sql.text.regions import with_region_codes
-from memori_sql.types import DEFINITION_KINDS, Draft, Entity, Relation, Status, Stored, in_datasource, listed, slot_for
+from memori_sql.text.strings import normal
+from memori_sql.types import (
+    DEFINITION_KINDS,
+    STANDING_KINDS,
+    Draft,
+    Entity,
+    Relation,
+    Status,
+    Stored,
+    in_datasource,
+    listed,
+    slot_for,
+)
 
 _BATCH = 200  # memories in one transaction of a bulk add
 
@@ -34,21 +45,10 @@ def completed(draft: Draft) -> Draft:
     is_given = draft.kind and (draft.key or draft.kind not in DEFINITION_KINDS)
     kind, key = (draft.kind, None) if is_given else phrases.classify(draft.text)
     kind = draft.kind or ("term" if draft.key and kind == "fact" else kind)
-    kind = kind_when_locked(kind, draft.sql) if draft.locked and not draft.kind else kind
+    if not (draft.kind or draft.key or kind in STANDING_KINDS) and versions.filters(kind, key, draft.sql):
+        kind = "rule"
     key = draft.key or (key if kind in DEFINITION_KINDS else None)
     return replace(draft, kind=kind, key=key, entities=(Entity(key, kind),) if key else ())
-
-
-def kind_when_locked(kind: str, sql: str | None) -> str:
-    """A condition on one table, and so no join or measure, is locked so as to hold, however it is worded."""
-    is_on_one = sql and len({table for table, _ in references(sql) if table}) < 2
-    return "rule" if kind == "fact" and is_on_one and is_a_condition(sql) else kind
-
-
-def is_a_condition(sql: str | None) -> bool:
-    from memori_sql.sql import fragments  # brings in sqlglot
-
-    return fragments.is_a_condition(sql)
 
 
 def placed(connection: Connection, caller: Scope, datasource: str | None, draft: Draft) -> Draft:
@@ -128,7 +128,9 @@ def update(
             check_fragment(sql)
         elif sql and sql == old.sql and not old.category and _contradicts(old.text, text, sql):
             raise InvalidInputError("the new text no longer says what the SQL does; change the SQL too, or clear it")
-        is_the_same = claims.signature(text) == claims.signature(old.text)
+        is_the_same = normal(text) == normal(old.text)
+        if sql is None and not is_the_same:
+            _unless_enforced(old)
         # A fragment says what the old text said. The query of an example or a fix stands by itself.
         kept_sql = old.sql if old.category or is_the_same else None
         key = key or _key_after(old, text)
@@ -136,7 +138,7 @@ def update(
         stands_in = old.slot != slot_for(old.key, old.text) and slot_for(key, "") == slot_for(old.key, "")
         draft = Draft(
             text=text,
-            kind=kind_when_locked(old.kind, sql) if old.locked and not old.sql else old.kind,
+            kind=old.kind,
             key=key,
             sql=kept_sql if sql is None else sql or None,
             source="api",
@@ -173,12 +175,29 @@ def _unless_locked(row: Stored, *, locked: bool) -> Stored:
     return row
 
 
+def _unless_enforced(row: Stored) -> None:
+    if row.locked and row.filters:
+        raise InvalidInputError(
+            f"memory {row.id} is locked, and would lose its filter, {row.sql}; give the SQL too, or to remove it pass "
+            'sql="" to update'
+        )
+
+
 def _contradicts(old: str, new: str, sql: str) -> bool:
     """Whether the new text drops a value that the old one shared with the fragment, or turns a comparison round."""
-    before, after = (set(words.terms(with_region_codes(it))) for it in (old, new))
+    before, after, tested = map(_words_and_stems, (with_region_codes(old), with_region_codes(new), values(sql)))
     is_negated = claims.is_negative(old) != claims.is_negative(new) and claims.subject(old) == claims.subject(new)
     is_turned = claims.directions(old) and claims.directions(new) - claims.directions(old)
-    return bool(is_negated or is_turned or (before - after) & set(words.terms(values(sql))))
+    return bool(is_negated or is_turned or (before - after) & tested)
+
+
+def _words_and_stems(text: str) -> set[str]:
+    """A code such as A or I has no stem."""
+    return {
+        *words.terms(text),
+        *(it for it in words.words(text) if len(it) == 1 and it.isupper()),
+        *words.symbols(text),
+    }
 
 
 def check_example(sql: str) -> None:
@@ -233,7 +252,7 @@ def erase_user(database: Database, whom: Scope, by: Scope) -> int:
 
 def erase_memory(database: Database, caller: Scope, memory_id: int, *, locked: bool) -> int:
     with database.write(caller, caller.owner("namespace")) as connection:
-        found = history(connection, caller, memory_id)
+        found = _of_one_owner(history(connection, caller, memory_id), memory_id)
         _unless_locked(found[-1], locked=locked or bool(found[-1].valid_to))
         erased = erasure.memory(connection, found, Actor.of(caller))
     database.scrub()
@@ -246,9 +265,15 @@ def history(connection: Connection, caller: Scope, memory_id: int) -> list[Store
     raise NotFoundError(f"memory {memory_id} was not found")
 
 
+def _of_one_owner(found: Sequence[Stored], memory_id: int) -> list[Stored]:
+    """A history goes on after a memory is shared, but the id that its user had does not reach the team's."""
+    owner = next(Scope.of(row) for row in found if row.id == memory_id)
+    return [row for row in found if Scope.of(row) == owner]
+
+
 def current(connection: Connection, caller: Scope, memory_id: int, seen: Collection[int] | None = None) -> Stored:
     """The id of any version stands for the latest, which must be among `seen` if those are given."""
-    last = history(connection, caller, memory_id)[-1]
+    last = _of_one_owner(history(connection, caller, memory_id), memory_id)[-1]
     if seen is not None and (last.id not in seen or last.valid_to):
         now = f"is now {last.status}" if last.valid_to else f"now says “{last.text}”"
         raise ChangedError(f"this memory has changed since you opened it, and {now}")
@@ -281,10 +306,6 @@ def revise(connection: Connection, revisions: Sequence[tuple[Addition, Stored | 
     _store_batch(connection, batch, _openings(batch))
 
 
-def prune(connection: Connection, caller: Scope, rows: Iterable[Stored]) -> None:
-    versions.close(connection, [row.id for row in rows], "forgotten", clock.now(), Actor.of(caller))
-
-
 def close(connection: Connection, caller: Scope, row: Stored, status: Status) -> None:
     versions.close(connection, [row.id], status, clock.now(), Actor.of(caller))
 
@@ -309,6 +330,8 @@ def put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follo
             raise InvalidInputError(
                 f"memory {last.id} holds this key and is locked; pass locked=True to replace it, or forget it first"
             )
+        if not lapsed and not draft.sql:
+            _unless_enforced(last)
         versions.close(connection, [last.id], "expired" if lapsed else "superseded", now, Actor.of(caller))
     follows = follows or versions.continued(last)
     return versions.open_version(connection, owner, draft, now, follows=follows, actor=Actor.of(caller))
@@ -317,7 +340,7 @@ def put(connection: Connection, caller: Scope, owner: Scope, draft: Draft, follo
 def _repeats(connection: Connection, draft: Draft, row: Stored) -> bool:
     given = {name: getattr(draft, name) for name in ("sql", "importance", "locked", "metadata") if getattr(draft, name)}
     return (
-        claims.signature(draft.text) == claims.signature(row.text)
+        normal(draft.text) == normal(row.text)
         and (draft.kind, draft.expires_at) == (row.kind, row.expires_at)
         and all(getattr(row, name) == value for name, value in given.items())
         and not (draft.relations and set(draft.relations) - set(graph.stated_by(connection, row.id)))

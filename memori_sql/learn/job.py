@@ -1,7 +1,7 @@
 """One lease's work: extract outside any transaction, then apply and mark done inside one."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 
 from memori_sql.errors import StorageError, guard, log, report
@@ -23,12 +23,18 @@ from memori_sql.types import Turn
 _LONGEST_PAUSE = 600.0
 _NO_TITLES: Mapping[int, Title] = {}
 
+OnRead = Callable[[Sequence[Turn], Sequence[Turn]], None]
+"""Is told of the turns that the model has read, and of those that taught."""
+
 
 class Job:
-    def __init__(self, database: Database, settings: Settings, lease: Lease, route: Route | None) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, lease: Lease, route: Route | None, on_read: OnRead
+    ) -> None:
         self._database = database
         self._settings = settings
         self._route = route
+        self._on_read = on_read
         self._call: tuple[int, bool] | None = None  # its tokens, and whether it succeeded
         self.lease = lease
         self.abandoned = False
@@ -73,6 +79,7 @@ class Job:
         self._note_call(began, sum(spent), ok=not found.fault)
         if found.fault and self._retry(found.fault, away=False):
             return None
+        self._on_read(found.turns, [it.turn for it in found.changes])
         if found.fault and not found.changes:
             return self._finish(turns, None, error=found.fault)
         return self._finish(found.turns, found.changes, found.fault, found.titles)

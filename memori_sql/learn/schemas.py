@@ -8,7 +8,7 @@ from functools import lru_cache
 from memori_sql.identity import Scope
 from memori_sql.results import Schema
 from memori_sql.sql import datasources, sources
-from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog
+from memori_sql.sql.catalog import Catalog, keyed
 from memori_sql.sql.datasources import LONGEST_PROMPT, Datasources
 from memori_sql.store import audit, catalogs
 from memori_sql.store.database import Database
@@ -62,7 +62,12 @@ def _earlier(known: Datasources, synced: Catalog) -> Catalog:
             return datasources.is_the_same_database(synced, old)
         return datasources.may_be_part_of(synced, old.tables.values())
 
-    return next(filter(is_it, known.each), NOTHING_KNOWN)
+    if found := next(filter(is_it, known.each), None):
+        return found
+    declared = (it for catalog in known.prompted for it in catalog.tables.values())
+    return Catalog(
+        keyed(it for it in declared if datasources.may_be_part_of(synced, [it])), datasource=synced.datasource
+    )
 
 
 def _with_values_of(team: Catalog, own: Catalog) -> Catalog:
@@ -91,20 +96,17 @@ def learn_from_prompts(
 
 @lru_cache(maxsize=64)
 def _learned(known: Datasources, datasource: str, prompts: tuple[str, ...]) -> tuple[Catalog, list[str]] | None:
-    """The catalog that these prompts add to, and those that they show to be of the same database. None if not new."""
+    """The catalog that these prompts add to, and those that it takes the place of. None if not new."""
     with importing:
         from memori_sql.sql import ddl  # brings in sqlglot
     tables = [table for text in prompts for table in ddl.tables_in(text[:LONGEST_PROMPT])][::-1]  # the first counts
-    parts = [it for it in known.each if it.datasource == datasource] if datasource else []
-    parts = parts or [
-        it
-        for it in known.each
-        if (datasources.is_automatic(it.datasource) or not datasource) and datasources.may_be_part_of(it, tables)
-    ]
+    if datasource:
+        parts = [it for it in known.each if it.datasource == datasource]
+    else:
+        parts = [it for it in known.each if datasources.may_be_part_of(it, tables)][:1] or known.prompted
     if not tables or any(it.is_synced for it in parts):
         return None
-    parts = [it for it in parts if it is parts[0] or datasources.is_automatic(it.datasource)]
-    name = datasource or (parts[0].datasource if parts else datasources.automatic_name(repr(tables)))
+    name = datasource or (parts[0].datasource if parts else datasources.AUTOMATIC)
     catalog = Catalog(datasource=name)
     for seen in (*(it.tables.values() for it in reversed(parts)), tables):
         catalog = catalog.extended(seen)

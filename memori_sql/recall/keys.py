@@ -7,7 +7,7 @@ from memori_sql.identity import Viewer
 from memori_sql.store import Connection, memories
 from memori_sql.text import inflection, words
 from memori_sql.text.strings import clip
-from memori_sql.types import Stored, in_datasource, in_force, listed, slot_for
+from memori_sql.types import Stored, in_datasource, in_force, listed, slot_for, without_symbols
 
 _DEEPEST = 8
 _FOLLOWED = 20  # definitions at each depth
@@ -37,7 +37,11 @@ class Mentions(NamedTuple):
 
     @classmethod
     def of(cls, row: Stored) -> "Mentions":
-        return cls(tuple(_declared(row)), words.single_names_in(_prose(row)), f" {words.name(_prose(row))} ")
+        return cls(
+            tuple(map(without_symbols, _declared(row))),
+            words.single_names_in(_prose(row)),
+            f" {words.name(_prose(row))} ",
+        )
 
 
 class Keys:
@@ -46,7 +50,7 @@ class Keys:
     def __init__(self, slots: Iterable[str]) -> None:
         self._by_name: dict[str, list[str]] = {}
         for slot in slots:
-            self._by_name.setdefault(slot.partition(in_datasource("", ""))[0], []).append(slot)
+            self._by_name.setdefault(without_symbols(slot.partition(in_datasource("", ""))[0]), []).append(slot)
         self._phrases: dict[str, list[str]] = {}  # the names of several words, under their last two
         self._by_opening: dict[str, list[str]] = {}
         for name in self._by_name:

@@ -1,5 +1,6 @@
 """Chooses the block. It is a pure function of the memories in force, the question and the sitting."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from memori_sql.recall import earlier as blocks_before
 from memori_sql.recall import wording
 from memori_sql.recall.block import Block
 from memori_sql.recall.earlier import Earlier
+from memori_sql.recall.locks import is_overruled_by
 from memori_sql.recall.scores import Hit
 from memori_sql.recall.sitting import Sitting, may_rest_on
 from memori_sql.recall.snapshot import Entry
@@ -23,7 +25,7 @@ from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.outline import are_same, outline
 from memori_sql.text import words
 from memori_sql.text.tokens import count_tokens
-from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, Omission, Reason, Stored, Traced, Turn
+from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, Omission, Reason, Stored, Traced, Turn, without_symbols
 
 FOR_RULES, FOR_THE_NAMED = 6_000, 12_000  # tokens, to which the default budget stretches
 _BESIDE_THEM = 600  # tokens that it then still has for the rest
@@ -52,7 +54,10 @@ class Question:
     def named(self) -> dict[Entry, Reason]:
         """What it names, and after each what that rests on."""
         names = self.view.named(words.names_in(self.text))
-        direct = [it for it in names if it.row.datasource in ("", self.catalog.datasource)]
+        here = [it for it in names if it.row.datasource not in self.catalog.others]
+        spelled = [it for it in here if set(words.symbols(it.row.key or "")) <= set(self.text)]
+        rivals = Counter(without_symbols(it.row.slot) for it in here)
+        direct = [it for it in here if it in spelled or rivals[without_symbols(it.row.slot)] == 1]
         synonyms = {slot for it in direct for slot in it.row.stands_for}
         grounds = dict.fromkeys(ground for it in direct for ground in self.view.with_grounds(it))
         return {
@@ -64,16 +69,21 @@ class Question:
     def _suspended(self) -> set[int | None]:
         return {it.row.suspends for it in self.view.rules if it.row.id not in self.declined}
 
+    @cached_property
+    def _locks(self) -> list[Stored]:
+        return [it.row for it in self.view.rules if it.row.locked and not self.withholds(it.row)]
+
     def withholds(self, row: Stored) -> bool:
         """Whether the memory cannot apply in the database that the question is about."""
         catalog = self.catalog
-        if catalog.whole and not (row.sql or row.tables) and row.datasource not in ("", catalog.datasource):
+        if not (row.sql or row.tables) and row.datasource in catalog.others:
             return True
         return catalog.lacks(row) or datasources.is_elsewhere(catalog, row, self.text)
 
     def omission(self, row: Stored) -> Omission | None:
         """Why a memory in force does not hold for this question, if it does not."""
-        if not row.locked and (row.id in self.declined or row.lineage in self._suspended):
+        is_set_aside = row.id in self.declined or row.lineage in self._suspended
+        if not row.locked and (is_set_aside or any(is_overruled_by(row, it) for it in self._locks if row.filters)):
             return "overruled"
         return "withheld" if self.withholds(row) else None
 
@@ -92,7 +102,7 @@ class Chosen:
     tokens: int = 0
     shown: Sequence[Stored] = ()  # the most needed first
     omitted: Sequence[Stored] = ()  # that bear on the question, and did not fit
-    omitted_rules: Sequence[int] = ()
+    omitted_rules: Sequence[Stored] = ()
     matched: Sequence[Stored] = ()  # whether shown or not: a match counts as a use, being shown does not
     trace: Sequence[Traced] = ()
 
@@ -121,7 +131,7 @@ class _Choice:
         self._block = Block(earlier.has)
         self._traced: dict[int, Traced] = {}
         self._omitted: dict[int, Stored] = {}
-        self._omitted_rules: list[int] = []
+        self._omitted_rules: list[Stored] = []
         self._matched: list[Stored] = []
         self._unasked = 0
         self._turns_given: set[int | None] = {*question.sitting.passed_over}
@@ -140,7 +150,7 @@ class _Choice:
             reason: Reason = "locked" if rule.row.locked else "standing"
             limit = self._stretched(FOR_RULES)
             if not self._claim(rule, reason, limit) and not self._block.take([rule.line], limit):
-                self._omitted_rules.append(rule.row.id)
+                self._omitted_rules.append(rule.row)
 
     def named(self) -> None:
         if self._searches:
@@ -227,7 +237,7 @@ class _Choice:
             self._traced[row.id] = Traced(row.id, "fix" if row.kind == "fix" else "example", None)
         omitted = [row for row in self._omitted.values() if row.id not in block.rows]
         trace = [it._replace(omission=None) if it.id in block.rows else it for it in self._traced.values()]
-        rules = [it for it in self._omitted_rules if it not in block.rows]
+        rules = [it for it in self._omitted_rules if it.id not in block.rows]
         return Chosen(block.text, block.tokens, list(block.rows.values()), omitted, rules, self._matched, trace)
 
     def _stretched(self, tokens: float) -> float:

@@ -72,10 +72,10 @@ class Snapshot:
         active = {row.slot: row for row in self._contents.active}
         inactive = [row for row in self._contents.inactive if row not in due]
         for row in sorted(due, key=lambda it: it.valid_from):
-            if (last := active.get(row.slot)) and last.valid_from > row.valid_from:
+            if (last := active.get(row.slot)) and row.gives_way_to(last):
                 continue
             inactive[:0] = [last._replace(status="superseded", valid_to=row.valid_from)] if last else []
-            active[row.slot] = row._replace(status="active", first_id=last and last.lineage)
+            active[row.slot] = row._replace(status="active", first_id=last.lineage if last else row.first_id)
         return Snapshot(self._contents._replace(active=sorted(active.values()), inactive=inactive), now)
 
     @cached_property

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from memori_sql.sql import outline
 from memori_sql.sql.statements import find_sql
 from memori_sql.system import clock
-from memori_sql.system.threads import importing
 from memori_sql.text.strings import clip, normal, one_line
 from memori_sql.text.tokens import count_tokens
 from memori_sql.types import DEFINITION_KINDS, EXPERIENCE, Stored, Turn
@@ -77,7 +76,7 @@ def stamp(when: datetime) -> str:
 
 
 def memory(row: Stored, earlier: Sequence[Stored]) -> Line:
-    if row.standing and row.sql and _is_a_filter(row.sql):
+    if row.standing and row.filters:
         text = f"{row.text.rstrip('.')}, so also filter on {row.sql}"
     else:
         text = row.wording + (f" (SQL: {row.sql})" if row.sql and row.sql not in row.text else "")
@@ -87,13 +86,6 @@ def memory(row: Stored, earlier: Sequence[Stored]) -> Line:
     changes = _changes(row, earlier) if row.kind in DEFINITION_KINDS else ""
     is_a_rule = row.standing and not (row.suspends and row.key)  # which is a definition for a time
     return _line(sections[not is_a_rule], row.valid_from, text + changes, text, row=row)
-
-
-@lru_cache(maxsize=1024)
-def _is_a_filter(sql: str) -> bool:
-    with importing:
-        from memori_sql.sql.fragments import is_a_condition  # brings in sqlglot
-    return is_a_condition(sql)
 
 
 def _changes(row: Stored, earlier: Sequence[Stored]) -> str:

@@ -20,11 +20,13 @@ from memori_sql.recall.query import Queries, SearchQuery
 from memori_sql.runtime.callers import Callers
 from memori_sql.runtime.journal import Journal
 from memori_sql.runtime.observer import Observer
+from memori_sql.runtime.sites import Sites
 from memori_sql.runtime.worker import Worker
 from memori_sql.settings import Settings
 from memori_sql.store.database import Database
 from memori_sql.system.threads import Backoff, Pool, importing
 from memori_sql.text.templates import Repetition
+from memori_sql.types import Stored
 from memori_sql.upkeep.run import Resources
 from memori_sql.upkeep.schedule import Schedule
 
@@ -47,6 +49,8 @@ class Runtime:
         self.repetition = Repetition()
         self.calls_seen = 0
         self.answered_at = 0.0  # when a recall last came back
+        self.guarded: dict[int, bool] = {}  # for each locked rule that a guard has met, whether any had its table
+        self.sites = Sites(has_a_model=settings.extractor == "llm")
         self.omissions = Omissions()
         # Only these are tended here: another namespace may be another application's, with its own model.
         self._namespaces = frozenset([self.default.namespace])
@@ -64,7 +68,7 @@ class Runtime:
         self.queries = Queries(settings, self.routes, self.meanings)
         self.observer = Observer(database, settings, self.namespaces)
         self.worker = Worker(
-            database, settings, self.routes, self.namespaces, self.observer.read_prompts, self._learned
+            database, settings, self.routes, self.sites, self.namespaces, self.observer.read_prompts, self._learned
         )
         self.journal = Journal(database, settings, self.worker.wake, self.observer.wake)
         self.schedule = Schedule(Resources(database, settings, self.routes, self.meanings), self.namespaces)
@@ -96,6 +100,9 @@ class Runtime:
         self.schedule.stop()
         if self.indexer:
             self.indexer.resident = False
+
+    def note_guarded(self, rule: Stored, *, has_a_database: bool) -> None:
+        self.guarded[rule.id] = self.guarded.get(rule.id) or has_a_database
 
     def _learned(self) -> None:
         self.observer.wake()

@@ -16,7 +16,7 @@ from memori_sql.runtime import journal
 from memori_sql.runtime.instance import Runtime
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.datasources import Datasources
-from memori_sql.store import catalogs, memories, queue
+from memori_sql.store import catalogs, queue, snapshots
 from memori_sql.system import clock, telemetry
 from memori_sql.types import Memory, Report, Stored, Turn
 
@@ -65,10 +65,10 @@ def feedback(runtime: Runtime, caller: Scope, turn: int | None, report: Report) 
 
 def locked_rules(runtime: Runtime, caller: Scope) -> tuple[list[Stored], Datasources]:
     with runtime.database.read() as connection:
-        rules = [
-            row for row in memories.standing(connection, caller.owner("namespace").at("")) if row.locked and row.sql
-        ]
-        return rules, catalogs.of(connection, caller.owner("namespace"))
+        team = caller.owner("namespace")
+        view = retrieval.view_of(connection, team, snapshots.generations(team.at("")))
+        rules = [it.row for it in reversed(view.rules) if it.row.locked and it.row.sql]
+        return rules, catalogs.of(connection, team) if rules else Datasources(())
 
 
 def _unwritten(runtime: Runtime, caller: Scope) -> list[Turn]:

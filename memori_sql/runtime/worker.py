@@ -1,16 +1,17 @@
 """Claims users' queues of turns and runs a job for each, a few at a time."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import wait
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from memori_sql.errors import guard, log
 from memori_sql.identity import Scope
 from memori_sql.llm.routes import Routes
+from memori_sql.runtime.sites import Sites
 from memori_sql.settings import Settings
 from memori_sql.store import queue
 from memori_sql.store.database import Database
@@ -35,6 +36,7 @@ class Worker:
         database: Database,
         settings: Settings,
         routes: Routes,
+        sites: Sites,
         namespaces: Callable[[], Collection[str] | None],
         before_learning: Callable[[], None],
         on_learned: Callable[[], None],
@@ -42,6 +44,8 @@ class Worker:
         self._database = database
         self._settings = settings
         self._routes = routes
+        self._sites = sites
+        self._calls: Counter[date] = Counter()
         self._namespaces = namespaces
         self._before_learning = before_learning
         self._on_learned = on_learned
@@ -60,6 +64,13 @@ class Worker:
     def _working(self) -> bool:
         wanted = self._settings.learning.background or self._loop.is_flushing
         return wanted and self._settings.extractor != "off" and not self._loop.is_closed
+
+    @property
+    def limit_reached(self) -> str | None:
+        most = self._settings.learning.daily_calls
+        if self._settings.extractor != "llm" or self._calls[clock.now().date()] < most:
+            return None
+        return f"this process has made its {most:,} extraction calls for today (learning.daily_calls)"
 
     def _is_idle(self) -> bool:
         return (self._loop.is_idle or bool(self._loop.error)) and not self._jobs
@@ -150,7 +161,9 @@ class Worker:
         return max(head.ready_at, head.last_at + timedelta(seconds=self._settings.learning.pause_seconds))
 
     def _has_room(self) -> bool:
-        return len(self._jobs) < self._settings.learning.concurrency and not self._loop.is_closed
+        return len(self._jobs) < self._settings.learning.concurrency and not (
+            self._loop.is_closed or self.limit_reached
+        )
 
     def _may_take(self, head: Head, now: datetime) -> bool:
         if (
@@ -171,6 +184,10 @@ class Worker:
 
         with self._database.write(head.user) as connection:
             lease = queue.claim(connection, head, uuid4().hex, clock.now(), self._lease_ends(), _BATCH)
+            if lease and all(map(self._sites.is_foreign, lease.turns)):
+                queue.drop(connection, lease)
+                self._loop.wake()
+                return
         if lease is None:
             return
         route = self._routes.find(head.route) if self._settings.extractor == "llm" else None
@@ -179,7 +196,8 @@ class Worker:
             log.warning(
                 "no model is known for some turns, so the rules extractor learns from them; pass model= to name one"
             )
-        job = Job(self._database, self._settings, lease, route)
+        self._calls[clock.now().date()] += route is not None
+        job = Job(self._database, self._settings, lease, route, self._sites.heard)
         with self._loop.changed:
             self._jobs[lease.token] = job
         self._pool.submit(lambda: self._run(job))

@@ -72,6 +72,7 @@ class Catalog:
     default: Sequence[str] = ()  # the database and the schema that the names of its tables leave out
     datasource: str = ""
     whole: "Catalog | None" = None  # all the caller's databases as one, if this is known to be the one that is meant
+    others: frozenset[str] = frozenset()  # then also the names of the other databases
     _ties: dict[tuple[object, ...], Tie] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod

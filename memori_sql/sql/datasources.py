@@ -1,6 +1,7 @@
 """A caller may ask about several databases. This tells which of them is meant, and which memories belong to another.
 
-A datasource has the name that the application gave it, or else an automatic one.
+Only a name or a sync makes a database. A sync without a name gets an automatic one. What unnamed prompts declare is
+known, but is no database of its own: two prompts with different columns may well be of one.
 """
 
 import hashlib
@@ -77,9 +78,20 @@ def is_the_same_database(one: Catalog, other: Catalog) -> bool:
 
 
 def _outdates(new: Catalog, old: Catalog) -> bool:
-    if not (new.is_synced and is_automatic(old.datasource)):
-        return new.datasource == old.datasource
-    return is_the_same_database(new, old) if old.is_synced else may_be_part_of(new, old.tables.values())
+    is_moved = is_automatic(old.datasource) and new.is_synced and is_the_same_database(new, old)
+    return is_moved or new.datasource == old.datasource
+
+
+def _merged(catalogs: Sequence[Catalog]) -> Catalog:
+    """It lacks only what each of them lacks."""
+    if len(catalogs) < 2:
+        return next(iter(catalogs), NOTHING_KNOWN)
+    tables: dict[str, Table] = {}
+    for name, table in (it for catalog in reversed(catalogs) for it in catalog.tables.items()):
+        tables[name] = table.with_columns_of(tables.get(name, table))
+    dialects = {it.dialect for it in catalogs if it.is_synced}
+    default = [name for it in catalogs for name in it.default]
+    return Catalog(tables, dialects.pop() if len(dialects) == 1 else None, catalogs[0].is_synced, default)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,28 +101,31 @@ class Datasources:
     stored: Sequence[Catalog]  # the synced ones first, and then the latest
 
     @cached_property
-    def _current(self) -> list[Catalog]:
+    def prompted(self) -> list[Catalog]:
+        """What unnamed prompts have declared. Earlier versions stored several of these."""
+        return [it for it in self.stored if is_automatic(it.datasource) and not it.is_synced]
+
+    @cached_property
+    def _databases(self) -> list[Catalog]:
         kept: list[Catalog] = []
-        for catalog in self.stored:
+        for catalog in (it for it in self.stored if it not in self.prompted):
             kept += [] if any(_outdates(it, catalog) for it in kept) else [catalog]
         return kept
 
     @cached_property
     def whole(self) -> Catalog:
-        """All as one, for when it is not clear which is meant. It lacks only what each of them lacks."""
-        if len(self._current) < 2:
-            return next(iter(self._current), NOTHING_KNOWN)
-        tables: dict[str, Table] = {}
-        for name, table in (it for catalog in reversed(self._current) for it in catalog.tables.items()):
-            tables[name] = table.with_columns_of(tables.get(name, table))
-        dialects = {it.dialect for it in self._current if it.is_synced}
-        default = [name for it in self._current for name in it.default]
-        is_synced = self._current[0].is_synced
-        return Catalog(tables, dialects.pop() if len(dialects) == 1 else None, is_synced, default)
+        """All as one, for when it is not clear which is meant. A sync outranks a prompt about the same table."""
+        synced = [it for it in self._databases if it.is_synced]
+        declared = _merged(self.prompted).tables.items()
+        tables = {name: it for name, it in declared if not any(may_be_part_of(own, [it]) for own in synced)}
+        return _merged([*self._databases, *[Catalog(tables)] * bool(tables)])
 
     @cached_property
     def each(self) -> list[Catalog]:
-        return [replace(it, whole=self.whole) for it in self._current] if self._current[1:] else self._current
+        if len(self._databases) < 2:
+            return self._databases
+        whole, names = _merged(self._databases), frozenset(it.datasource for it in self._databases)
+        return [replace(it, whole=whole, others=names - {it.datasource, ""}) for it in self._databases]
 
     def meant(self, datasource: str, clues: Clues) -> Catalog:
         named = next((it for it in self.each if datasource and it.datasource == datasource), None)
@@ -121,9 +136,6 @@ class Datasources:
 def _by_clues(known: Datasources, clues: Clues) -> Catalog:
     """The catalog that has the most of them, unless another has some of the tables that it lacks."""
     whole = known.whole
-    shown = [it for it in clues.tables if whole.meant(it)]
-    if clues.tables and not shown and whole.tables:
-        return Catalog(whole=whole)  # of a database that is new to this caller
     if len(known.each) < 2:
         return whole
     names = clues.tables or [it for it in clues.words if whole.meant(it)]
@@ -135,7 +147,7 @@ def _by_clues(known: Datasources, clues: Clues) -> Catalog:
 
     best, second, *_ = sorted(known.each, key=score, reverse=True)
     rest = [it for it in names if not best.meant(it)]
-    is_spread = any(whole.meant(it) for it in rest) if clues.tables else _shows_any(whole, rest, clues.words)
+    is_spread = bool(rest) if clues.tables else _shows_any(whole, rest, clues.words)
     return best if score(best) > score(second) and not is_spread else whole
 
 

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from sqlglot import exp

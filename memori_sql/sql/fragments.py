@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from sqlglot import exp
 
 from memori_sql.sql import logic
-from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog
+from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog, references
 from memori_sql.sql.outline import outline
 from memori_sql.sql.parser import bare, name_of, parse
 from memori_sql.sql.query import Query, is_a_filter
@@ -27,12 +28,15 @@ def parses(sql: str) -> bool:
     return isinstance(tree, exp.Condition | exp.Query)
 
 
-def is_a_condition(sql: str | None) -> bool:
-    """Whether a rule's fragment picks rows."""
+@lru_cache(maxsize=1_024)
+def picks_rows(sql: str, *, is_a_rule: bool) -> bool:
+    """Whether it is a filter. Unless it is known to be a rule's, a condition between two tables is taken for a join."""
     fragment = Query("", NOTHING_KNOWN).fragment(sql)
-    return bool(fragment and is_a_filter(fragment, is_rule=True))
+    is_on_one = is_a_rule or len({table for table, _ in references(sql) if table}) < 2
+    return bool(is_on_one and fragment and is_a_filter(fragment, is_rule=is_a_rule))
 
 
+@lru_cache(maxsize=4_096)
 def contradict(one: Draft | Stored, other: Draft | Stored) -> bool:
     """Whether it is proved that no row passes both filters."""
     trees = [it.tree for memory in (one, other) if memory.sql and (it := parse(bare(memory.sql)))]

@@ -27,11 +27,19 @@ _is_reflecting = ContextVar("memori_reflecting", default=False)
 class Guard:
     """What `enforce` returns. It guards until `close`, or the end of a `with` block."""
 
-    def __init__(self, engine: object, rules: Callable[[], tuple[Sequence[Stored], Datasources]]) -> None:
-        """`rules` gives the locked ones, and the databases that their namespace knows."""
+    def __init__(
+        self,
+        engine: object,
+        rules: Callable[[], tuple[Sequence[Stored], Datasources]],
+        on_rule: Callable[[Stored, bool], object],
+    ) -> None:
+        """`rules` gives the locked ones, and the databases that their namespace knows.
+
+        `on_rule` is told of each, with whether it has a database to hold in.
+        """
         if not isinstance(found := getattr(engine, "sync_engine", engine), Engine):
             raise InvalidInputError(f"engine must be a SQLAlchemy Engine, not {type(engine).__name__}")
-        self._engine, self._rules = found, rules
+        self._engine, self._rules, self._on_rule = found, rules, on_rule
         self._schema: tuple[float, Catalog] | None = None
         self._functions: frozenset[tuple[str, str]] = frozenset()
         self._made: set[str] = set()  # tables that were created through the guard, and that only its connection may see
@@ -81,6 +89,8 @@ class Guard:
             return sql
         is_fresh = not self._schema or time.monotonic() - self._schema[0] > _SCHEMA_SECONDS
         catalog = self._schema[1] if self._schema and not is_fresh else self._reflect(connection)
+        for row in rules:
+            self._on_rule(row, _has_a_database(known, catalog, row))
         rules = [row for row in rules if not _is_for_another(known, catalog, row)]
         key = (sql, catalog, self._functions, *(row.id for row in rules))
         if (held := self._passed.get(key)) is None:
@@ -116,10 +126,16 @@ class Guard:
 
 
 @lru_cache(maxsize=1_000)
-def _is_for_another(known: Datasources, catalog: Catalog, rule: Stored) -> bool:
-    """Whether this database lacks the rule's columns, and a different one that was synced has them."""
+def _has_a_database(known: Datasources, catalog: Catalog, rule: Stored) -> bool:
     tables = catalog.tie(rule.text, rule.sql, rule.named_tables).tables
     if not any(map(catalog.meant, tables)):
         log.warning("the locked rule %d is about no table that the guarded database has", rule.id)
+    return any(it.meant(table) for it in (catalog, *known.each) for table in tables)
+
+
+@lru_cache(maxsize=1_000)
+def _is_for_another(known: Datasources, catalog: Catalog, rule: Stored) -> bool:
+    """Whether this database lacks the rule's columns, and a different one that was synced has them."""
+    tables = catalog.tie(rule.text, rule.sql, rule.named_tables).tables
     others = (it for it in known.each if it.is_synced and any(map(it.meant, tables)) and not it.lacks(rule))
     return catalog.lacks(rule) and any(not is_the_same_database(it, catalog) for it in others)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Executable, bindparam, or_, select, text
 
 from memori_sql.identity import Scope, Viewer
-from memori_sql.store import reads
+from memori_sql.store import reads, tables
 from memori_sql.store.dialect import among
 from memori_sql.store.tables import MEMORIES
 from memori_sql.system import clock
@@ -23,13 +23,14 @@ COLUMNS = [M[name] for name in Stored._fields]
 # Written out, not bound, so that the planners can see that the partial indexes apply.
 ACTIVE = text("status = 'active'")
 INACTIVE = text("status <> 'active'")
-STANDING = text("kind IN ('preference', 'rule')")
+STANDING = text(tables.STANDING)
 
 _VISIBLE = (M.namespace == bindparam("namespace"), among(M.owner, "owners"))
 _UNEXPIRED = or_(M.expires_at.is_(None), M.expires_at > bindparam("now"))
 _LIVE = select(*COLUMNS).where(*_VISIBLE, ACTIVE, _UNEXPIRED)
 
 _READ_STANDING = _LIVE.where(STANDING).order_by(M.id.desc())
+_READ_LOCKED = _LIVE.where(M.locked).add_columns(M.retired_sql)
 _READ_SLOTS = _LIVE.where(among(M.slot, "slots"))
 _READ_CLOSED = (
     select(*COLUMNS)
@@ -67,6 +68,12 @@ def standing(connection: Connection, caller: Viewer) -> list[Stored]:
     return _rows(connection, _READ_STANDING, caller)
 
 
+def locked(connection: Connection, team: Scope) -> list[tuple[Stored, bool]]:
+    """Each with whether its fragment was retired."""
+    rows = reads.rows(connection, _READ_LOCKED, seen_by(team.at("")))
+    return [(Stored._make(row[:-1]), row[-1] is not None) for row in rows]
+
+
 def in_slots(connection: Connection, caller: Viewer, slots: Collection[str]) -> list[Stored]:
     """The active rows in these slots at every level, shadowed or not."""
     return _rows(connection, _READ_SLOTS, caller, slots=slots) if slots else []
@@ -89,9 +96,10 @@ def by_ids(connection: Connection, caller: Viewer, ids: Collection[int]) -> list
 
 
 def versions(connection: Connection, caller: Viewer, memory_id: int) -> list[Stored]:
-    """Every version of the memory that has this one among them, oldest first."""
+    """Every version of the memory that has this one among them, oldest first. None that is yet to return."""
     found = by_ids(connection, caller, [memory_id])
-    return _rows(connection, _READ_VERSIONS, caller, first=found[0].lineage) if found else []
+    rows = _rows(connection, _READ_VERSIONS, caller, first=found[0].lineage) if found else []
+    return [row for row in rows if row.id == memory_id or row.status != "scheduled"]
 
 
 def superseded(connection: Connection, caller: Viewer, rows: Collection[Stored]) -> dict[int, list[Stored]]:

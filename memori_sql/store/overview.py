@@ -18,7 +18,7 @@ from memori_sql.store.steps import S
 from memori_sql.store.tables import MEMORIES, SHORT_TERM
 from memori_sql.store.turns import T
 from memori_sql.system import clock
-from memori_sql.text import claims
+from memori_sql.text import words
 from memori_sql.types import CATEGORIES, OBSERVED, STANDING_KINDS, Stored, Turn
 
 _MOST_TERMS = 8
@@ -201,7 +201,7 @@ def comparable(connection: Connection, namespace: str, to: Stored | None = None)
     repeated = select(M.slot).where(*live).group_by(M.slot).having(func.count() > 1).correlate(None)
     wanted = or_(M.sql.is_not(None), M.kind.in_(STANDING_KINDS), M.slot.in_(repeated))
     if to:
-        said = sorted({*to.terms.split()} & {*claims.signature(to.text).split()}, key=len)[-_MOST_TERMS:]
+        said = sorted(set(words.terms(to.text)), key=len)[-_MOST_TERMS:]
         alike = M.sql.is_not(None) if to.sql else and_(M.sql.is_(None), *map(M.terms.contains, said))
         wanted = or_(alike, func.coalesce(M.first_id, M.id) == (to.suspends or 0))
     return list(map(Stored._make, connection.execute(select(*COLUMNS).where(*live, wanted).order_by(M.id))))

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, func, or_, select, text, true, update
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, delete, func, or_, select, text, true, update
 
 from memori_sql.identity import Scope
 from memori_sql.store import dialect
@@ -114,6 +114,12 @@ def renew(connection: Connection, user: Scope, token: str, until: datetime) -> N
 def release(connection: Connection, user: Scope, token: str) -> bool:
     """End a lease. False if it was lost, to another worker or an erasure: its work must then be thrown away."""
     return bool(connection.execute(_RELEASE, _of(user, token=token)).rowcount)
+
+
+def drop(connection: Connection, lease: Lease) -> None:
+    """Delete turns that were no conversation."""
+    connection.execute(delete(TURNS).where(among(T.id, "ids")), {"ids": [turn.id for turn in lease.turns]})
+    release(connection, lease.user, lease.token)
 
 
 def mark(connection: Connection, turns: Sequence[Turn], **values: object) -> None:

@@ -30,9 +30,13 @@ def begin_due(database: Database, namespace: str) -> None:
         with database.write(owner) as connection:
             for row in (it for it in _due(connection, namespace) if Scope.of(it) == owner):
                 last = versions.continued(versions.latest(connection, owner, row.slot))
-                if last and last.valid_from > row.valid_from:  # an edit made since has the last word
+                if last and row.gives_way_to(last):
                     versions.close(connection, [row.id], "superseded", row.valid_from, UPKEEP)
                     continue
                 versions.close(connection, [last.id] if last else [], "superseded", row.valid_from, UPKEEP)
-                values = {"status": "active", "first_id": last and last.lineage, "uses": last.uses if last else 0}
+                values = {
+                    "status": "active",
+                    "first_id": last.lineage if last else row.first_id,
+                    "uses": last.uses if last else 0,
+                }
                 connection.execute(update(MEMORIES).where(M.id == row.id).values(values))

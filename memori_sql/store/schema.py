@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, column, inspect, select, table
 
 from memori_sql.errors import StorageError
-from memori_sql.store import analyses
+from memori_sql.store import upgrades
 from memori_sql.store.tables import VERSION_TABLE
 
 REVISIONS = ("0001", "0002", "0003")  # oldest first
@@ -41,11 +41,11 @@ def upgrade(connection: Connection) -> None:
     """Run in a transaction that holds the schema lock."""
     from alembic import command
 
-    had_no_analyses = _revision(connection) in REVISIONS[:2]
+    is_of_an_old_format = _revision(connection) in REVISIONS[:2]
     with _alembic:
         command.upgrade(_config(connection=connection), "head")
-    if had_no_analyses:  # not in the migration, since it writes rows as today's code does
-        analyses.add_for_old_turns(connection)
+    if is_of_an_old_format:  # not in the migration, since it writes rows as today's code does
+        upgrades.of_a_database(connection)
 
 
 def ddl(dialect: str) -> str:

@@ -12,6 +12,7 @@ from sqlmodel import Field, SQLModel
 
 VERSION_TABLE = "memori_alembic_version"
 
+STANDING = "(kind IN ('preference', 'rule') OR locked AND filters)"
 # On SQLite only INTEGER is the rowid, and it has 64 bits anyway.
 _ID = BigInteger().with_variant(Integer(), "sqlite")
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
@@ -198,7 +199,7 @@ class LongTermMemory(Base, table=True):
     __table_args__ = (
         _partial("memori_memory_active", "owner", "slot", "namespace", where="status = 'active'", unique=True),
         _partial("memori_memory_inactive", "owner", "slot", where="status <> 'active'"),
-        _partial("memori_memory_standing", "owner", where="status = 'active' AND kind IN ('preference', 'rule')"),
+        _partial("memori_memory_standing", "owner", where=f"status = 'active' AND {STANDING}"),
         _partial("memori_memory_scheduled", "namespace", "user_id", where="status = 'scheduled'"),
         _partial("memori_memory_versions", "first_id", where="first_id IS NOT NULL"),
         Index("memori_memory_user", "user_id", "namespace"),
@@ -238,6 +239,7 @@ class LongTermMemory(Base, table=True):
     retired_sql: str | None  # a fragment that version 0.1 copied from a query, and that its text does not bear out
     rests_on: str | None  # JSON: the keys of the definitions that it needs
     aliases: str | None  # JSON: other words by which search finds it
+    filters: bool | None  # whether its fragment picks the rows to keep
 
 
 class Owners(Base, table=True):

@@ -17,8 +17,20 @@ from memori_sql.store.dialect import among
 from memori_sql.store.memories import ACTIVE, COLUMNS, INACTIVE, M
 from memori_sql.store.tables import EMBEDDINGS, MEMORIES, SHORT_TERM
 from memori_sql.system import clock, telemetry
+from memori_sql.system.threads import importing
 from memori_sql.text import definitions, words
-from memori_sql.types import LISTS, OBSERVED, Draft, Status, Stored, category_of, slot_for
+from memori_sql.types import (
+    CATEGORIES,
+    DEFINITION_KINDS,
+    LISTS,
+    OBSERVED,
+    STANDING_KINDS,
+    Draft,
+    Status,
+    Stored,
+    category_of,
+    slot_for,
+)
 
 _AS_DRAFTED = (
     "kind",
@@ -112,6 +124,15 @@ def indexed(text: str, sql: str | None, key: str | None, aliases: Sequence[str])
     }
 
 
+def filters(kind: str, key: str | None, sql: str | None) -> bool | None:
+    """Whether a memory's fragment picks the rows to keep. That of a definition picks none unasked."""
+    if not sql or kind in CATEGORIES or (key and kind in DEFINITION_KINDS):
+        return None
+    with importing:
+        from memori_sql.sql import fragments  # brings in sqlglot
+    return fragments.picks_rows(sql, is_a_rule=kind in STANDING_KINDS)
+
+
 def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor, turn_id: int | None = None) -> Opening:
     starts = max(when, draft.starts_at or when)
     lists = {name: getattr(draft, name) for name in LISTS}
@@ -122,6 +143,7 @@ def opening(owner: Scope, draft: Draft, when: datetime, actor: Actor, turn_id: i
         "taught_by": actor.user_id if draft.taught_by is None else draft.taught_by,
         "status": "scheduled" if starts > when and draft.status == "active" else draft.status,
         "turn_id": turn_id,
+        "filters": filters(draft.kind, draft.key, draft.sql),
         "uses": 0,
         "last_used_at": starts,
         "valid_from": starts,
@@ -147,7 +169,11 @@ def open_version(
     new = opening(owner, draft, when, actor, turn_id)
     columns = dict(new.columns)
     if follows:
-        columns |= {"first_id": follows.lineage, "uses": follows.uses, "valid_from": max(when, follows.valid_from)}
+        columns |= {
+            "first_id": follows.lineage,
+            "uses": follows.uses,
+            "valid_from": max(columns["valid_from"], follows.valid_from),
+        }
     row = Stored._make(connection.execute(_INSERT, columns).one())
     _opened(connection, {row.id: new})
     return row
@@ -220,6 +246,11 @@ def reword(connection: Connection, row: Stored, text: str, metadata: str) -> Non
     """Only for what the library observes itself, which has no history worth keeping."""
     values = {"text": text, "metadata": metadata, "terms": " ".join(words.terms(text))}
     connection.execute(update(MEMORIES).where(M.id == row.id).values(values))
+
+
+def set_metadata(connection: Connection, row: Stored, metadata: str) -> None:
+    """Only for the library's own bookkeeping in it, which is no part of what the memory says."""
+    connection.execute(update(MEMORIES).where(M.id == row.id).values(metadata=metadata))
 
 
 def count_uses(connection: Connection, uses: Mapping[int, int], when: datetime) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from memori_sql.recall.locks import is_overruled_by
 from memori_sql.results import Suggestion
 from memori_sql.sql.table import short
 from memori_sql.team.likeness import Likeness, sense_of, suggestion_id
@@ -25,7 +26,12 @@ def suggestions(rows: Sequence[Stored], likeness: Likeness) -> Iterator[Suggesti
             if row.key and row.kind in DEFINITION_KINDS:
                 by_key.setdefault(row.slot, []).append(row)
     contested = {slot: groups for slot, its in by_key.items() if _differ(groups := likeness.groups(its))}
-    yield from (_conflict(slot, groups) for slot, groups in contested.items())
+    yield from (
+        _overruled(lock, its)
+        for lock in team
+        if lock.locked and (its := [it for it in rows if is_overruled_by(it, lock)])
+    )
+    yield from (_conflict(slot, groups, likeness) for slot, groups in contested.items())
     for shared, its in overriding.items():
         yield from (_override(shared, it) for it in likeness.groups(its) if not likeness.are_alike(shared, it[0]))
     for group in likeness.groups([*team, *own]):
@@ -55,7 +61,7 @@ def _agreement(group: Sequence[Stored], likeness: Likeness) -> Suggestion:
     first = max(group, key=lambda row: slots[row.slot])
     tables = sorted({short(it) for row in group for it in likeness.tables(row)})
     copies = [row for row in group if likeness.is_a_sure_copy(row, first)]
-    is_unsure = len(copies) < len(group)
+    is_unsure = not all(likeness.are_surely_alike(row, first) for row in group)
     return Suggestion(
         id=suggestion_id("agreement", sense_of(first.kind, first.text, first.sql), tables),
         kind="agreement",
@@ -67,7 +73,7 @@ def _agreement(group: Sequence[Stored], likeness: Likeness) -> Suggestion:
     )
 
 
-def _conflict(slot: str, groups: Sequence[Sequence[Stored]]) -> Suggestion:
+def _conflict(slot: str, groups: Sequence[Sequence[Stored]], likeness: Likeness) -> Suggestion:
     groups = sorted(groups, key=len, reverse=True)
     rows = [row for group in groups for row in group]
     return Suggestion(
@@ -77,7 +83,17 @@ def _conflict(slot: str, groups: Sequence[Sequence[Stored]]) -> Suggestion:
         text=rows[0].text,
         sql=rows[0].sql,
         memories=tuple(row.public() for row in rows),
-        replaces=tuple(row.public() for row in groups[0]),
+        replaces=tuple(row.public() for row in groups[0] if likeness.is_a_sure_copy(row, rows[0])),
+    )
+
+
+def _overruled(lock: Stored, rows: Sequence[Stored]) -> Suggestion:
+    return Suggestion(
+        id=suggestion_id("overruled", lock.slot, lock.sql, sorted({row.sql or "" for row in rows})),
+        kind="conflict",
+        summary=f"The locked “{lock.text}” contradicts, and so overrules, a rule of {_count(rows)}",
+        memories=tuple(row.public() for row in (lock, *rows)),
+        replaces=tuple(row.public() for row in rows),
     )
 
 

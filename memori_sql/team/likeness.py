@@ -10,7 +10,8 @@ from memori_sql.sql import meaning
 from memori_sql.sql.catalog import Catalog, references
 from memori_sql.sql.table import short
 from memori_sql.store import Connection, catalogs
-from memori_sql.text import claims
+from memori_sql.text import words
+from memori_sql.text.strings import normal
 from memori_sql.types import DEFINITION_KINDS, STANDING_KINDS, Stored
 
 
@@ -21,7 +22,7 @@ class Sense(NamedTuple):
 
 def sense_of(kind: str, text: str, sql: str | None) -> Sense:
     role = "rule" if kind in STANDING_KINDS else "definition" if kind in DEFINITION_KINDS else "fact"
-    return Sense(role, meaning.of_fragment(sql, is_a_rule=role == "rule") if sql else claims.signature(text))
+    return Sense(role, meaning.of_fragment(sql, is_a_rule=role == "rule") if sql else normal(text))
 
 
 def suggestion_id(*parts: object) -> str:
@@ -62,11 +63,16 @@ class Likeness:
     def are_alike(self, one: Stored, other: Stored) -> bool:
         return len(self.groups([one, other])) == 1
 
-    def is_a_sure_copy(self, row: Stored, of: Stored) -> bool:
+    def are_surely_alike(self, row: Stored, other: Stored) -> bool:
         """For two that are alike. `status = 'active'` may be about any table, so then the words must agree too."""
-        if not row.sql or row.slot == of.slot:
-            return True
-        return bool(self.tables(row) and self.tables(of)) or claims.signature(row.text) == claims.signature(of.text)
+        return not row.sql or row.slot == other.slot or bool(self.tables(row) and self.tables(other))
+
+    def is_a_sure_copy(self, row: Stored, of: Stored) -> bool:
+        """Of two that are alike: whether nothing is lost without the first, whose text may say more than its SQL."""
+        said = set(words.terms(f"{of.text} {of.sql or ''} {row.key or ''}"))
+        says_no_more = said.issuperset(words.terms(row.text)) and set(words.symbols(row.text)) <= set(of.text)
+        lasts = not of.expires_at or bool(row.expires_at and row.expires_at <= of.expires_at)
+        return says_no_more and lasts and self.are_surely_alike(row, of)
 
     def tables(self, row: Stored) -> tuple[str, ...]:
         """Those of its fragment."""

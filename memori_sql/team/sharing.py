@@ -25,7 +25,6 @@ def share(connection: Connection, row: Stored, by: Scope, *, locked: bool) -> St
     draft = edits.completed(
         replace(
             Draft.like(row),
-            kind=edits.kind_when_locked(row.kind, row.sql) if locked else row.kind,
             locked=locked,
             expires_at=None if row.session_id else row.expires_at,
             sources=(),
@@ -43,6 +42,8 @@ def share(connection: Connection, row: Stored, by: Scope, *, locked: bool) -> St
     replaced = list(dict.fromkeys(it for it in (*held, *twins) if it and it.status == "active"))
     if (lock := next((it for it in replaced if it.locked), None)) and not locked:
         raise InvalidInputError(f"it would replace memory {lock.id}, which is locked; pass locked=True (or --locked)")
+    if lock and lock.filters and not draft.sql:
+        raise InvalidInputError(f"it would replace the locked memory {lock.id}, and has no SQL to enforce in its place")
     if rule := next((it for it in review.contradicted(connection, team, draft) if it not in replaced), None):
         raise InvalidInputError(f"it contradicts memory {rule.id}, “{rule.text}”; change that one first")
     copies = [it for it in alike if it.user_id and it != row]
@@ -50,6 +51,9 @@ def share(connection: Connection, row: Stored, by: Scope, *, locked: bool) -> St
     versions.close(connection, [it.id for it in copies], "merged", now, actor)
     # In the place of the team's, it carries on that one's history, so that its old fragment is known as superseded.
     shared = versions.open_version(connection, team, draft, now, follows=[*replaced, row][0], actor=actor)
+    for old in (it for it in replaced if shared.expires_at and not it.has_lapsed(shared.expires_at)):
+        returning = replace(Draft.like(old), starts_at=shared.expires_at)
+        versions.open_version(connection, team, returning, now, follows=old, actor=actor)
     for old in (it for it in replaced if it.slot != shared.slot):
         versions.move_overrides(connection, old, shared.slot)
     for copy in (it for it in copies if it.key and shared.key and not it.standing and it.slot != shared.slot):

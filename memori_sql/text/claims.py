@@ -1,13 +1,9 @@
 """Compares two texts by their literals, polarity and subject, so that nothing is merged which differs in those."""
 
-import re
 from functools import lru_cache
 
-from memori_sql.text.regions import with_region_codes
 from memori_sql.text.sentences import pattern
-from memori_sql.text.words import STOP_WORDS, numbers, terms, words
-
-_BELIEVED = 0.7  # the support at which a paraphrase is taken for what was said
+from memori_sql.text.words import terms, words
 
 _EXCLUDES = r"""\b(?:exclud\w+|omit\w*|ignor\w+|skip\w*|hid(?:e|ing)|avoid\w*|disregard\w*|discard(?:ed)?
     |(?:^|(?<=always )|(?<=please )|(?<=so )|(?<=, ))(?:drop|remove)(?![ -]off)|be (?:dropped|removed)
@@ -43,7 +39,6 @@ _FRAME = pattern(
     |只?(?:关心|关注|显示|统计|查询|筛选|过滤)|只[看要查]?|包[括含]|排除|指的是|是指|意思是|定义为|规则|我们?|请
     |也|都|之前说的|那[条个]|作废|删[除掉了]|定义|要求"""
 )
-_QUOTED = re.compile(r"""(?<!\w)'([^']{1,80})'(?!\w)|["“]([^"”]{1,80})["”]""")
 _NARROWS = pattern(r"\b(?:only|just)\b|只|仅")
 _FILLER = frozenset({"a", "an", "the", "please", "i", "we", "my", "our", "is", "are", "am", "that", "的", "了", "请"})
 _BOILERPLATE = pattern(r"\b(?:from now on|going forward|always)\b|从现在起|以后|今后|总是")
@@ -62,38 +57,11 @@ def directions(text: str) -> frozenset[str]:
     return frozenset(sign for sign, form in (("<", _BELOW), (">", _ABOVE)) if form.search(text))
 
 
-def literals(text: str) -> set[str]:
-    """The terms that cannot be paraphrased: numbers, quoted strings, codes and proper names."""
-    found = words(text)
-    names = [
-        word
-        for position, word in enumerate(found)
-        if word[0].isupper() and len(word) > 1 and (word.isupper() or (position and word.lower() not in STOP_WORDS))
-    ]
-    quoted = [single or double for single, double in _QUOTED.findall(text)]
-    return {*numbers(text), *terms(" ".join(names + quoted))}
-
-
 def subject(text: str) -> list[str]:
     """The terms that say what the text is about, in order. A Chinese character counts only where it stands alone."""
     found = terms(_FRAME.sub(" ", _BELOW.sub(" ", _ABOVE.sub(" ", text))))
     paired = {character for term in found if len(term) == 2 and not term.isascii() for character in term}
     return list(dict.fromkeys(term for term in found if term not in paired))
-
-
-def support(text: str, source: str) -> float:
-    """The share of the text's subject that the source has."""
-    claimed = subject(text)
-    return len(set(claimed) & set(terms(with_region_codes(source)))) / len(claimed) if claimed else 0.0
-
-
-def holds_literals(text: str, source: str) -> bool:
-    """Whether every literal of the text occurs in the source."""
-    return literals(text) - {"user"} <= set(terms(with_region_codes(source)))
-
-
-def rests_on(text: str, source: str) -> bool:
-    return support(text, source) >= _BELIEVED and holds_literals(text, source)
 
 
 def signature(text: str) -> str:

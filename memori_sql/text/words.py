@@ -45,6 +45,7 @@ _PIECE = re.compile(
     rf"{_NUMBER}|(?P<cjk>[{CJK}]+)|(?P<word>[^\W0-9_{CJK}]+)|(?P<sign>[<>=!]=?|[+#%*/]|(?<!\w)-(?=[0-9])"
     r"|(?<=[A-Z])-(?![\w-]))"  # as in the rating AA-
 )
+_QUOTED = re.compile(r"""(?<!\w)'([^']{1,80})'(?!\w)|["“]([^"”]{1,80})["”]""")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"(?<=[a-z])(?:(n)'t|'(?:s|m|re|ll|ve|d))\b", re.IGNORECASE)
@@ -86,6 +87,23 @@ def terms(text: str) -> list[str]:
             for run in _CHINESE_STOP_WORDS.split(piece["cjk"]):
                 found += [*run, *map("".join, pairwise(run))]
     return found
+
+
+def symbols(text: str) -> str:
+    """The currency signs and other symbols, which `words` leaves out."""
+    rest = re.sub(r"[\x00-#%-\x7f\w]+", "", text)
+    return "".join(it for it in rest if unicodedata.category(it) in ("Sc", "Sm", "So"))
+
+
+def literals(text: str) -> set[str]:
+    """The terms that cannot be paraphrased: numbers, quoted strings, codes and proper names."""
+    names = [
+        word
+        for position, word in enumerate(words(text))
+        if word[0].isupper() and len(word) > 1 and (word.isupper() or (position and word.lower() not in STOP_WORDS))
+    ]
+    quoted = [single or double for single, double in _QUOTED.findall(text)]
+    return {*numbers(text), *terms(" ".join(names + quoted))}
 
 
 def numbers(text: str) -> list[str]:

@@ -18,7 +18,7 @@ from memori_sql.types import DEFINITION_KINDS, OBSERVED
 
 FORMAT = 3
 TABLES = [name for name in rows.TABLES if name != "embeddings"]  # vectors are made again
-DERIVED = ("owner", "terms", "head", "lease", "lease_until")
+DERIVED = ("owner", "terms", "head", "filters", "lease", "lease_until")
 FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r]")
 
 _CSV_COLUMNS = ("text", "kind", "key", "sql", "importance", "locked", "expires_at", "user_id", "agent_id", "session_id")

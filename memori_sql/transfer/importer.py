@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from memori_sql import arguments
 from memori_sql.errors import InvalidInputError
@@ -15,9 +15,10 @@ from memori_sql.store import Connection, imports
 from memori_sql.store.database import Database
 from memori_sql.system import clock
 from memori_sql.text.strings import clip, storable
-from memori_sql.transfer import entries, files, headers, memori2, restorer
+from memori_sql.transfer import entries, files, headers, memori2, provenance, restorer
 from memori_sql.transfer.copier import Progress
 from memori_sql.transfer.entries import DIGEST, SOURCE, Entry, Notice, Reading
+from memori_sql.transfer.provenance import digest_of, metadata_of
 from memori_sql.types import SYNONYM_OF, Draft, Stored
 
 T = TypeVar("T")
@@ -122,7 +123,9 @@ def run(
             edits.revise(connection, [(it.addition, it.last) for it in due[at : at + _BATCH]])
             progress(len(due[at : at + _BATCH]), len(due))
         if not dry_run:
-            edits.prune(connection, into, gone)
+            _note_sources(connection, owners, steps, name, prune=prune)
+            for row in gone:
+                provenance.prune(connection, into, row)
     changes = [
         Change("updated" if last else "added", it.draft.kind, it.draft.text, it.draft.sql, last.id if last else None)
         for _, it, last in due
@@ -216,14 +219,6 @@ def _addition(entry: Entry, into: Scope) -> Addition:
     return addition._replace(draft=edits.completed(draft))
 
 
-def _metadata(memory: Draft | Stored) -> dict[str, Any]:
-    return dict(json.loads(memory.metadata or "{}"))
-
-
-def _digest(memory: Draft | Stored) -> str:
-    return entries.digest(memory.text, memory.sql, bool(memory.locked))
-
-
 def _by_owner(steps: Iterable[_Step]) -> Mapping[Scope, set[str]]:
     slots: dict[Scope, set[str]] = {}
     for it in steps:
@@ -245,7 +240,7 @@ def _planned(connection: Connection, steps: Sequence[_Step], source: str, notice
         if notice:
             notices.append(notice)
             continue
-        if last and (other := _metadata(last).get(SOURCE, "a person")) != source and not entry.is_row:
+        if last and (other := metadata_of(last).get(SOURCE, "a person")) != source and not entry.is_row:
             notices.append(Notice("remark", f"{entry.name or entry.where}: replaces memory {last.id}, from {other}"))
         due.append(_Step(entry, addition._replace(draft=draft), last))
     if problems := _texts(notices, "problem"):
@@ -255,35 +250,49 @@ def _planned(connection: Connection, steps: Sequence[_Step], source: str, notice
 
 def _following(draft: Draft, last: Stored | None, source: str, *, is_row: bool) -> Draft:
     """What a file does not say stays as it was. A table may have no column for SQL, but a model always tells."""
-    metadata = _metadata(draft)
+    metadata = metadata_of(draft)
     if last:
-        metadata = {key: it for key, it in _metadata(last).items() if key != SYNONYM_OF} | metadata
+        metadata = {key: it for key, it in metadata_of(last).items() if key != SYNONYM_OF} | metadata
         draft = replace(draft, importance=draft.importance or last.importance)
         if is_row and draft.text == last.text:
             draft = replace(draft, sql=draft.sql or last.sql)
         if is_row and (draft.text == last.text or draft.shadows):
             draft = replace(draft, tables=draft.tables or last.named_tables)
-    metadata |= {SOURCE: source, DIGEST: _digest(draft)}
-    return replace(draft, metadata=json.dumps(metadata, ensure_ascii=False, sort_keys=True))
+    metadata |= {SOURCE: source, DIGEST: digest_of(draft)}
+    others = (*provenance.others(last), provenance.author(last)) if last else ()
+    return replace(draft, metadata=provenance.with_others(metadata, others))
 
 
 def _objection(entry: Entry, draft: Draft, last: Stored, source: str) -> Notice | None:
     """Why the draft must not replace the version that is there."""
-    before, label = _metadata(last), entry.name or entry.where
-    is_edited = before.get(DIGEST) != _digest(last)
-    if SYNONYM_OF in _metadata(draft) and (is_edited or (SYNONYM_OF not in before and before[SOURCE] != source)):
+    before, label = metadata_of(last), entry.name or entry.where
+    is_edited = before.get(DIGEST) != digest_of(last)
+    if SYNONYM_OF in metadata_of(draft) and (is_edited or (SYNONYM_OF not in before and before[SOURCE] != source)):
         return Notice("remark", f"{label}: not made a synonym, because memory {last.id} defines it")
-    if is_edited and before.get(DIGEST) == _digest(draft):
+    if is_edited and before.get(DIGEST) == digest_of(draft):
         return Notice("remark", f"{label}: memory {last.id} stays, because it was edited here and not in the source")
     if entry.is_row and edits.outdates_its_sql(draft, last):
         problem = "its text has changed, and no longer says what its SQL does; change the SQL too, or clear it"
         return Notice("problem", f"{entry.where}: {problem}")
+    if last.locked and last.filters and draft.locked and not draft.sql:
+        return Notice("problem", f"{entry.where}: it would take the filter off a locked rule; give its SQL too")
     if last.locked and not draft.locked:
         if not entry.is_row:
             return Notice("remark", f"{label}: memory {last.id} stays, because it is locked")
         problem = "it would replace a locked memory; give it `locked` too, or forget that one first"
         return Notice("problem", f"{entry.where}: {problem}")
     return None
+
+
+def _note_sources(
+    connection: Connection, owners: Iterable[Scope], steps: Sequence[_Step], source: str, *, prune: bool
+) -> None:
+    """Which of other sources' memories this one defines too."""
+    slots = _by_owner(steps)
+    for owner in owners:
+        for row in imports.marked(connection, owner, SOURCE):
+            if (defines := row.slot in slots.get(owner, ())) or prune:
+                provenance.note(connection, row, source, defines=defines)
 
 
 def _gone(
@@ -293,10 +302,10 @@ def _gone(
     slots, gone, sources = _by_owner(steps), [], set()
     for owner in sorted(owners):
         for row in imports.marked(connection, owner, SOURCE):
-            sources.add(str((metadata := _metadata(row)).get(SOURCE)))
+            sources.add(str((metadata := metadata_of(row)).get(SOURCE)))
             if metadata.get(SOURCE) != source or row.slot in slots.get(owner, ()):
                 continue
-            if metadata.get(DIGEST) == _digest(row):
+            if metadata.get(DIGEST) == digest_of(row):
                 gone.append(row)
             else:
                 notices.append(Notice("remark", f"memory {row.id} is not closed, because it was edited here"))

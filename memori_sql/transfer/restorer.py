@@ -14,7 +14,7 @@ from memori_sql import arguments
 from memori_sql.errors import InvalidInputError, RejectedError
 from memori_sql.identity import FIELDS, Scope, checked_id, digest
 from memori_sql.sql.table import Table
-from memori_sql.store import Connection, analyses, rows, versions
+from memori_sql.store import Connection, analyses, rows, upgrades, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.store.migrations import adopted
@@ -211,6 +211,8 @@ class _Restoring:
                 row[name] = json.dumps([[new, *rest] for new, rest in pairs if new])
         if table == MEMORIES:
             row["owner"] = digest(Scope(*(row[name] for name in FIELDS)), category_of(row["slot"]))
+            row["slot"] = upgrades.slot_now(row["slot"], row["key"], row["text"])
+            row["filters"] = versions.filters(row["kind"], row["key"], row["sql"])
             row |= versions.indexed(row["text"], row["sql"], row["key"], listed(row["aliases"]))
         elif "owner" in rows.columns(table):
             if row["memory_id"] not in self._owners:

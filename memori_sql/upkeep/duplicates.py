@@ -1,7 +1,9 @@
-"""Finds the memories of one owner that say the same. Vectors only suggest a pair: words or a model decide."""
+"""Finds the memories of one owner that say the same. Words and vectors only suggest a pair, and a model decides."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from memori_sql.llm.failures import ModelError
@@ -25,51 +27,33 @@ class Duplicates:
         self._database = database
         self._meanings = meanings
         self._editor = editor
-        self._by_words: dict[int, list[int]] = {}
-        self._by_particulars: dict[int, list[int]] = {}
+        self._groups: dict[int, dict[int, int]] = {}  # for the rows with the same particulars, each one's words
         self._count = 0
 
     def add(self, rows: Sequence[Stored]) -> Iterator[Pair]:
-        for row in rows:
-            self._by_words.setdefault(policy.likeness(row), []).append(row.id)
-            if self._meanings:
-                self._by_particulars.setdefault(hash(policy.particulars(row)), []).append(row.id)
+        for row in (it for it in rows if self._editor.can_ask and not it.standing):  # a mistake would cost a rule
+            self._groups.setdefault(hash(policy.particulars(row)), {})[row.id] = hash(frozenset(row.terms.split()))
         self._count += len(rows)
         if self._count >= _WINDOW:
             yield from self.drain()
 
     def drain(self) -> Iterator[Pair]:
-        by_words, by_particulars = self._by_words, self._by_particulars
-        self._by_words, self._by_particulars, self._count = {}, {}, 0
-        for ids in by_words.values():
-            if len(ids) > 1:
-                yield from self._with_the_same_words(ids[: upkeep.BATCH])
-        if meanings := self._meanings:
-            try:
-                suggested = [pair for ids in by_particulars.values() if len(ids) > 1 for pair in meanings.alike(ids)]
-            except ModelError:  # the embedder has said why
-                return
-            random.Random().shuffle(suggested)  # the model sees only a few in a run, and not always the same few
-            for pair in suggested:
-                yield from self._with_the_same_meaning(pair)
-
-    def _with_the_same_words(self, ids: Iterable[int]) -> Iterator[Pair]:
-        kept: list[Stored] = []
-        for row in self._best_first(ids):
-            twin = next((other for other in kept[-20:] if policy.are_duplicates(row, other)), None)
-            if twin and not _shadows(row):
-                yield row, twin
-            else:
-                kept.append(row)
-
-    def _with_the_same_meaning(self, ids: Iterable[int]) -> Iterator[Pair]:
-        if len(rows := self._best_first(ids)) == 2:
-            twin, row = rows
-            # A wrong guess would cost a rule, so those go by their words alone.
-            if not (row.standing or _shadows(row)) and (
-                policy.is_rearranged(row, twin) or self._editor.are_the_same(row.text, twin.text)
-            ):
-                yield row, twin
+        groups, self._groups, self._count = [it for it in self._groups.values() if len(it) > 1], {}, 0
+        suggested = [
+            (one, other)
+            for it in groups
+            for one, other in pairwise(sorted(it, key=it.__getitem__))
+            if it[one] == it[other]
+        ]
+        with suppress(ModelError):  # the embedder has said why
+            suggested += [pair for it in groups for pair in self._meanings.alike(list(it))] if self._meanings else []
+        pairs = list(set(map(frozenset, suggested)))
+        random.Random().shuffle(pairs)  # the model sees only a few in a run, and not always the same few
+        for pair in pairs:
+            if self._editor.can_ask and len(rows := self._best_first(pair)) == 2:
+                twin, row = rows
+                if not _shadows(row) and self._editor.are_the_same(row.text, twin.text):
+                    yield row, twin
 
     def _best_first(self, ids: Iterable[int]) -> list[Stored]:
         with self._database.read() as connection:

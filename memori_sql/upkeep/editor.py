@@ -11,7 +11,7 @@ from memori_sql.llm import calls
 from memori_sql.llm.failures import ModelError
 from memori_sql.llm.routes import Route
 from memori_sql.settings import Settings
-from memori_sql.text import claims
+from memori_sql.text import words
 from memori_sql.text.strings import clip, one_line, storable
 
 M = TypeVar("M", bound=BaseModel)
@@ -43,22 +43,25 @@ class Editor:
         self._go_on = go_on
         self._calls_left = _MOST_CALLS
 
+    @property
+    def can_ask(self) -> bool:
+        return bool(self._route and self._calls_left)
+
     def summary(self, texts: Sequence[str]) -> str:
-        """The model's, if it is shorter and has the same names, numbers and sense. Else the texts in a row."""
+        """The model's, if it is shorter, has the same numbers and passes its second look. Else the texts in a row."""
         joined = "; ".join(one_line(text).rstrip(".。") for text in texts)
         if (answer := self._ask(SUMMARY_PROMPT, texts, Summary)) is None:
             return joined
         text = one_line(storable(answer.summary))
-        faithful = claims.rests_on(text, joined) and claims.holds_literals(joined, text)
-        same_sense = all(sense(text) == sense(joined) for sense in (claims.is_negative, claims.directions))
-        return text if faithful and same_sense and len(text) < len(joined) else joined
+        is_faithful = set(words.numbers(text)) == set(words.numbers(joined)) and self.are_the_same(text, joined)
+        return text if len(text) < len(joined) and is_faithful else joined
 
     def are_the_same(self, text: str, other: str) -> bool:
         answer = self._ask(SAMENESS_PROMPT, [text, other], Sameness)
         return bool(answer and answer.same)
 
     def _ask(self, prompt: str, texts: Sequence[str], schema: type[M]) -> M | None:
-        if not self._route or not self._calls_left or not self._go_on():
+        if not self._route or not self.can_ask or not self._go_on():
             return None
         self._calls_left -= 1
         notes = "\n".join(f"Note: {json.dumps(clip(text, 1000), ensure_ascii=False)}" for text in texts)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memori_sql.recall import scores
 from memori_sql.settings import Settings
 from memori_sql.system import clock
-from memori_sql.text import claims, words
+from memori_sql.text import words
 from memori_sql.types import IMPORTANCE, Stored
 
 _CONDENSED_KINDS = ("fact", "skill", "context")
@@ -54,7 +54,7 @@ def groups(rows: Sequence[Stored]) -> Iterator[list[Stored]]:
     """Groups of rows that share a term and their metadata. The rarest shared term binds first."""
     holders: dict[tuple[str, str | None], list[Stored]] = {}
     for row in sorted(rows, key=lambda row: row.id):
-        for term in claims.subject(row.text):
+        for term in dict.fromkeys(words.terms(row.text)):
             if not term[0].isdigit():
                 holders.setdefault((term, row.metadata), []).append(row)
     taken: set[int] = set()
@@ -71,37 +71,7 @@ def _first_that_fit(rows: Sequence[Stored]) -> list[Stored]:
     return [row for row, length in zip(rows, lengths, strict=False) if length <= _LONGEST_SOURCES]
 
 
-def likeness(row: Stored) -> int:
-    """Cheap, and equal for any two duplicates."""
-    return hash(frozenset(row.terms.split()) - {"alway", "now", "go", "forward"})
-
-
 def particulars(row: Stored) -> Hashable:
     """What two rows must share before either may stand for the other. No vector tells "650" from "750"."""
-    literals = claims.literals(row.text) - set(words.numbers(row.text))
-    sense = claims.is_negative(row.text), claims.directions(row.text), claims.narrows(row.text)
-    return _attributes(row), frozenset(literals), tuple(words.numbers(row.text)), sense
-
-
-def are_duplicates(row: Stored, other: Stored) -> bool:
-    """Only if nothing is lost by keeping one: the same sense, key, fragment, metadata, lock and lifetime."""
-    return _attributes(row) == _attributes(other) and claims.signature(row.text) == claims.signature(other.text)
-
-
-def is_rearranged(row: Stored, other: Stored) -> bool:
-    """The same terms with one part moved to the front. Two that swap places ("A owes B") are not that."""
-    terms, others = (words.terms(it.text) for it in (row, other))
-    moved = any(others == terms[start:] + terms[:start] for start in range(len(terms)))
-    return moved and len(terms) > 2
-
-
-def _attributes(row: Stored) -> Hashable:
-    return (
-        row.standing or row.kind,
-        row.key and row.slot,
-        row.sql,
-        row.metadata,
-        row.locked,
-        row.expires_at,
-        row.sources,
-    )
+    said = frozenset(words.literals(row.text)), words.symbols(row.text)
+    return row.kind, row.key and row.slot, row.sql, row.metadata, row.locked, row.expires_at, row.sources, said

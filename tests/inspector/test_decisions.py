@@ -173,7 +173,7 @@ def test_a_locked_filter_is_enforced_however_it_came_to_be_locked(client, team, 
     with team.enforce(bank.engine) as guard:
         assert "approved" in guard.rewritten("SELECT * FROM loans")
     undo(client, made)
-    assert [it.kind for it in team.search()] == ["fact"]
+    assert [it.kind for it in team.search()] == ["fact" if way == "edit" else "rule"]
 
 
 @on_one_engine

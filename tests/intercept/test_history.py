@@ -232,7 +232,8 @@ def test_a_call_that_is_refused_for_its_block_goes_again_without(memori, provide
         "bedrock": lambda: bedrock_client(provider.url).converse(modelId="m", messages=[user([{"text": "total?"}])]),
     }[client]()
     assert [bool(it.block) for it in provider.calls] == [True, False]
-    assert ([it.answer for it in db.turns()], memori.explain().block, memori.explain().memories) == ([ANSWER], "", ())
+    assert ([it.answer for it in db.turns()], memori.explain().block) == ([ANSWER], "")
+    assert [(it.memory.text, it.injected) for it in memori.explain().memories] == [(RULE, False)]
 
 
 def test_a_refusal_that_is_not_our_doing_is_the_applications(memori, provider, chat):

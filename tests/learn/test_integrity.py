@@ -66,7 +66,7 @@ def test_an_override_survives_the_rewording_of_what_it_overrides(memori, chat):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda memori, it, **means_to: memori.update(it, "only open loans", **means_to),
+        lambda memori, it, **means_to: memori.update(it, "only open loans", sql="loans.status = 'open'", **means_to),
         lambda memori, it, **means_to: memori.forget(it, **means_to),
         lambda memori, it, **means_to: memori.erase(memory_id=it, **means_to),
     ],

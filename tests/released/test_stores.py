@@ -5,6 +5,7 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
+import litellm
 import pytest
 from typer.testing import CliRunner
 
@@ -91,3 +92,14 @@ def test_its_export_is_imported(export, db, opened):
     succeeds("import", export, "--database", db.url, "--create")
     assert "below 750" in opened(db.url).recall("How many high-risk loans?", user_id="ann").text
     assert len(opened(db.url).search("rejected", kind="analysis", user_id="ann")) == 1
+
+
+@pytest.mark.parametrize("folder", [Path(__file__).with_name("0002")])
+def test_what_was_hidden_by_a_guessed_database_or_a_wrong_kind_is_in_force(stored, opened, provider):
+    memori = opened(stored.url, namespace="shop", user_id="cy").enable()
+    for columns in ("total INT, paid INT, region TEXT", "depot TEXT, weight INT, carrier TEXT"):
+        said = [{"role": "system", "content": f"CREATE TABLE orders ({columns});"}, {"role": "user", "content": "Big?"}]
+        litellm.completion(messages=said, **provider.route)
+        needed = ("over 100", "over 30 kg", "so also filter on orders.region <> 'test'", "“Tiny orders are under 9”")
+        assert [it for it in needed if it not in provider.last.block] == []
+    assert "Test orders are not real" in [it.memory.text for it in memori.check("SELECT depot FROM orders").violations]

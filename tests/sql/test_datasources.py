@@ -58,9 +58,8 @@ def test_each_memory_applies_only_in_the_named_database_that_has_its_tables(taug
     assert len(taught.search()) == 3
 
 
-@pytest.mark.parametrize("known_by", ["sync", "prompt", "both"])
-def test_without_a_name_the_prompts_tables_tell_which_database_is_meant(taught, urls, ask, known_by):
-    for url in {"sync": list(urls.values()), "both": [urls["shop"]], "prompt": []}[known_by]:
+def test_without_a_name_the_prompts_tables_choose_among_the_synced_databases(taught, urls, ask):
+    for url in urls.values():
         taught.sync_schema(url)
     for schema in (SHOP, KITCHEN):
         ask(schema)
@@ -72,10 +71,15 @@ def test_without_a_name_the_prompts_tables_tell_which_database_is_meant(taught, 
     assert taught.check("SELECT amount FROM orders").repaired_sql == "SELECT amount FROM orders WHERE status = 'paid'"
 
 
-def test_a_database_that_is_new_gets_no_rules_of_the_others(taught, urls, ask):
-    for url in urls.values():
-        taught.sync_schema(url)
-    assert ask("CREATE TABLE flights (id INT, gate TEXT)") == {ROUND}
+@pytest.mark.parametrize("synced", [[], ["shop"], ["shop", "kitchen"]])
+def test_a_prompt_alone_makes_no_second_database_and_hides_no_memory(taught, urls, ask, synced):
+    for name in synced:
+        taught.sync_schema(urls[name])
+    for schema in (SHOP, KITCHEN, "CREATE TABLE flights (id INT, gate TEXT)"):
+        ask(schema)
+        assert taught.flush()
+    assert ask("CREATE TABLE flights (id INT, gate TEXT)") == {PAID, SENIOR, ROUND}
+    assert synced[1:] or ask(SHOP) == ask(KITCHEN) == {PAID, SENIOR, ROUND}
 
 
 def test_prompts_that_each_show_a_part_of_one_database_keep_the_rules_of_what_they_show(taught, ask):

@@ -48,7 +48,7 @@ def test_memories_are_alike_by_their_logic_whatever_their_words(sqlite_only, kin
 def test_an_agreement_reaches_others_only_once_it_is_accepted(memori, db):
     first = memori.add("only granted loans", sql="loans.status = 'granted'", user_id="ann")
     own = memori.update(first.id, "only approved loans", sql=APPROVED, user_id="ann")
-    memori.add("nur genehmigte Kredite", kind="rule", sql=APPROVED, user_id="bob")
+    memori.add("approved loans only", kind="rule", sql=APPROVED, user_id="bob")
     memori.add("only approved loans", sql=APPROVED, user_id="cat", namespace="other")
     memori.add("only approved loans", sql=APPROVED, user_id="dan", session_id="s", level="session")
     [found] = memori.suggestions()
@@ -70,7 +70,7 @@ def test_an_agreement_reaches_others_only_once_it_is_accepted(memori, db):
 
 def test_a_user_keeps_their_own_word_for_a_term_that_is_shared(memori):
     risky = memori.add("risky means a score below 650", sql="loans.score < 650", user_id="ann")
-    memori.add("Wackelkandidat: Score unter 650", key="Wackelkandidat", sql="650 > loans.score", user_id="bob")
+    memori.add("Wackelkandidat: a score below 650", key="Wackelkandidat", sql="650 > loans.score", user_id="bob")
     shared = memori.share(risky.id)
     memori.update(shared.id, "risky means a score below 600", sql="loans.score < 600")
     with scope(user_id="bob", question="Wie viele sind Wackelkandidat?"):
@@ -81,7 +81,8 @@ def test_a_user_keeps_their_own_word_for_a_term_that_is_shared(memori):
 
 def test_a_conflict_shows_each_definition_and_the_loser_becomes_an_override(memori):
     for user, sql in (("ann", "SUM(loans.fee)"), ("bob", "sum(loans.fee + loans.tax)"), ("cat", "SUM(tax + fee)")):
-        memori.add(f"revenue as {user} counts it", kind="metric", key="Revenue", sql=sql, user_id=user)
+        text = "revenue is the fees" + " and the tax" * (user != "ann")
+        memori.add(text, kind="metric", key="Revenue", sql=sql, user_id=user)
     [conflict] = memori.suggestions()
     assert (conflict.kind, [it.user_id for it in conflict.memories]) == ("conflict", ["bob", "cat", "ann"])
     with pytest.raises(MemoriError, match="not one of this suggestion's"):

@@ -49,16 +49,16 @@ def test_rules_definitions_and_other_peoples_notes_are_never_condensed(memori, t
 
 
 @pytest.mark.parametrize(
-    ("answer", "is_kept"),
+    ("answer", "verdict", "is_kept"),
     [
-        ("Kim's depot has 4 docks and opens at 6", True),
-        ("Kim's depot has 5 docks and opens at 6", False),
-        ("Kim's depot opens at 6", False),
-        ("Kim's depot has 4 docks and never opens at 6", False),
+        ("Kim's depot has 4 docks and opens at 6", True, True),
+        ("Kim's depot has 5 docks and opens at 6", True, False),
+        ("Kim's depot opens at 6", True, False),
+        ("Kim's depot has 4 docks and never opens at 6", False, False),
     ],
 )
-def test_a_models_summary_is_kept_only_if_it_is_faithful(condensed, provider, with_model, answer, is_kept):
-    provider.answers.append(json.dumps({"summary": answer}))
+def test_a_models_summary_is_kept_only_if_it_is_faithful(condensed, provider, with_model, answer, verdict, is_kept):
+    provider.answers += [json.dumps({"summary": answer}), json.dumps({"same": verdict})]
     assert condensed(**with_model)[1].text == (answer if is_kept else JOINED)
 
 
@@ -93,9 +93,10 @@ def test_erasing_a_summary_erases_its_sources(condensed, db):
 
 
 @pytest.mark.parametrize("db", ["sqlite", "postgres", "pgvector"], indirect=True)
-def test_vectors_find_a_rearranged_duplicate_and_nothing_that_differs(embedding, provider):
+def test_vectors_suggest_duplicates_and_only_those_that_the_model_confirms_are_merged(embedding, provider, with_model):
     provider.embed = lambda texts: [[1.0, 0, 0] if "fiscal" in text or "owe" in text else [0, 1.0, 0] for text in texts]
-    memori = embedding()
+    provider.default_answer = lambda it: json.dumps({"same": it.text.count("year starts") == 2})
+    memori = embedding(**with_model)
     distinct = [
         "the fiscal year starts in February",
         "the fiscal year ends in February",
@@ -103,9 +104,9 @@ def test_vectors_find_a_rearranged_duplicate_and_nothing_that_differs(embedding,
         "banks owe the clients",
         "clients owe the banks",
     ]
-    memori.add_many(["in February the fiscal year starts", *distinct])
+    memori.add_many(["in February the fiscal year starts anew", *distinct])
     assert memori.upkeep().merged == 1
-    assert set(texts(memori.search(limit=9))) == {"in February the fiscal year starts", *distinct[1:]}
+    assert set(texts(memori.search(limit=9))) == {"in February the fiscal year starts anew", *distinct[1:]}
 
 
 @pytest.mark.parametrize("same", [True, False])

@@ -80,7 +80,7 @@ def test_only_unimportant_unused_memories_expire(memori, travel):
     assert texts(memori.search()) == ["ordinary thing", "always sort by date", "busy remark"]
 
 
-def test_only_true_duplicates_are_merged(memori):
+def test_without_a_model_nothing_is_merged_however_alike(memori):
     kept = [
         "only approved loans",
         "the ledger is rebuilt nightly",
@@ -91,11 +91,13 @@ def test_only_true_duplicates_are_merged(memori):
         "never show refunds",
         "Ann reports to Bo",
         "Bo reports to Ann",
+        "Only approved loans, please",
+        "Ledger rebuilt nightly.",
     ]
-    for text in (*kept, "Only approved loans, please", "Ledger rebuilt nightly."):
+    for text in (*kept, "The ledger is rebuilt  nightly."):
         memori.add(text)
     memori.add("only approved loans", user_id="bo")
-    assert memori.upkeep().merged == 2
+    assert memori.upkeep().merged == 0
     assert texts(memori.search(limit=20))[::-1] == kept
     assert len(memori.search(user_id="bo")) == 1
 

@@ -113,6 +113,8 @@ def _examined(memori: Memori) -> Iterator[Diagnosis]:
     if uncovered := clients.installed_without_adapter():
         yield Diagnosis("clients", "warning", f"installed here, and their calls get no memory: {', '.join(uncovered)}")
     waited = health.oldest_pending_seconds or 0
+    for memory_id, fault in health.broken_rules.items():
+        yield Diagnosis("rules", "problem", f"the locked memory {memory_id} is not in force: {fault}")
     if health.extraction_error:
         yield Diagnosis("queue", "problem", f"{health.pending:,} turns wait: {health.extraction_error}")
     elif waited > _SLOW_QUEUE:

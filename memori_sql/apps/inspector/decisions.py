@@ -83,8 +83,7 @@ def router(lead: str, seen: Any) -> APIRouter:
             with view.database.write(team) as connection:
                 row = edits.current(connection, team, id, [id])
                 edits.close(connection, team, row, "superseded")
-                kind = edits.kind_when_locked(row.kind, row.sql) if locked else row.kind
-                undo.reopen(connection, team, row._replace(locked=locked, kind=kind))
+                undo.reopen(connection, team, row._replace(locked=locked))
 
         return decide(view, change)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from memori_sql.apps.admin import Admin
 from memori_sql.identity import Scope
-from memori_sql.learn import edits, review
+from memori_sql.learn import review
 from memori_sql.store import Connection, overview, steps
 from memori_sql.text.plain_json import plain
 from memori_sql.types import Stored, Turn, in_force
@@ -72,7 +72,7 @@ def memory(view: Admin, memory_id: int) -> Json:
         events = overview.events(connection, view.namespace, [it.id for it in rows])
     last = next((it for it in reversed(rows) if not it.valid_to), rows[-1])
     timeline = [it | {"events": [e._asdict() for e in events if e.memory_id == it["id"]]} for it in view.shown(rows)]
-    more = {"versions": timeline, "is_enforced": last.locked and last.standing and edits.is_a_condition(last.sql)}
+    more = {"versions": timeline, "is_enforced": bool(last.locked and last.filters)}
     return with_overrides(view, view.shown([last]))[0] | evidence(view, last) | more
 
 

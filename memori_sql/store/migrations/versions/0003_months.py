@@ -19,6 +19,11 @@ TRIGGERS = (
 )
 
 
+def index(name: str, *columns: str, where: str) -> None:
+    only = sa.text(where)
+    op.create_index(f"memori_memory_{name}", MEMORIES, list(columns), sqlite_where=only, postgresql_where=only)
+
+
 def create_generations() -> None:
     dialect = op.get_context().dialect.name
     op.create_table(
@@ -47,14 +52,9 @@ def upgrade() -> None:
     op.add_column("memori_chat_history", sa.Column("message", sa.String))
     op.add_column(MEMORIES, sa.Column("rests_on", sa.String))
     op.add_column(MEMORIES, sa.Column("aliases", sa.String))
-    op.drop_index("memori_memory_offered", MEMORIES)
-    op.drop_index("memori_memory_opening", MEMORIES)
-    scheduled = sa.text("status = 'scheduled'")
-    op.create_index(
-        "memori_memory_scheduled",
-        MEMORIES,
-        ["namespace", "user_id"],
-        sqlite_where=scheduled,
-        postgresql_where=scheduled,
-    )
+    op.add_column(MEMORIES, sa.Column("filters", sa.Boolean))
+    for name in ("offered", "opening", "standing"):
+        op.drop_index(f"memori_memory_{name}", MEMORIES)
+    index("standing", "owner", where="status = 'active' AND (kind IN ('preference', 'rule') OR locked AND filters)")
+    index("scheduled", "namespace", "user_id", where="status = 'scheduled'")
     create_generations()
