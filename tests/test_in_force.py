@@ -78,12 +78,13 @@ def test_a_rules_text_and_filter_never_disagree(memori):
 @pytest.mark.parametrize(
     ("sql", "known_by", "fault"),
     [
-        ("credits.stage = 'approved'", "sync", "there is no table credits"),
-        ("credits.stage = 'approved'", "enforce", "no database that `enforce` guards has its table"),
+        ("loan.status = 'approved'", "sync", "there is no table loan"),
+        ("loan.status = 'approved'", "enforce", "no database that `enforce` guards has its table"),
         ("loans.state = 'approved'", "sync", "there is no column loans.state"),
         ("stage = 'approved'", "sync", "no table has its columns"),
         ("loans.status = = 'approved'", "nothing", "its SQL cannot be parsed"),
         (APPROVED, "sync", None),
+        ("l.status = 'approved'", "sync", None),
         (APPROVED, "enforce", None),
     ],
 )

@@ -31,7 +31,7 @@ def fault_of(lock: Stored, known: Datasources) -> str | None:
 
 
 def _missing(catalog: Catalog, lock: Stored) -> str | None:
-    tables, columns = catalog.tie(lock.text, lock.sql, lock.named_tables)
+    tables, columns = catalog.tables_of(lock), catalog.tie(lock.text, lock.sql, lock.named_tables).missing
     unknown = [it for it in tables if not catalog.meant(it)]
     if lock.filters and not tables:
         return "no table has its columns"

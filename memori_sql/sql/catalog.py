@@ -179,8 +179,7 @@ class Catalog:
 
     def _tie(self, text: str, sql: str | None, named: Sequence[str]) -> Tie:
         said = set(terms(text))
-        paths = ([*filter(None, table.split(".")), column] for table, column in references(sql or ""))
-        in_sql = [(".".join(it[: (at := self.column_at(it))]), it[at]) for it in paths]
+        in_sql = self._columns_in(sql)
         used = [*in_sql, *(it for name in _IN_PROSE.findall(text) for it in references(name))]
         tables: dict[str, None] = {}
         missing = []
@@ -192,6 +191,15 @@ class Catalog:
             if holders and not any(self.has(table, column) for table in holders):
                 missing.append(f"{holders[0]}.{column}")
         return Tie(tuple(tables or self._named_by(said)), tuple(dict.fromkeys(missing)))
+
+    def _columns_in(self, sql: str | None) -> list[tuple[str, str]]:
+        paths = ([*filter(None, table.split(".")), column] for table, column in references(sql or ""))
+        return [(".".join(it[: (at := self.column_at(it))]), it[at]) for it in paths]
+
+    def tables_of(self, rule: Statement) -> list[str]:
+        """Those in which a rule is enforced: the ones that its fragment names, even wrongly, or else its tie."""
+        named = [narrowed(table, rule.named_tables) for table, _ in self._columns_in(rule.sql) if len(table) > 2]
+        return named or list(self.tie(rule.text, rule.sql, rule.named_tables).tables)
 
     def lacks(self, memory: Statement) -> bool:
         """Whether a memory uses a column that is not there."""

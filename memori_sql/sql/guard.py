@@ -127,7 +127,7 @@ class Guard:
 
 @lru_cache(maxsize=1_000)
 def _has_a_database(known: Datasources, catalog: Catalog, rule: Stored) -> bool:
-    tables = catalog.tie(rule.text, rule.sql, rule.named_tables).tables
+    tables = catalog.tables_of(rule)
     if not any(map(catalog.meant, tables)):
         log.warning("the locked rule %d is about no table that the guarded database has", rule.id)
     return any(it.meant(table) for it in (catalog, *known.each) for table in tables)

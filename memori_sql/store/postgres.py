@@ -24,9 +24,9 @@ POSTINGS = """
         WITH ORDINALITY AS found (term, ids, place)
     ) FROM memori_owners WHERE owner = ANY(:owners)"""
 BEST = """
-    SELECT CAST(id AS bigint) FROM memori_owners,
+    SELECT CAST(found.id AS bigint) FROM memori_owners,
         memori_postings(ARRAY(SELECT left(owner, 10) || unnest(CAST(:terms AS text[])))),
-        json_array_length(CAST(ids AS json)) AS holders, json_array_elements_text(CAST(ids AS json)) AS id
+        json_array_length(CAST(ids AS json)) AS holders, json_array_elements_text(CAST(ids AS json)) AS found (id)
     WHERE owner = ANY(:owners) GROUP BY 1 ORDER BY sum(1000000 / (holders + 10)) DESC, 1 DESC LIMIT :most"""
 
 

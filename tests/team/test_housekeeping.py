@@ -7,8 +7,8 @@ from datetime import timedelta
 
 import pytest
 
-from memori_sql.errors import NotFoundError
 from memori_sql.api import runtime_of
+from memori_sql.errors import NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.learn import undo
 from memori_sql.store import audit, overview
