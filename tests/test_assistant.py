@@ -237,7 +237,7 @@ def test_the_ask_command_shows_a_table_as_text_and_fails_with_the_query(command,
     assert "Applied: only approved loans" in shown.output
     provider.default_answer = "SELECT nothing_here FROM loans"
     failed = command("ask", "Total lent?")
-    assert (failed.exit_code, failed.stderr) == (1, "Error: no such column: nothing_here\n")
+    assert (failed.exit_code, failed.stderr.splitlines()[0]) == (1, "Error: no such column: nothing_here")
 
 
 @only_sqlite

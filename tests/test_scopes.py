@@ -47,7 +47,8 @@ def whose(bank, provider, db):
     served = []
 
     def call(**options):
-        response = litellm.completion(messages=[{"role": "user", "content": "SQL total?"}], **provider.route | options)
+        messages = [{"role": "system", "content": "You write SQL."}, {"role": "user", "content": "total?"}]
+        response = litellm.completion(messages=messages, **provider.route | options)
         served.append(response.choices[0].message.content or None)
         return served[-1]
 

@@ -43,6 +43,8 @@ def left_at_revision_0001(db):
                 row |= versions.indexed(row["text"], row["sql"], row["key"], ())
                 row["owner"] = digest(Scope(*(row[name] for name in FIELDS)))
             connection.execute(table.insert(), row)
+        for name in tables.tables if connection.dialect.name == "postgresql" else ():  # as 0.1's own inserts left them
+            connection.exec_driver_sql(f"SELECT setval(pg_get_serial_sequence('{name}', 'id'), max(id)) FROM {name}")
 
 
 @pytest.mark.parametrize("stored", [imported, left_at_revision_0001])

@@ -38,7 +38,7 @@ def test_a_match_and_use_in_sql_count_but_presence_in_the_block_does_not(memori,
     def uses_after(question, answer):
         assert "luxury" in chat(question, answer=answer).block
         assert memori.flush()
-        return db.column("SELECT uses FROM memori_long_term_memory")[0]
+        return db.column("SELECT uses FROM memori_long_term_memory ORDER BY id")[0]
 
     assert uses_after("How many branches?", "SELECT 1 FROM branches") == 0
     assert uses_after("Any luxury homes?", "I cannot say.") == 1
