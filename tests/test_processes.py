@@ -155,13 +155,13 @@ def test_a_script_does_not_wait_for_a_slow_model_and_a_later_run_learns(sqlite_d
     processes.run(ONE_CALL, sqlite_db.url, provider.route["api_base"], "WC means CA, OR and WA", 1)
     assert [(turn.status, bool(turn.answer)) for turn in sqlite_db.turns()] == [("pending", True)]
     assert not any(sqlite_db.column("SELECT lease FROM memori_users"))
-    provider.default_extract = extraction(operation("WC means CA, OR and WA"))
+    learned = "SELECT text FROM memori_long_term_memory WHERE source <> 'sql'"
+    taught = extraction(operation("WC means CA, OR and WA"))
+    provider.default_extract = lambda _: extraction() if sqlite_db.column(learned) else taught
     provider.gate.set()
     processes.run(ONE_CALL, sqlite_db.url, provider.route["api_base"], "WC sales?", 30)
     assert "WC means CA, OR and WA" in provider.last.block
-    assert sqlite_db.column("SELECT text FROM memori_long_term_memory WHERE source <> 'sql'") == [
-        "WC means CA, OR and WA"
-    ]
+    assert sqlite_db.column(learned) == ["WC means CA, OR and WA"]
 
 
 def test_a_forked_child_learns_and_keeps_up_after_its_parent_has_gone(db):
