@@ -15,19 +15,22 @@ _MOST_GROUNDS = 100  # of one memory
 class View:
     """It reads no database. Rows that an owner's snapshot is too small to hold are handed to `with_rows`."""
 
-    def __init__(self, snapshots: Sequence[Snapshot], now: datetime, fetched: Sequence[Stored] = ()) -> None:
+    def __init__(self, snapshots: Sequence[Snapshot], now: datetime) -> None:
         self.now = now
         self._snapshots = [it.at(now) for it in snapshots]
-        self._rows = fetched
         self._fetched: dict[str, list[Entry]] = {}
-        for row in (it for it in fetched if not any(it.id in own.by_id for own in snapshots)):
-            entries = (it.entry(row) for it in self._snapshots)
-            self._fetched.setdefault(row.slot, []).append(max(entries, key=lambda it: len(it.earlier)))
         self._in_force: dict[str, Entry | None] = {}
         self._needs: dict[Entry, list[str]] = {}
 
     def with_rows(self, rows: Iterable[Stored]) -> "View":
-        return View(self._snapshots, self.now, sorted({*self._rows, *rows}))
+        """What was worked out for the rows so far is kept."""
+        view = View(self._snapshots, self.now)
+        view._fetched, view._needs = dict(self._fetched), self._needs
+        for row in (it for it in sorted(rows) if not any(it.id in own.by_id for own in self._snapshots)):
+            if all(it.row.id != row.id for it in view._fetched.get(row.slot, ())):
+                entry = max((it.entry(row) for it in self._snapshots), key=lambda it: len(it.earlier))
+                view._fetched[row.slot] = [*view._fetched.get(row.slot, ()), entry]
+        return view
 
     @property
     def is_whole(self) -> bool:
