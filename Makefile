@@ -17,14 +17,14 @@ test: .venv/installed-test
 lowest: .venv/installed-test
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --resolution lowest-direct --editable '.[mcp,postgres,ui]'
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) hypothesis pytest
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) anthropic boto3 google-genai hypothesis ollama pytest
 	$(LOWEST)/bin/pytest --quiet --exitfirst -p no:cacheprovider tests/test_demo.py tests/test_tools.py tests/sql/test_checking.py \
 		tests/cli/test_commands.py tests/released/test_stores.py tests/learn/test_own_calls.py
 
 # Whose call it is, on Python 3.14, where threads and pools differ. The engine plays no part in that, so one is enough.
 newest: .venv/installed-test
 	$(BIN)/uv venv --quiet --clear --python $(PYTHON314) $(NEWEST)
-	$(BIN)/uv pip install --quiet --python $(NEWEST) --constraint constraints.txt --editable '.[ui]' flask hypothesis pytest uvloop
+	$(BIN)/uv pip install --quiet --python $(NEWEST) --constraint constraints.txt --editable '.[ui]' flask greenlet hypothesis pytest uvloop
 	$(NEWEST)/bin/pytest --quiet --exitfirst -p no:cacheprovider -k 'not postgres' tests/test_identity.py \
 		tests/test_default_user.py tests/test_scopes.py
 
