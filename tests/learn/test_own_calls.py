@@ -8,8 +8,8 @@ import openai
 import pytest
 
 import memori_sql
-from tests.support.call_paths import gemini_client
 from tests.support.database import eventually, texts
+from tests.support.gemini import gemini_client
 from tests.support.provider import Failure, verbatim
 from tests.support.wire_formats import Cut, Raw
 

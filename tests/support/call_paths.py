@@ -10,9 +10,10 @@ import litellm
 import litellm.main
 import ollama
 import openai
-from google import genai
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
+
+from tests.support.gemini import gemini_client
 
 KEPT = deque(maxlen=2)  # google-genai closes a client that nothing refers to, even while it streams
 
@@ -91,10 +92,6 @@ def _anthropic(name, method, **options):
 
 def _langchain(url):
     return ChatOpenAI(model="scripted", base_url=f"{url}/v1", api_key="test-key")
-
-
-def gemini_client(url):
-    return genai.Client(api_key="test-key", http_options={"base_url": url})
 
 
 def bedrock_client(url):
