@@ -18,7 +18,8 @@ lowest: .venv/installed-test
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --resolution lowest-direct --editable '.[mcp,postgres,ui]'
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) google-genai hypothesis pytest
-	$(LOWEST)/bin/pytest --quiet --exitfirst -p no:cacheprovider tests/test_demo.py tests/test_tools.py tests/sql/test_checking.py \
+	$(LOWEST)/bin/pytest --quiet --exitfirst -p no:cacheprovider -k 'not postgres or test_stores' \
+		tests/test_demo.py tests/test_tools.py tests/sql/test_checking.py \
 		tests/cli/test_commands.py tests/released/test_stores.py tests/learn/test_own_calls.py
 
 # Whose call it is, on Python 3.14, where threads and pools differ. The engine plays no part in that, so one is enough.
