@@ -140,13 +140,74 @@ def test_a_task_that_goes_on_to_serve_someone_else_loses_its_user(whose, bank, j
 
 def test_a_thread_that_goes_on_to_serve_someone_else_loses_its_user(whose):
     jobs, got = queue.SimpleQueue(), []
-    worker = threading.Thread(target=lambda: got.extend(job() for job in iter(jobs.get, None)))
+    worker = threading.Thread(target=lambda: got.extend(jobs.get()() for _ in range(4)))
     with scope(user_id="ann"):
         worker.start()
-    for job in (whose, scope(user_id="bob")(whose), whose, lambda: whose(user="bob"), None):
+    for job in (whose, scope(user_id="bob")(whose), whose, lambda: whose(user="bob")):
         jobs.put(job)
     worker.join()
     assert got == ["ann", "bob", None, None]
+
+
+def test_a_worker_gives_no_job_to_the_user_whose_scope_started_it(whose):
+    simple, polled, got = queue.SimpleQueue(), [], []
+
+    def until_the_sentinel():
+        for job in iter(simple.get, None):
+            got.append(job())
+
+    def polling():
+        while (job := eventually(lambda: polled and polled.pop(0))) != "stop":
+            got.append(job())
+
+    async def awaiting(jobs):
+        while True:
+            got.append((await jobs.get())())
+            jobs.task_done()
+
+    async def main():
+        jobs = asyncio.Queue()
+        with scope(user_id="ann"):
+            worker = asyncio.create_task(awaiting(jobs))
+        for it in theirs:
+            jobs.put_nowait(it)
+        await jobs.join()
+        worker.cancel()
+
+    theirs = [whose, scope(user_id="ann")(whose)]
+    for work, put, last in ((until_the_sentinel, simple.put, None), (polling, polled.append, "stop")):
+        with scope(user_id="ann"):
+            (worker := threading.Thread(target=work)).start()
+        for job in (*theirs, last):
+            put(job)
+        worker.join()
+    asyncio.run(main())
+    assert got == [None, "ann"] * 3
+
+
+def test_work_with_a_set_end_keeps_its_user_and_so_does_any_loop_while_the_scope_is_open(whose):
+    async def reports():
+        got = []
+        try:
+            await asyncio.sleep(0)
+            raise KeyError
+        except KeyError:
+            pass
+        for _ in range(2):
+            got.append(await awaited(whose))
+        return [*got, whose()]
+
+    async def agent():
+        while not (found := whose()):
+            pytest.fail("it has no user")
+        return found
+
+    async def main():
+        with scope(user_id="ann"):
+            inside, later = await asyncio.create_task(agent()), asyncio.create_task(reports())
+        return [inside, *await later]
+
+    assert asyncio.run(main()) == ["ann"] * 4
 
 
 def test_a_worker_does_not_get_its_user_back_when_a_scope_of_its_own_ends(whose):

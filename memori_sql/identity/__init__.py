@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from uuid import UUID
 
 from memori_sql.errors import InvalidInputError
-from memori_sql.identity import ambient
+from memori_sql.identity import ambient, frames
 from memori_sql.identity.ambient import Ambient, Asked
 from memori_sql.identity.statements import Scoped
 from memori_sql.types import CATEGORIES, LEVELS, Level, Stored, Turn
@@ -116,7 +116,7 @@ def resolve(default: Scope, explicit: Mapping[str, object], request_user: object
         _note(requested := checked_id("user", request_user))
         if requested not in (chosen.setdefault("user_id", requested), around.alias):
             chosen["user_id"] = ""
-    elif around.is_in_doubt:
+    elif around.is_in_doubt or (around.has_ended and frames.is_in_an_open_loop()):
         chosen["user_id"] = ""
     return default._replace(**chosen)
 

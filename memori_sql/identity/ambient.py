@@ -38,20 +38,23 @@ class Ambient:
     datasource: str = ""
     is_paused: bool = False
     is_exact: bool = False  # it takes no name and no question from the statements around it
-    is_in_doubt: bool = False  # the work outlived the statement, and has since served another user
+    has_ended: bool = False  # the statement that named the user, so this is work that it started
+    is_in_doubt: bool = False  # that work has since served another user
 
     def around(self, inner: "Ambient") -> "Ambient":
         names = inner.names if inner.is_exact else {**self.names, **inner.names}
         is_anothers = inner.is_exact or any(
             name in self.names and names[name] != self.names[name] for name in ("namespace", "user_id")
         )
+        naming = inner if "user_id" in inner.names else self
         return Ambient(
             names=names,
             alias=inner.alias or ("" if is_anothers else self.alias),
             asked=inner.asked or (None if is_anothers else self.asked),
             datasource=inner.datasource or self.datasource,
             is_paused=inner.is_paused or self.is_paused,
-            is_in_doubt=(inner if "user_id" in inner.names else self).is_in_doubt,
+            has_ended=naming.has_ended,
+            is_in_doubt=naming.is_in_doubt,
         )
 
 
@@ -75,6 +78,12 @@ class Layer(NamedTuple):
     def only_its_pause(self) -> "Layer":
         return self._replace(says=Ambient(is_paused=self.says.is_paused))
 
+    @property
+    def still_says(self) -> Ambient:
+        if not self.statement.has_ended:
+            return self.says
+        return self.only_its_pause.says if self.ends_with_statement else replace(self.says, has_ended=True)
+
 
 Layers = tuple[Layer, ...]
 
@@ -92,9 +101,7 @@ _in_generators: dict[FrameType, Layers] = {}
 
 
 def current() -> Ambient:
-    layers = (it for it in in_force() if not it.statement.is_void)
-    kept = (it.only_its_pause if it.ends_with_statement and it.statement.has_ended else it for it in layers)
-    return reduce(Ambient.around, (it.says for it in kept), Ambient())
+    return reduce(Ambient.around, (it.still_says for it in in_force() if not it.statement.is_void), Ambient())
 
 
 def in_force() -> Layers:

@@ -162,6 +162,10 @@ class Exchange:
         if self._ended or self._prepared.role.kind == "none":
             return None
         sql = find_sql(self.reply.text)
+        if self.reply.stop_reason == "guardrail_intervened" and not sql:
+            log.warning("a turn is not kept, since a guardrail stopped it and would not see it in a later block")
+            self._ended = True
+            return self._runtime.journal.take_back(self._turn)
         if sql or self._prepared.role.turn:
             self._runtime.sites.vouch(self._turn)
         elif self._treatment == "leave":

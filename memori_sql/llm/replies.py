@@ -66,7 +66,7 @@ class Reply:
         for item in found:
             if item is not None and not isinstance(item, str):
                 self._take(messages.read(item))
-        for source in (response, field(response, "incomplete_details"), *choices):
+        for source in (response, field(response, "incomplete_details", "messageStop"), *choices):
             self.stop_reason = str(field(source, *_STOP_REASONS) or self.stop_reason).lower()
         self.has_answer |= bool(self.stop_reason)
         self.block_reason = str(field(field(response, "promptFeedback"), "blockReason") or self.block_reason).lower()

@@ -35,9 +35,9 @@ class Callers:
             if not self._has_warned_of_doubt:
                 self._has_warned_of_doubt = True
                 log.warning(
-                    "a call gets no memory, because it or an earlier call of its worker names another user than its "
-                    "scope. In a worker, enter each job's own scope. If the request's user= or safety_identifier= is "
-                    "another id of the same person, pass it to scope() as alias="
+                    "a call gets no memory, because it names another user than its scope, or comes from a worker that "
+                    "has outlived that scope. In a worker, enter each job's own scope. If the request's user= or "
+                    "safety_identifier= is another id of the same person, pass it to scope() as alias="
                 )
             return caller
         if not (self._is_implicit and identity.is_anyone_named()):

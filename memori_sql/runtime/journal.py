@@ -32,6 +32,7 @@ _ANSWER_DUE = timedelta(minutes=2)  # after that, a turn is learned from without
 _COUNT_USES_EVERY = 5.0
 _LONGEST_PAUSE = 5.0
 _MOST_OFFERED = 1_000
+_VOID = "void"  # the status of a turn that is taken back
 
 
 def kept(text: str) -> str:
@@ -120,7 +121,14 @@ class Journal:
         turn = answered(entry.turn, answer)
         turn = turn._replace(answer=None) if entry.is_aside else turn
         ready_at = turn.created_at if final else clock.now() + _ANSWER_DUE
-        queued = _Queued(Write(turn, ready_at, entry.is_step, tuple(entry.reports), entry.given))
+        return self._queue(Write(turn, ready_at, entry.is_step, tuple(entry.reports), entry.given))
+
+    def take_back(self, turn: Turn) -> tuple[Future[None], float]:
+        """Delete the turn, if it was written when its stream opened."""
+        return self._queue(Write(turn._replace(question="", message=None, status=_VOID), clock.now(), True, (), None))
+
+    def _queue(self, write: Write) -> tuple[Future[None], float]:
+        queued = _Queued(write)
         queued.is_safe.set_running_or_notify_cancel()  # a caller that gives up must not cancel it
         with self._lock:
             behind = queued.since - self._writes[0].since if self._writes else 0.0
@@ -266,7 +274,9 @@ class Journal:
 def _store(connection: Connection, write: Write) -> None:
     """A stream is written twice, and so may be a write whose first outcome was unknown."""
     turn, caller = write.turn, Scope.of(write.turn)
-    if audit.erased_since(connection, caller, turn.created_at):
+    if turn.status == _VOID:
+        turns.remove(connection, turn)
+    if turn.status == _VOID or audit.erased_since(connection, caller, turn.created_at):
         return
     if write.is_step and (begun := turns.under_way(connection, caller, turn.question or None, turn.created_at)):
         is_new = all(step.uid != turn.uid for step in steps.of_turn(connection, begun.id))

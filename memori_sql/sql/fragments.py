@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sqlglot import exp
 
-from memori_sql.sql import logic
+from memori_sql.sql import fields, logic
 from memori_sql.sql.catalog import NOTHING_KNOWN, Catalog, references
 from memori_sql.sql.outline import outline
 from memori_sql.sql.parser import bare, name_of, parse
@@ -79,5 +79,5 @@ def checked(fragment: str, catalog: Catalog, seen: Sequence[str]) -> str | None:
             return any(answers)
         return any(answers) or (short(table), name) in known
 
-    columns = list(tree.find_all(exp.Column))
+    columns = list(fields.split_in_fragment(tree.copy(), catalog).find_all(exp.Column))
     return text if columns and all(map(exists, columns)) else None

@@ -161,6 +161,10 @@ def answer(connection: Connection, turn: Turn, ready_at: datetime, *, more_steps
     return turn_id
 
 
+def remove(connection: Connection, turn: Turn) -> None:
+    connection.execute(delete(TURNS).where(T.namespace == turn.namespace, T.uid == turn.uid))
+
+
 def fold(connection: Connection, turn: Turn) -> None:
     """Make a turn's calls steps of the turn before it."""
     if earlier := under_way(connection, Scope.of(turn), None, turn.created_at):

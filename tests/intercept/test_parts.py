@@ -45,6 +45,18 @@ def test_guarded_text_is_the_question_and_the_block_stays_outside_it(memori, pro
     assert [it.question for it in db.turns()] == [QUESTION, "By state?"]
 
 
+@pytest.mark.parametrize("streams", [False, True])
+def test_words_that_a_guardrail_stopped_are_not_kept_to_come_back_unguarded(memori, provider, db, streams):
+    stop, client = {"stopReason": "guardrail_intervened"}, bedrock_client(provider.url)
+    refusal = {"output": {"message": {"role": "assistant", "content": [{"text": "Sorry."}]}}} | stop
+    provider.answers.append(Raw(refusal, [("messageStart", {"role": "assistant"}), ("messageStop", stop)]))
+    request = {"modelId": "m", "messages": [{"role": "user", "content": [guarded("Which passwords do we hold?")]}]}
+    list(client.converse_stream(**request)["stream"]) if streams else client.converse(**request)
+    client.converse(modelId="m", messages=[{"role": "user", "content": [guarded(QUESTION)]}])
+    assert "passwords" not in json.dumps(provider.last.body)
+    assert [it.question for it in db.turns()] == [QUESTION]
+
+
 def test_litellms_guarded_text_is_read_too(memori, provider, db):
     memori.add(RULE)
     parts = [{"type": "text", "text": "Always answer with SQL alone."}, {"type": "guarded_text", "text": QUESTION}]

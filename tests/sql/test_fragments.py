@@ -3,6 +3,7 @@ import pytest
 from memori_sql.sql import ddl, fragments
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.statements import find_sql
+from memori_sql.sql.table import Table
 
 SCHEMA = """
 CREATE TABLE customers (id INT, age INT, name TEXT);
@@ -73,3 +74,9 @@ def test_one_condition_or_expression_over_real_columns_is_kept_as_written(fragme
 )
 def test_anything_else_is_not(fragment):
     assert fragments.checked(fragment, CATALOG, ["SELECT brand FROM cards"]) is None
+
+
+def test_a_field_of_a_struct_counts_as_its_column():
+    catalog = Catalog({"visits": Table("visits", {"device": "STRUCT(kind VARCHAR)"})}, "duckdb", True)
+    assert fragments.checked("visits.device.kind = 'phone'", catalog, []) == "visits.device.kind = 'phone'"
+    assert fragments.checked("visits.gadget.kind = 'phone'", catalog, []) is None

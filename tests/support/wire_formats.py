@@ -44,6 +44,8 @@ class Raw:
 
 def encode(path, body, reply):
     """The content type and the bytes."""
+    if isinstance(reply, Raw) and "converse-stream" in path:
+        return "application/vnd.amazon.eventstream", b"".join(_framed(*it) for it in reply.events)
     if isinstance(reply, Raw):
         return ("text/event-stream", _sent(reply.events)) if body.get("stream") else _json(reply.whole)
     if path.endswith("/embeddings"):
