@@ -23,7 +23,7 @@ def test_the_examples_run_and_print_what_the_page_shows(code, output, provider, 
     monkeypatch.setenv("OPENAI_BASE_URL", provider.route["api_base"])
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
     exec(code, {})
-    if enabled := memori_sql.api._enabled:
+    if enabled := memori_sql.api.instance._enabled:
         enabled.close()
     assert capsys.readouterr().out == output
 

@@ -12,7 +12,7 @@ from memori_sql.sql.outline import outline, values
 from memori_sql.sql.query import Finding
 from memori_sql.sql.statements import reflects
 from memori_sql.store import Connection, memories
-from memori_sql.text import claims, words
+from memori_sql.text import words
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.strings import READ_LIMIT
 from memori_sql.types import Stored, Traced, Turn
@@ -79,5 +79,5 @@ def _sets_aside(turn: Turn, rule: Stored) -> bool:
 
 
 def _may_differ(later: Stored, own: set[str]) -> bool:
-    """Whether a later rule, which no model has read, speaks of the same values or picks rows in some way of its own."""
-    return not own.isdisjoint(words.terms(with_region_codes(later.text))) or claims.narrows(later.text)
+    """Whether a later rule, which no model has read, speaks of the same values."""
+    return not own.isdisjoint(words.terms(with_region_codes(later.text)))

@@ -10,7 +10,7 @@ from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.outline import outline, values
 from memori_sql.store import Connection, fates
 from memori_sql.system.threads import importing
-from memori_sql.text import claims, words
+from memori_sql.text import definitions, words
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.strings import clip
 from memori_sql.types import DEFINITION_KINDS, LEVELS, Stored
@@ -53,7 +53,9 @@ def holds(connection: Connection, found: Question, row: Stored) -> bool:
 
 def _shows(sql: str, memory: Stored) -> bool:
     """Whether the query has the memory's fragment; without one its numbers, or else all that it speaks of."""
-    spoken_of = set(claims.subject(memory.text)) - set(words.terms(memory.key or ""))
+    spoken_of = set(words.terms(defined.body if (defined := definitions.stated(memory.text)) else memory.text)) - set(
+        words.terms(memory.key or "")
+    )
     needed = set(words.terms(memory.sql or "") or words.numbers(memory.text) or spoken_of)
     return set() < needed <= set(words.terms(sql))
 
@@ -96,8 +98,7 @@ def _follows(example: Stored, definition: Stored) -> bool:
 def _may_keep(example: Stored, rule: Stored, catalog: Catalog) -> bool:
     """For a rule that has no fragment. If it may pick rows of the example's tables, its words must show in the SQL."""
     sql, tables = example.sql or "", rule.named_tables or catalog.tie(rule.text, None).tables
-    is_sure = claims.narrows(rule.text) if rule.picks_rows is None else rule.picks_rows
-    may_pick = is_sure or (rule.picks_rows is None and claims.is_negative(rule.text) and _is_unknown_to(example, rule))
+    may_pick = _is_unknown_to(example, rule) if rule.picks_rows is None else rule.picks_rows
     is_about_others = bool(tables) and not catalog.reads_any(outline(sql).tables, tables)
     return not may_pick or is_about_others or _has_a_value_of(sql, rule)
 

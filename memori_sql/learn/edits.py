@@ -15,7 +15,7 @@ from memori_sql.store import Connection, catalogs, erasure, graph, memories, sch
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.system import clock
-from memori_sql.text import claims, phrases, words
+from memori_sql.text import phrases, words
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.strings import normal
 from memori_sql.types import (
@@ -184,11 +184,9 @@ def _unless_enforced(row: Stored) -> None:
 
 
 def _contradicts(old: str, new: str, sql: str) -> bool:
-    """Whether the new text drops a value that the old one shared with the fragment, or turns a comparison round."""
+    """Whether the new text drops a value that the old one shared with the fragment."""
     before, after, tested = map(_words_and_stems, (with_region_codes(old), with_region_codes(new), values(sql)))
-    is_negated = claims.is_negative(old) != claims.is_negative(new) and claims.subject(old) == claims.subject(new)
-    is_turned = claims.directions(old) and claims.directions(new) - claims.directions(old)
-    return bool(is_negated or is_turned or (before - after) & tested)
+    return bool((before - after) & tested)
 
 
 def _words_and_stems(text: str) -> set[str]:
@@ -224,14 +222,15 @@ def _key_after(old: Stored, text: str) -> str | None:
 
 
 def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Relation, ...]:
-    """An edge goes when the new text drops a word of it, or turns the sense round."""
-    dropped = set(words.terms(old)) - set(words.terms(new))
-    return tuple(
-        it
-        for it in relations
-        if dropped.isdisjoint(words.terms(f"{it.source} {it.relation} {it.target}"))
-        and claims.is_negative(old) == claims.is_negative(new)
-    )
+    """An edge stays if the words from its first to its last are unchanged. A word among them may turn its sense."""
+    said, kept = words.name(old).split(), f" {words.name(new)} "
+
+    def stretch(edge: Relation) -> str:
+        own = set(words.terms(f"{edge.source} {edge.relation} {edge.target}"))
+        places = [at for at, word in enumerate(said) if own.intersection(words.terms(word))]
+        return " ".join(said[places[0] : places[-1] + 1] if places else said)
+
+    return tuple(it for it in relations if f" {stretch(it)} " in kept)
 
 
 def forget(

@@ -8,7 +8,7 @@ from memori_sql.learn.changes import Change, withdrawal
 from memori_sql.recall import keys
 from memori_sql.recall.sitting import PAUSE
 from memori_sql.store import Connection, memories, turns
-from memori_sql.text import claims, phrases, words
+from memori_sql.text import phrases, words
 from memori_sql.text.phrases import Phrase
 from memori_sql.text.sentences import pattern
 from memori_sql.types import Draft, Entity, Stored, Turn, in_force
@@ -29,12 +29,10 @@ def changes(connection: Connection, turn: Turn) -> Iterator[Change]:
             target = next((row for row, _ in named if phrase.redefines(row.key, row.text)), None)
         else:
             rules = list(in_force(memories.standing(connection, caller)).values()) if draft.standing else []
-            target = _stopped(phrase, rules) if phrase.act == "stop" else _repeated(phrase, rules)
-        if target and claims.signature(target.text) == claims.signature(draft.text):
-            draft = replace(draft, text=target.text)
+            target = _stopped(phrase, rules) if phrase.act == "stop" else _opposite(phrase, rules)
         if target and phrase.act == "stop":
             yield Change(turn, "withdraw", withdrawal(target, "rules"), target, phrase.is_for_now)
-        elif phrase.act == "add" or claims.subject(phrase.text):
+        elif phrase.act == "add" or phrases.topic(phrase.text).subject:
             yield Change(turn, "update" if target else "add", draft, target, phrase.is_for_now)
 
 
@@ -51,26 +49,20 @@ def _draft(phrase: Phrase, turn: Turn) -> Draft:
     )
 
 
-def _repeated(phrase: Phrase, rules: Sequence[Stored]) -> Stored | None:
-    """The rule that has the same words, in the same sense or the opposite one."""
-    about, is_negative = claims.subject(phrase.text), claims.is_negative(phrase.text)
-    for row in rules:
-        is_opposite = about and claims.subject(row.text) == about and claims.is_negative(row.text) != is_negative
-        is_alike = claims.directions(row.text) == claims.directions(phrase.text)
-        if (is_opposite and is_alike) or claims.signature(row.text) == claims.signature(phrase.text):
-            return row
-    return None
+def _opposite(phrase: Phrase, rules: Sequence[Stored]) -> Stored | None:
+    """The rule that has the same words, in the opposite sense."""
+    subject, is_negative = phrases.topic(phrase.text)
+    return next((row for row in rules if subject and phrases.topic(row.text) == (subject, not is_negative)), None)
 
 
 def _stopped(phrase: Phrase, rules: Sequence[Stored]) -> Stored | None:
     """The one rule that has all its words. "Stop excluding Cyprus" does not end a rule that lists Malta too."""
-    about = set(claims.subject(phrase.text))
-    stops_an_exclusion = claims.is_negative(phrases.stopped(phrase.text))
+    subject, is_negative = phrases.topic(phrase.text)
     meant = [
         row
         for row in rules
-        if about and about <= (its := set(claims.subject(row.text)))
-        if claims.is_negative(row.text) == stops_an_exclusion and (about == its or not _LISTS.search(row.text))
+        if subject and subject <= (its := phrases.topic(row.text)).subject and its.is_negative == is_negative
+        if subject == its.subject or not _LISTS.search(row.text)
     ]
     return meant[0] if len(meant) == 1 else None
 

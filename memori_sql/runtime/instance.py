@@ -154,6 +154,11 @@ class Runtime:
         self.answered_at = time.monotonic()
         self._backoff.succeeded()
 
+    def catch_up(self) -> None:
+        """With all that needs no model."""
+        for part in (self.journal, self.observer.loop):
+            part.flush(self.settings.database.timeout_seconds)
+
     def flush(self, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
         flushes = (self.journal.flush, self.worker.flush, *(it.flush for it in self._loops))

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memori_sql import identity
-from memori_sql.experience import judge, outcomes, trainer
+from memori_sql.experience import outcomes
 from memori_sql.experience.offers import Moment
 from memori_sql.identity import Scope
-from memori_sql.llm.routes import configured
 from memori_sql.recall import retrieval
 from memori_sql.recall.query import SearchQuery
-from memori_sql.results import Check, Policy, Recall, Upkeep
+from memori_sql.results import Check, Recall
 from memori_sql.runtime import journal
 from memori_sql.runtime.instance import Runtime
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.datasources import Datasources
-from memori_sql.store import catalogs, queue, snapshots
-from memori_sql.system import clock, telemetry
+from memori_sql.store import catalogs, snapshots
+from memori_sql.system import telemetry
 from memori_sql.types import Memory, Report, Stored, Turn
 
 
@@ -73,34 +72,3 @@ def locked_rules(runtime: Runtime, caller: Scope) -> tuple[list[Stored], Datasou
 
 def _unwritten(runtime: Runtime, caller: Scope) -> list[Turn]:
     return [it.turn for it in runtime.journal.unwritten(caller) if not it.is_step]
-
-
-def train(runtime: Runtime, caller: Scope, source: object, seeds: Sequence[str], pairs: int) -> list[Policy]:
-    if source is not None:
-        from memori_sql.learn import synthesis  # brings in sqlglot
-
-        route = runtime.routes.find(None) or configured(runtime.settings)
-        synthesis.synthesise(runtime.database, caller, source, seeds, pairs, route, runtime.settings)
-    _catch_up(runtime)
-    judge.judge(runtime.database, caller.namespace, runtime.routes, runtime.settings)
-    return trainer.train(runtime.database, caller.namespace, asked=True)
-
-
-def retry(runtime: Runtime, namespace: str, user_id: str | None) -> int:
-    with runtime.database.write() as connection:
-        count = queue.unpark(connection, namespace, user_id, clock.now())
-    runtime.worker.wake()
-    return count
-
-
-def upkeep(runtime: Runtime) -> Upkeep:
-    _catch_up(runtime)
-    if runtime.indexer:
-        runtime.indexer.loop.flush(runtime.settings.embedding.timeout_seconds)
-    return Upkeep(**runtime.schedule.run_now())
-
-
-def _catch_up(runtime: Runtime) -> None:
-    """With all that needs no model."""
-    for part in (runtime.journal, runtime.observer.loop):
-        part.flush(runtime.settings.database.timeout_seconds)

@@ -9,7 +9,7 @@ from memori_sql.text import definitions, sentences, verdicts
 from memori_sql.text.definitions import LONGEST_SENTENCE
 from memori_sql.text.sentences import pattern
 from memori_sql.text.strings import READ_LIMIT, clip
-from memori_sql.text.words import name, names_in, numbers, terms
+from memori_sql.text.words import name, names_in, numbers, terms, words
 
 
 class Phrase(NamedTuple):
@@ -31,6 +31,11 @@ class Phrase(NamedTuple):
         return name(key) == name(self.key) or (len(measures) == 2 and set() < measures[0] == measures[1])
 
 
+class Topic(NamedTuple):
+    subject: frozenset[str]  # the terms that say what a rule is about
+    is_negative: bool
+
+
 _LASTING = r"from now on|going forward|从现在起|从现在开始|从今以后|今后|以后(?=[，,]|.{0,12}(?:都|一律|只|不要|别))"
 _FOR_NOW = r"just for now|for this session|暂时(?=[，,]|只|不要)"
 _REMEMBER = r"remember(?: that\b|:|,)|记住(?!密码)"
@@ -43,6 +48,11 @@ _ALWAYS = pattern(
     r"""(?:always|never) (?!mind\b|seen\b|been\b|heard\b|\w+[^e]ed\b)|你?(?:总是|始终|永远|一律|千万不要)"""
 )
 _STOP = pattern(r"stop \w+ing\b|不要再|别再|不用再")
+_NEGATIVE = pattern(r"\b(?:never|not|don't|exclud\w+|ignor\w+|skip\w*|hid(?:e|ing)|out)\b|不要|别|排除|剔除|忽略")
+_FRAME = pattern(
+    r"""\b(?:always|only|any ?more|includ\w+|filter\w*|show\w*|us(?:e|ing)|leav\w+)\b
+    |总是|始终|一律|永远|只[看要]?|包[括含]"""
+)
 _UNDO = pattern(r"(?:scratch that|当我没说)$")
 # Where a sentence goes on to a question, or to a second set phrase.
 _NEXT_CLAUSE = pattern(
@@ -111,7 +121,7 @@ def _plain(sentence: str) -> tuple[set[str], str]:
     opening = _OPENING.match(sentence)
     rest = sentence[opening.end() if opening else 0 :]
     ending = _ENDING.search(rest)
-    said = {group for it in (opening, ending) if it for group, words in it.groupdict().items() if words}
+    said = {group for it in (opening, ending) if it for group, found in it.groupdict().items() if found}
     return said, rest[: ending.start() if ending else None]
 
 
@@ -151,9 +161,12 @@ def only_teaches(message: str) -> bool:
     return 0 < len(taught(message)) >= len(sentences.split(message[:READ_LIMIT]))
 
 
-def stopped(text: str) -> str:
-    """What "stop …" asks to stop."""
-    return re.sub(r"(?i)^(?:stop |不要再|别再|不用再)", "", text)
+def topic(text: str) -> Topic:
+    """Of a rule in set phrases, or of what "stop …" asks to stop."""
+    text = re.sub(r"(?i)^(?:stop |不要再|别再|不用再)", "", text)
+    said = words(_FRAME.sub(" ", _NEGATIVE.sub(" ", text)))
+    subject = frozenset(it for word in said for it in terms(word) or ([word] if word.isupper() else []))
+    return Topic(subject, len(_NEGATIVE.findall(text)) % 2 == 1)
 
 
 def names_a_day(text: str) -> bool:

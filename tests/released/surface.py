@@ -39,7 +39,8 @@ def _python():
             yield from _callable(name, public)
         if dataclasses.is_dataclass(public):
             yield from (f"{name}.{it.name}" for it in dataclasses.fields(public) if it.name[0] != "_")
-        for member, value in vars(public).items():
+        own = (it for it in public.__mro__ if it.__module__.startswith("memori_sql"))
+        for member, value in (it for base in own for it in vars(base).items()):
             if isinstance(value, property):
                 yield f"{name}.{member}"
             elif (member[0] != "_" or member in SPECIAL) and inspect.isroutine(getattr(public, member)):

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memori_sql.text import claims, secrets, tokens, words
+from memori_sql.text import secrets, tokens, words
+from memori_sql.types import slot_for
 from tests.support.cases import cases
 
 
@@ -54,8 +55,8 @@ def test_names_fold_spelling_but_not_meaning():
         ("Ann reports to Bo", "Bo reports to Ann"),
     ],
 )
-def test_texts_that_differ_in_sense_have_different_signatures(one, other):
-    assert claims.signature(one) != claims.signature(other)
+def test_texts_that_differ_in_sense_have_different_slots(one, other):
+    assert slot_for(None, one) != slot_for(None, other)
 
 
 def test_the_token_estimate_is_high_but_not_wasteful():
