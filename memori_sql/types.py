@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args
 
 from memori_sql.text import words
@@ -226,6 +227,7 @@ class Stored(NamedTuple):
 _SHARED_FIELDS = [name for name in Memory.__slots__ if name not in ("metadata", "sources", "tables", "score")]
 
 
+@lru_cache(maxsize=4_096)
 def listed(column: str | None) -> tuple[Any, ...]:
     return tuple(json.loads(column)) if column else ()
 
@@ -258,7 +260,8 @@ def in_category(category: str, slot: str) -> str:
 
 
 def category_of(slot: str) -> str:
-    return next((category for category in CATEGORIES[1:] if slot.startswith(in_category(category, ""))), "")
+    name, gap, _ = slot.partition(" ")
+    return name[1:] if gap and name[:1] == "#" and name[1:] in CATEGORIES else ""
 
 
 @dataclass(frozen=True, slots=True)

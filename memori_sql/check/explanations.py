@@ -2,22 +2,16 @@
 
 from collections.abc import Mapping
 
-from memori_sql.check import verification
+from memori_sql.check.verification import Verification
 from memori_sql.errors import NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.recall import tables
-from memori_sql.recall.query import SearchQuery
-from memori_sql.recall.retrieval import Request
 from memori_sql.results import Check, Explanation, Influence, Verdict
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, catalogs, memories, steps, turns
 from memori_sql.store.steps import Step
 from memori_sql.text.strings import normal
 from memori_sql.types import Memory, Stored, Turn
-
-
-def request_of(turn: Turn) -> Request:
-    return Request(Scope.of(turn), SearchQuery(turn.question), [turn.question], turn=turn, datasource=turn.datasource)
 
 
 def explain(connection: Connection, user: Scope, turn_id: int | None, settings: Settings) -> Explanation:
@@ -53,7 +47,7 @@ def explain(connection: Connection, user: Scope, turn_id: int | None, settings: 
 
 def _check(connection: Connection, turn: Turn, step: Step, shown: Mapping[int, Memory], settings: Settings) -> Check:
     if step.verdicts is None:  # the background has not come to it yet
-        found = verification.check(connection, request_of(turn), step.sql or "", settings, trace=step.trace)
+        found = Verification.of_step(connection, turn, step.sql or "").check(settings, step.trace)
         return Check(sql=found.sql, verdicts=found.verdicts, remaining=found.violations)
     verdicts = tuple(
         Verdict(memory=shown[it.id], outcome=it.outcome, reason=it.reason, clause=it.clause)

@@ -3,15 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from memori_sql.check import verification
-from memori_sql.check.explanations import request_of
+from memori_sql.check.verification import Verification
 from memori_sql.errors import guard
 from memori_sql.experience import analyses
 from memori_sql.identity import Scope
 from memori_sql.recall import tables
 from memori_sql.settings import Settings
-from memori_sql.sql.query import Query
-from memori_sql.store import Connection, catalogs, steps, versions
+from memori_sql.store import Connection, steps, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.store.steps import Judged, Step
@@ -36,14 +34,10 @@ class Observation:
             self._examine(connection, step.sql or "", settings)
 
     def _examine(self, connection: Connection, sql: str, settings: Settings) -> None:
-        caller, trace = Scope.of(self._turn), self._step.trace
-        if trace != []:
-            check = verification.check(connection, request_of(self._turn), sql, settings, trace=trace)
-            self._verdicts = [Judged(it.memory.id, it.outcome, it.reason, it.clause) for it in check.verdicts]
-        if not self._learns:
-            return
-        catalog = catalogs.in_force(connection, caller, self._turn.datasource)
-        columns = Query(sql, catalog).columns()
+        verification = Verification.of_step(connection, self._turn, sql)
+        verdicts = verification.check(settings, self._step.trace).verdicts if self._step.trace != [] else ()
+        self._verdicts = [Judged(it.memory.id, it.outcome, it.reason, it.clause) for it in verdicts]
+        catalog, columns = verification.catalog, verification.query.columns() if self._learns else {}
         real = [it for it in columns if 0 < len(it) <= _LONGEST_NAME and (it in catalog.tables or not catalog.tables)]
         self._columns = {table: columns[table] for table in real[:_MOST_TABLES]}
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from memori_sql.check.waivers import Waivers
 from memori_sql.identity import Scope
 from memori_sql.recall import retrieval, tables
-from memori_sql.recall.retrieval import Request
+from memori_sql.recall.query import SearchQuery
+from memori_sql.recall.retrieval import Request, Sources
 from memori_sql.results import Check, Verdict
 from memori_sql.settings import Settings
 from memori_sql.sql import datasources
+from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.parser import LONGEST_SQL
 from memori_sql.sql.query import Claim, Finding, Query
 from memori_sql.sql.statements import find_sql, reflects
@@ -33,32 +35,40 @@ def turn_of(connection: Connection, caller: Scope, sql: str, question: str | Non
     return last if last and last.sql and last.sql == find_sql(sql) and question in (None, last.question) else None
 
 
-def trace_of(connection: Connection, request: Request, settings: Settings) -> Sequence[Traced]:
-    """Rules hold whether or not this instance injects them."""
-    everything = settings.model_copy(update={"conscious_ingest": True, "auto_ingest": True})
-    return retrieval.recall(connection, request, everything).given.trace
+class Verification:
+    """One query, parsed once."""
+
+    def __init__(self, sources: Sources, sql: str, dialect: str | None = None) -> None:
+        self._sources, request = sources, sources.request
+        self.catalog = catalogs.in_force(
+            sources.connection, request.caller, request.datasource, datasources.in_query(sql)
+        )
+        self.query = Query(sql, self.catalog, dialect, request.question)
+
+    @classmethod
+    def of_step(cls, connection: Connection, turn: Turn, sql: str) -> "Verification":
+        asked = turn.question
+        request = Request(Scope.of(turn), SearchQuery(asked), [asked], datasource=turn.datasource, turn=turn)
+        return cls(Sources(connection, request), sql)
+
+    def check(self, settings: Settings, trace: Sequence[Traced] | None = None) -> Check:
+        """`trace` is what recall gave the question. Rules hold whether or not this instance injects them."""
+        if trace is None:
+            everything = settings.model_copy(update={"conscious_ingest": True, "auto_ingest": True})
+            trace = retrieval.recall(self._sources, everything).chosen.trace
+        return _check(self._sources, self.query, self.catalog, trace)
 
 
-def check(
-    connection: Connection,
-    request: Request,
-    sql: str,
-    settings: Settings,
-    *,
-    dialect: str | None = None,
-    trace: Sequence[Traced] | None = None,
-) -> Check:
-    catalog = catalogs.in_force(connection, request.caller, request.datasource, datasources.in_query(sql))
-    query = Query(sql, catalog, dialect, request.question)
-    trace = trace_of(connection, request, settings) if trace is None else trace
-    cases = _cases(connection, request, sql, trace)
+def _check(sources: Sources, query: Query, catalog: Catalog, trace: Sequence[Traced]) -> Check:
+    sql = query.sql
+    cases = _cases(sources, sql, trace)
     found = [
         (case, it)
         for case in cases
         if (case.row.standing or not catalog.lacks(case.row)) and (it := _judge(query, case))
     ]
     if any(it.outcome == "violated" and not case.row.locked for case, it in found):
-        waivers = Waivers(connection, request, sql, trace)
+        waivers = Waivers(sources, sql, trace)
         found = [(case, waivers.allowing_for(case.row, it)) for case, it in found]
 
     def verdict(case: _Case, it: Finding) -> Verdict:
@@ -75,13 +85,11 @@ def check(
     return Check(sql=sql, verdicts=verdicts, repaired_sql=repaired.sql if repaired else None, remaining=remaining)
 
 
-def _cases(connection: Connection, request: Request, sql: str, trace: Sequence[Traced]) -> list[_Case]:
-    caller, traced = (
-        request.caller,
-        {it.id: it for it in trace if it.omission != "ended" and it.reason != "unconfirmed"},
-    )
-    by_id = {row.id: row for row in memories.by_ids(connection, caller, traced)}
-    rows = [by_id[it] for it in traced if it in by_id and not by_id[it].category]
+def _cases(sources: Sources, sql: str, trace: Sequence[Traced]) -> list[_Case]:
+    connection, request, caller = sources.connection, sources.request, sources.request.caller
+    traced = {it.id: it for it in trace if it.omission != "ended" and it.reason != "unconfirmed"}
+    by_id = sources.rows(traced)
+    rows = [row for it in traced if (row := by_id.get(it)) and (row.sql or row.first_id) and not row.category]
     if not request.question.strip():  # then any definition may be meant
         rows = [row for row in rows if row.kind not in DEFINITION_KINDS or traced[row.id].omission == "overruled"]
         traced = {row.id: traced[row.id] for row in rows}

@@ -6,12 +6,11 @@ Only a model can tell that they did. Until one has read the turn, code can only 
 import json
 from collections.abc import Sequence
 
-from memori_sql.recall.retrieval import Request, Sources
+from memori_sql.recall.retrieval import Sources
 from memori_sql.sql.catalog import references
 from memori_sql.sql.outline import outline, values
 from memori_sql.sql.query import Finding
 from memori_sql.sql.statements import reflects
-from memori_sql.store import Connection, memories
 from memori_sql.text import words
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.strings import READ_LIMIT
@@ -25,11 +24,10 @@ _ASKING = frozenset(
 
 
 class Waivers:
-    def __init__(self, connection: Connection, request: Request, sql: str, trace: Sequence[Traced]) -> None:
-        self._question, self._turn, self._sql = request.question, request.turn, sql
-        conversation = Sources(connection, request).sitting
-        self._earlier = [*conversation.pending, *(conversation.thread if request.question else ())]
-        given = memories.by_ids(connection, request.caller, [it.id for it in trace])
+    def __init__(self, sources: Sources, sql: str, trace: Sequence[Traced]) -> None:
+        self._question, self._turn, self._sql = sources.request.question, sources.request.turn, sql
+        self._earlier = [*sources.sitting.pending, *(sources.sitting.thread if self._question else ())]
+        given = sources.rows([it.id for it in trace]).values()
         self._keys = {term for row in given for term in words.terms(row.key or "")}
         self._in_words_only = [row for row in given if row.standing and not row.sql and row.picks_rows is None]
 

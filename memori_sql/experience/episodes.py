@@ -69,12 +69,10 @@ def copies_rows(sql: str | None, steps: Sequence[Step], known: str) -> bool:
     """Whether the query has a value that the model may have read in an earlier step's result."""
     written = [step for step in steps if step.sql]
     first = next((at for at, step in enumerate(written) if step.fate == "ok"), len(written))
-    before = [with_region_codes(known), *(step.sql or "" for step in written[: first + 1])]
     values = (it for it in outline.tokens(sql or "") if it[0] == "'" or (it.isdigit() and len(it) > 3))
-    said = {term for text in before for term in terms(text)}
-    return any(
-        len(term) > 1 and term not in said and term not in outline.KEYWORDS for it in values for term in terms(it)
-    )
+    new = {term for it in values for term in terms(it) if len(term) > 1 and term not in outline.KEYWORDS}
+    new = new and new.difference(*(terms(step.sql or "") for step in written[: first + 1]))
+    return bool(new and new.difference(terms(with_region_codes(known))))
 
 
 def lessons(turn: Turn, steps: Sequence[Step], known: str) -> Iterator[Lesson]:

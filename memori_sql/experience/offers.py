@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memori_sql.experience import features, selector, validity
 from memori_sql.experience.selector import Features
-from memori_sql.identity import Scope
 from memori_sql.recall import block, wording
 from memori_sql.recall.query import SearchQuery
+from memori_sql.recall.retrieval import Request
 from memori_sql.recall.scores import Hit
 from memori_sql.recall.search import Archive
 from memori_sql.recall.selection import Question
@@ -47,39 +47,26 @@ def examples(connection: Connection, archive: Archive, settings: Settings) -> li
     return [hit for hit in hits if winners[hit.row.slot] is hit.row]
 
 
-class Examples:
-    """The reads for a question's candidates, and for the weights of the selector that chooses among them."""
-
-    def __init__(self, connection: Connection, caller: Scope, query: SearchQuery) -> None:
-        self.archive, self.weights = Archive(connection, caller, "example", query), policies.serving(caller, "episode")
-
-
 class Offers:
-    def __init__(
-        self,
-        connection: Connection,
-        question: Question,
-        examples: Examples,
-        settings: Settings,
-        allowance: float,
-    ) -> None:
-        self._connection = connection
-        self._caller = question.caller
-        self._examples = examples
-        self._question = question
-        self._settings = settings
-        self._room = min(settings.experience.token_budget, allowance) - block.TAG_TOKENS if settings.auto_ingest else 0
+    """For one call. Its `reads` can share a round trip with recall's."""
+
+    def __init__(self, connection: Connection, request: Request, settings: Settings) -> None:
+        self._connection, self._caller, self._settings = connection, request.caller, settings
+        self._examples = Archive(connection, request.caller, "example", request.query)
+        self._weights = policies.serving(request.caller, "episode")
+        self.reads: list[Read[Any]] = [*self._examples.reads, self._weights]
         self._rows: list[Stored] = []
         self._choices: list[Choice] = []
 
-    def at(self, moment: Moment | None) -> tuple[list[Stored], list[Choice]]:
+    def at(self, moment: Moment, question: Question, allowance: float) -> tuple[list[Stored], list[Choice]]:
         """The hint has the first claim on the allowance. The example stays through a turn, but is one choice."""
-        if moment and moment.error and self._room > 0:
+        self._question, self._room = question, allowance - block.TAG_TOKENS
+        if moment.error and self._room > 0:
             self._hint(moment.error, moment.sql or "")
         hints = len(self._choices)
-        if moment and self._room > 0 and self._is_settled(self._question.text):
-            self._example(self._question.text, moment.sql)
-        return self._rows[::-1], self._choices if moment and moment.is_start else self._choices[:hints]
+        if self._room > 0 and self._is_settled(question.text):
+            self._example(question.text, moment.sql)
+        return self._rows[::-1], self._choices if moment.is_start else self._choices[:hints]
 
     def _is_settled(self, question: str) -> bool:
         """An example cannot be held against what is taught but not yet learned."""
@@ -97,9 +84,9 @@ class Offers:
         self._offer("step", hits, weights, lambda its: [described[it.row.id] for it in its], _LEAST_MATCH, error + sql)
 
     def _example(self, question: str, wrong: str | None) -> None:
-        found = examples(self._connection, self._examples.archive, self._settings)
+        found = examples(self._connection, self._examples, self._settings)
         hits = [hit for hit in found if not wrong or not are_same(hit.row.sql, wrong)]
-        least, weights = self._settings.recall.min_relevance, self._examples.weights
+        least, weights = self._settings.recall.min_relevance, self._weights
         self._offer("episode", hits, weights, lambda its: features.of_examples(question, its), least, question)
 
     def _offer(

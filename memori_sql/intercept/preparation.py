@@ -3,8 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from memori_sql.experience.offers import Moment
+from memori_sql.experience.offers import Moment, Offers
 from memori_sql.identity import Scope
 from memori_sql.intercept import history, roles
 from memori_sql.intercept.conversation import Conversation
@@ -31,18 +32,19 @@ class Preparation:
     role: CallRole
     blocks: Mapping[int, Given] = field(default_factory=dict)  # by the position of their message, the new one too
     given: Given | None = None  # to this call
-    recalled: Recalled | None = None
+    recalled: Recalled = field(default_factory=Recalled)
     last_route: str | None = None  # of the user's last turn
     place: int = 0  # the position of the message that takes the new block
     rules: Sequence[Line] = ()  # in any of the blocks
     omitted_rules: Sequence[Stored] = ()
+    keeps_thinking: bool = True  # the signed thinking in the request's history
 
     def with_less(self) -> "Preparation":
         """For a request that was refused: the rules alone, or if they were all that it had, nothing."""
-        block, given = Block(lambda *_: False), self.given or Given(())
+        block, given = Block(), self.given or Given(())
         block.take(self.rules, math.inf)
         if len(block.text) >= sum(len(it.block) for it in self.blocks.values()):
-            block = Block(lambda *_: False)
+            block = Block()
         omitted = [it.row for it in self.rules if it.row and not block.rows]
         trace = [
             Traced(it.row.id, "locked" if it.row.locked else "standing", "budget" if omitted else None)
@@ -51,7 +53,9 @@ class Preparation:
         ]
         given = given._replace(trace=trace, choices=(), block=block.text, tokens=block.tokens)
         blocks = {self.place: given} if block.rows else {}
-        return replace(self, blocks=blocks, given=given, recalled=None, omitted_rules=[*self.omitted_rules, *omitted])
+        return replace(
+            self, blocks=blocks, given=given, recalled=Recalled(), omitted_rules=[*self.omitted_rules, *omitted]
+        )
 
 
 @dataclass(frozen=True)
@@ -66,40 +70,34 @@ class Preparer:
     settings: Settings
 
     def without_database(self) -> Preparation:
-        return Preparation(self._role([it.turn for it in self.unwritten if not it.is_step]))
+        return Preparation(self._role(self._unwritten_turns))
 
     def prepare(self, connection: Connection, query: SearchQuery) -> Preparation:
-        conversation, unwritten = self.conversation, [it.turn for it in self.unwritten if not it.is_step]
-        request = Request(self.caller, query, conversation.said, unwritten, self.declined, Moment())
-        request = replace(request, datasource=self.datasource, clues=conversation.clues)
-        sources, anchors = Sources(connection, request), conversation.anchors(self.caller)
+        conversation, anchors = self.conversation, self.conversation.anchors(self.caller)
         answered = self._answered(anchors)
+        sources, offers = self._sources(connection, query)
         stored = blocks.at(answered.values())
-        reads.send_ahead(connection, [*([sources.exchanges] if conversation.is_step else sources.reads), stored])
+        wanted = [sources.exchanges] if conversation.is_step else [*sources.reads, *offers.reads]
+        reads.send_ahead(connection, [*wanted, stored])
         role = self._role(sources.recent)
         if role.kind == "none":
             return Preparation(role)
-        earlier = self._earlier(answered, stored.get(connection), sources)
-        room = self.room - sum(count_tokens(it.block) for it in earlier.values() if self.room < math.inf)
-        if room < _LEAST_ROOM:  # one new block says more in less
-            earlier, room = {}, self.room
-        moment = Moment.of(roles.reports_of(role, conversation), is_step=role.kind in ("step", "side call"))
-        if role.turn and role.kind != "doubtful":
-            if moment.error and not moment.sql and (begun := turns.one(connection, self.caller, role.turn.id)):
-                moment = moment._replace(sql=begun.sql)
-            query = query if query.text == role.turn.question else SearchQuery(role.turn.question)
+        if role.turn and role.kind != "doubtful" and role.turn.question != query.text:
+            sources, offers = self._sources(connection, SearchQuery(role.turn.question))
+
+        earlier, room = self._earlier(answered, stored.get(connection), sources)
         # Within a turn the memories stay as they were. Only a hint for an error is new.
         at_the_start = earlier.get(conversation.asking) if conversation.asking is not None else None
         is_settled = bool(at_the_start) or (conversation.is_partial and conversation.asking is None)
-        given, recalled = Given(at_the_start.trace if at_the_start else ()), None
+        moment, recalled = self._moment(connection, role), Recalled()
         if not is_settled or moment.error:
             held = blocks.latest(connection, self.caller) if conversation.is_partial else ()
             known = Earlier(list(earlier.values()), held, (*conversation.instructions, *conversation.said), is_settled)
-            request = replace(request, query=query, moment=moment, earlier=known, room=room)
-            recalled = retrieval.recall(connection, request, self.settings, sources)
-            given = recalled.given._replace(trace=[*given.trace, *recalled.given.trace])
+            recalled = retrieval.recall(sources, self.settings, partial(offers.at, moment), known, room)
+
         at, offset = self._place(is_settled)
-        given = given._replace(anchor=anchors.get(at, ""), offset=offset)
+        trace = [*(at_the_start.trace if at_the_start else ()), *recalled.chosen.trace]
+        given = recalled.given._replace(trace=trace, anchor=anchors.get(at, ""), offset=offset)
         shown = {memory_id for it in (*earlier.values(), given) for memory_id in it.shown}
         return Preparation(
             role,
@@ -109,8 +107,25 @@ class Preparer:
             last_route=sources.recent[-1].route if sources.recent else None,
             place=at,
             rules=[it.line for it in sources.view.rules if it.row.id in shown] if shown else (),
-            omitted_rules=recalled.chosen.omitted_rules if recalled else (),
+            omitted_rules=recalled.chosen.omitted_rules,
         )
+
+    @property
+    def _unwritten_turns(self) -> list[Turn]:
+        return [it.turn for it in self.unwritten if not it.is_step]
+
+    def _sources(self, connection: Connection, query: SearchQuery) -> tuple[Sources, Offers]:
+        said, clues = self.conversation.said, self.conversation.clues
+        request = Request(self.caller, query, said, self._unwritten_turns, self.declined, self.datasource, clues)
+        return Sources(connection, request), Offers(connection, request, self.settings)
+
+    def _moment(self, connection: Connection, role: CallRole) -> Moment:
+        """An error that does not show its query is about the last one of its turn."""
+        moment = Moment.of(roles.reports_of(role, self.conversation), is_step=role.kind in ("step", "side call"))
+        if not (moment.error and not moment.sql and role.turn and role.kind != "doubtful"):
+            return moment
+        begun = turns.one(connection, self.caller, role.turn.id)
+        return moment._replace(sql=begun.sql if begun else None)
 
     def _role(self, recent: Sequence[Turn]) -> CallRole:
         own = [it for it in reversed(recent) if Scope.of(it) == self.caller]
@@ -121,13 +136,19 @@ class Preparer:
         last = max((at for at in range(self.conversation.newest) if messages[at].role == "model"), default=0)
         return {at: it for at, it in anchors.items() if at < last}
 
-    def _earlier(self, anchors: Mapping[int, str], stored: Sequence[Given], sources: Sources) -> dict[int, Given]:
-        """A block is not sent again once it holds something that the caller cannot see, as after an erasure."""
+    def _earlier(
+        self, anchors: Mapping[int, str], stored: Sequence[Given], sources: Sources
+    ) -> tuple[dict[int, Given], float]:
+        """The blocks to send again, and the room that they leave.
+
+        A block is not sent again once it holds something that the caller cannot see, as after an erasure.
+        """
         waiting = [it.given for it in reversed(self.unwritten) if it.given]
         found = history.replayed(self.conversation.messages, anchors, [*waiting, *stored])
-        ids = {memory_id for it in found.values() for memory_id in it.shown}
-        visible = sources.rows(ids).keys() if ids else set()
-        return {at: it for at, it in found.items() if visible >= set(it.shown)}
+        visible = sources.rows({memory_id for it in found.values() for memory_id in it.shown}).keys()
+        found = {at: it for at, it in found.items() if visible >= set(it.shown)}
+        room = self.room - sum(count_tokens(it.block) for it in found.values() if self.room < math.inf)
+        return (found, room) if room >= _LEAST_ROOM else ({}, self.room)  # one new block says more in less
 
     def _place(self, is_settled: bool) -> tuple[int, int]:
         """With the question, unless the model has thought since: nothing ahead of its thinking may change."""

@@ -1,6 +1,6 @@
 """Gathers what the extraction model is shown beside the new turns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain
@@ -17,7 +17,7 @@ from memori_sql.sql import datasources
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.outline import outline
-from memori_sql.store import Connection, catalogs, snapshots, turns
+from memori_sql.store import Connection, catalogs, turns
 from memori_sql.text import words
 from memori_sql.text.strings import READ_LIMIT, clip
 from memori_sql.types import Stored, Turn
@@ -81,15 +81,15 @@ def _likeliest(
     connection: Connection, caller: Scope, exchanges: Sequence[Turn], settings: Settings
 ) -> tuple[View, Iterator[Entry]]:
     """The memories, from those that the exchanges are likeliest to change."""
-    view, found = retrieval.view_of(connection, caller, snapshots.generations(caller.at(""))), list[Entry]()
+    view, found = retrieval.view_of(connection, caller), list[Entry]()
     for said in (clip(turn.question, READ_LIMIT) for turn in exchanges):
-        view, hits = retrieval.searched(connection, caller, view, SearchQuery(said), (), settings)
+        hits = retrieval.searched(connection, caller, view, SearchQuery(said), (), settings)
         named = [*view.named(words.names_in(said)), *view.inflected(said)]
         found += [ground for it in named for ground in view.with_grounds(it)]
         found += filter(None, (view.at(hit.row.slot) for hit in hits[:_BEST_MATCHES]))
     waiting = [Entry(row) for status in ("scheduled", "review") for row in view.waiting(status)[-_MOST_WAITING:]]
     rules = sorted(view.rules, key=lambda it: (not it.row.user_id, -it.row.id))
-    rest = (entry for _, entry in view.ranked() if entry.row.user_id or view.size <= _FEW)
+    rest = (entry for entry in view.ranked() if entry.row.user_id or view.size <= _FEW)
     return view, chain(found, waiting, rules, rest)
 
 
@@ -106,14 +106,21 @@ def _that_fit(entries: Iterator[Entry], room: float) -> list[Entry]:
 
 def _tables(catalog: Catalog, exchanges: Sequence[Turn], known: Sequence[Stored], room: float) -> list[str]:
     """As many as fit, the likeliest taken first. They come in order of name, so that a small schema reads the same."""
-    likely = catalog.likelihoods(" ".join(clip(turn.question, READ_LIMIT) for turn in exchanges))
-    used = {it for turn in exchanges for table in outline(turn.sql or "").tables for it in catalog.meant(table)}
-    remembered = {table for row in known for table in tables_of(catalog, row)}
-    shown = {}
-    for name in sorted(catalog.tables, key=lambda it: (it not in used, -likely.get(it, 0), it not in remembered, it)):
-        if catalog.tables[name].columns:
-            declared = clip(catalog.tables[name].declaration(is_synced=catalog.is_synced), _LONGEST_TABLE)
-            if (room := room - len(declared)) < 0:
-                break
-            shown[name] = declared
+    shown = _declared(catalog, catalog.tables, room)
+    if len(shown) < len(catalog.tables):
+        likely = catalog.likelihoods(" ".join(clip(turn.question, READ_LIMIT) for turn in exchanges))
+        used = {it for turn in exchanges for table in outline(turn.sql or "").tables for it in catalog.meant(table)}
+        remembered = {table for row in known for table in tables_of(catalog, row)}
+        names = sorted(catalog.tables, key=lambda it: (it not in used, -likely.get(it, 0), it not in remembered, it))
+        shown = _declared(catalog, names, room)
     return [shown[name] for name in sorted(shown)]
+
+
+def _declared(catalog: Catalog, names: Iterable[str], room: float) -> dict[str, str]:
+    shown = {}
+    for name in (it for it in names if catalog.tables[it].columns):
+        declared = clip(catalog.tables[name].declaration(is_synced=catalog.is_synced), _LONGEST_TABLE)
+        if (room := room - len(declared)) < 0:
+            break
+        shown[name] = declared
+    return shown

@@ -184,9 +184,9 @@ def _unless_enforced(row: Stored) -> None:
 
 
 def _contradicts(old: str, new: str, sql: str) -> bool:
-    """Whether the new text drops a value that the old one shared with the fragment."""
+    """Whether the new text drops a value that the old one shared with the fragment, or is its opposite."""
     before, after, tested = map(_words_and_stems, (with_region_codes(old), with_region_codes(new), values(sql)))
-    return bool((before - after) & tested)
+    return bool((before - after) & tested) or phrases.are_opposite(old, new)
 
 
 def _words_and_stems(text: str) -> set[str]:
@@ -222,15 +222,10 @@ def _key_after(old: Stored, text: str) -> str | None:
 
 
 def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Relation, ...]:
-    """An edge stays if the words from its first to its last are unchanged. A word among them may turn its sense."""
-    said, kept = words.name(old).split(), f" {words.name(new)} "
-
-    def stretch(edge: Relation) -> str:
-        own = set(words.terms(f"{edge.source} {edge.relation} {edge.target}"))
-        places = [at for at, word in enumerate(said) if own.intersection(words.terms(word))]
-        return " ".join(said[places[0] : places[-1] + 1] if places else said)
-
-    return tuple(it for it in relations if f" {stretch(it)} " in kept)
+    """An edge goes when the new text drops a word of it, or gains or loses a negation."""
+    dropped = set(words.terms(old)) - set(words.terms(new))
+    kept = (it for it in relations if dropped.isdisjoint(words.terms(f"{it.source} {it.relation} {it.target}")))
+    return tuple(kept) if phrases.topic(old).is_negative == phrases.topic(new).is_negative else ()
 
 
 def forget(

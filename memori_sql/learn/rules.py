@@ -29,7 +29,9 @@ def changes(connection: Connection, turn: Turn) -> Iterator[Change]:
             target = next((row for row, _ in named if phrase.redefines(row.key, row.text)), None)
         else:
             rules = list(in_force(memories.standing(connection, caller)).values()) if draft.standing else []
-            target = _stopped(phrase, rules) if phrase.act == "stop" else _opposite(phrase, rules)
+            target = _stopped(phrase, rules) if phrase.act == "stop" else _repeated(phrase, rules)
+        if target and _bare(target.text) == _bare(draft.text):
+            draft = replace(draft, text=target.text)
         if target and phrase.act == "stop":
             yield Change(turn, "withdraw", withdrawal(target, "rules"), target, phrase.is_for_now)
         elif phrase.act == "add" or phrases.topic(phrase.text).subject:
@@ -49,10 +51,15 @@ def _draft(phrase: Phrase, turn: Turn) -> Draft:
     )
 
 
-def _opposite(phrase: Phrase, rules: Sequence[Stored]) -> Stored | None:
-    """The rule that has the same words, in the opposite sense."""
+def _repeated(phrase: Phrase, rules: Sequence[Stored]) -> Stored | None:
+    """The rule that has the same words, in the same sense or the opposite one."""
     subject, is_negative = phrases.topic(phrase.text)
-    return next((row for row in rules if subject and phrases.topic(row.text) == (subject, not is_negative)), None)
+    opposite = (row for row in rules if subject and phrases.topic(row.text) == (subject, not is_negative))
+    return next((row for row in rules if _bare(row.text) == _bare(phrase.text)), None) or next(opposite, None)
+
+
+def _bare(text: str) -> str:
+    return words.name(text).removeprefix(words.name("always") + " ")
 
 
 def _stopped(phrase: Phrase, rules: Sequence[Stored]) -> Stored | None:

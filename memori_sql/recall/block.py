@@ -12,16 +12,14 @@ TAG_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{BLOCK_CLOSE}")
 _FRAME_TOKENS = count_tokens(f"{BLOCK_OPEN}\n{HEADER}\n{BLOCK_CLOSE}")
 _HEADINGS = {it: it.value and f"{it.value}\n" for it in Section}
 _HEADING_TOKENS = {it: count_tokens(heading) for it, heading in _HEADINGS.items()}
-_PLACES = {it: at for at, it in enumerate(Section)}
 
 
 class Block:
     """A line that `is_known` from an earlier block of the conversation counts as given, and is not said again."""
 
-    def __init__(self, is_known: Callable[[str, Stored | None], bool]) -> None:
+    def __init__(self, is_known: Callable[[str, Stored | None], bool] | None = None) -> None:
         self._is_known = is_known
-        self._lines: dict[str, Line] = {}
-        self._sections: set[Section] = set()
+        self._sections: dict[Section, dict[str, Line]] = {}  # each line by the text that was taken
         self._offers: list[tuple[str, int]] = []
         self.rows: dict[int, Stored] = {}  # that were given, in the order of their claims
         self.spent = _FRAME_TOKENS
@@ -29,41 +27,48 @@ class Block:
 
     def take(self, lines: Sequence[Line], limit: float) -> bool:
         """All of them, in their full forms or else in their shortest, if the block then stays within the limit."""
-        lines = [it for it in lines if not (it.row and it.row.id in self.rows)]
-        known = [it for it in lines if any(self._is_known(text, it.row) for text, _ in it.forms)]
-        new = [it for it in lines if it not in known and it.forms[0][0] not in self._lines]
-        sections = {it.section for it in new} - self._sections
-        headings = sum(map(_HEADING_TOKENS.__getitem__, sections))
-        for form in (0, -1):
-            cost = headings + sum(it.forms[form][1] for it in new)
-            if not new or self.spent + cost <= limit:
-                self._lines |= {it.forms[form][0]: it for it in new}
-                self._sections |= sections
-                self.rows |= {it.row.id: it.row for it in lines if it.row}
-                self.spent += cost
-                self.repeated += sum(it.forms[0][1] for it in known)
-                return True
-        return False
+        new, sections, full, shortest, repeated = [], set(), 0, 0, 0
+        for line in lines:
+            if line.row and line.row.id in self.rows:
+                continue
+            if self._is_known and any(self._is_known(text, line.row) for text, _ in line.forms):
+                repeated += line.forms[0][1]
+            elif line.forms[0][0] not in self._sections.get(line.section, ()):
+                new.append(line)
+                sections.add(line.section)
+                full += line.forms[0][1]
+                shortest += line.forms[-1][1]
+        spent = self.spent + sum(map(_HEADING_TOKENS.__getitem__, sections.difference(self._sections)))
+        if new and spent + min(full, shortest) > limit:
+            return False
+        form, cost = (0, full) if spent + full <= limit else (-1, shortest)
+        for line in new:
+            self._sections.setdefault(line.section, {})[line.forms[form][0]] = line
+        for line in lines:
+            if line.row:
+                self.rows[line.row.id] = line.row
+        self.spent, self.repeated = spent + cost, self.repeated + repeated
+        return True
 
     def offer(self, row: Stored) -> None:
         """An example or a fix, which has an allowance of its own."""
         self.rows[row.id] = row
-        if not self._is_known(wording.offered(row)[0], row):
+        if not (self._is_known and self._is_known(wording.offered(row)[0], row)):
             self._offers.append(wording.offered(row))
 
     @property
     def tokens(self) -> int:
-        return (self.spent if self._lines else TAG_TOKENS if self._offers else 0) + sum(it for _, it in self._offers)
+        return (self.spent if self._sections else TAG_TOKENS if self._offers else 0) + sum(it for _, it in self._offers)
 
     @property
     def text(self) -> str:
-        parts, section = [f"{HEADER}\n"] if self._lines else [], None
-        for text, line in sorted(self._lines.items(), key=lambda it: _place(it[1])):
-            parts += [text] if line.section is section else [_HEADINGS[line.section], text]
-            section = line.section
+        parts = [f"{HEADER}\n"] if self._sections else []
+        for section in (it for it in Section if it in self._sections):
+            parts += [_HEADINGS[section], *(text for text, _ in sorted(self._sections[section].items(), key=_place))]
         body = "".join([*parts, *(text for text, _ in self._offers)])
         return body and f"{BLOCK_OPEN}\n{body}{BLOCK_CLOSE}"
 
 
-def _place(line: Line) -> tuple[object, ...]:
-    return _PLACES[line.section], not (line.row and line.row.locked), line.when, line.row.id if line.row else 0
+def _place(taken: tuple[str, Line]) -> tuple[object, ...]:
+    _, _, when, row = taken[1]
+    return (not row.locked, when, row.id) if row else (True, when, 0)

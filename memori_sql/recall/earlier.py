@@ -45,6 +45,10 @@ class Earlier:
     def has_not_retracted(self, row: Stored) -> bool:
         return self._standing.get(row.id, True)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._sent or self._placed)
+
     def has(self, line: str, row: Stored | None) -> bool:
         if row is None and line.startswith(f"- {wording.ENDED}"):
             return False

@@ -37,11 +37,8 @@ class Mentions(NamedTuple):
 
     @classmethod
     def of(cls, row: Stored) -> "Mentions":
-        return cls(
-            tuple(map(without_symbols, _declared(row))),
-            words.single_names_in(_prose(row)),
-            f" {words.name(_prose(row))} ",
-        )
+        said = words.words(_prose(row))
+        return cls(tuple(map(without_symbols, _declared(row))), words.single_names(said), f" {words.name_of(said)} ")
 
 
 class Keys:
@@ -57,6 +54,9 @@ class Keys:
             self._by_opening.setdefault(name[: inflection.OPENING], []).append(name)
             if " " in name:
                 self._phrases.setdefault(" ".join(name.split()[-2:]), []).append(name)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_name)
 
     def named(self, names: Iterable[str]) -> Iterator[str]:
         return (slot for name in names for slot in self._by_name.get(name, ()))

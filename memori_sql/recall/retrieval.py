@@ -1,14 +1,13 @@
 """Reads what a question needs beside the snapshots, then hands it all to the pure selection."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
 from memori_sql.errors import log
-from memori_sql.experience.offers import Examples, Moment, Offers
 from memori_sql.identity import Scope
 from memori_sql.recall import selection, snapshot, tables
 from memori_sql.recall.earlier import Earlier
@@ -35,6 +34,9 @@ _NOTHING = Chosen()
 _LIKELY_SHOWN = 100  # of short-term memory
 _OFFERS_SHARE = 0.25  # of the room in a context window that is nearly full
 
+Offering = Callable[[Question, float], tuple[Sequence[Stored], Sequence[Choice]]]
+"""Gives the example and the hint that fit in so many tokens, and how each was chosen."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -43,12 +45,9 @@ class Request:
     conversation: Collection[str]  # the user's messages that the model will see anyway
     unwritten: Sequence[Turn] = ()  # the user's, which the database has not taken yet
     declined: frozenset[int] = frozenset()
-    moment: Moment | None = None  # without one, no example, hint or analysis is looked for
-    turn: Turn | None = None  # if the question is that of a stored turn
-    earlier: Earlier = _FIRST
     datasource: str | None = None
     clues: Clues = NO_CLUES  # to the database, for when none is named
-    room: float = math.inf  # the tokens that the model's context window has left
+    turn: Turn | None = None  # if the question is that of a stored turn
 
     @property
     def question(self) -> str:
@@ -78,24 +77,22 @@ class Sources:
     """What a question needs of the database. None of its `reads` waits for another, so they can share a round trip."""
 
     def __init__(self, connection: Connection, request: Request) -> None:
-        self._connection, self.request, caller = connection, request, request.caller
+        self.connection, self.request, caller = connection, request, request.caller
         self._moment = request.turn.created_at if request.turn else clock.now()
         self.exchanges = turns.exchanges(caller, self._moment)
         self._generations = snapshots.generations(caller.at(""))
         self._catalogs = catalogs.digests(caller, request.datasource or "")
-        self.examples = Examples(connection, caller, request.query)
         self.analyses = Archive(connection, caller, "analysis", request.query)
 
     @property
     def reads(self) -> list[Read[Any]]:
         """The turns come before the memories: one that is learned from in between is then not missed."""
-        archives = (*self.examples.archive.reads, self.examples.weights, *self.analyses.reads)
-        return [self.exchanges, self._generations, self._catalogs, *(archives if self.request.moment else ())]
+        return [self.exchanges, self._generations, self._catalogs, *self.analyses.reads]
 
     @cached_property
     def recent(self) -> list[Turn]:
         """Oldest first."""
-        known = {turn.uid: turn for turn in (*self.request.unwritten, *self.exchanges.get(self._connection))}
+        known = {turn.uid: turn for turn in (*self.request.unwritten, *self.exchanges.get(self.connection))}
         return sorted((it for it in known.values() if it.intent != "program" or it.sql), key=lambda it: it.created_at)
 
     @cached_property
@@ -105,67 +102,72 @@ class Sources:
 
     @cached_property
     def view(self) -> View:
-        return view_of(self._connection, self.request.caller, self._generations)
+        return view_of(self.connection, self.request.caller, self._generations)
 
     def rows(self, ids: Collection[int]) -> dict[int, Stored]:
         """Those of these memories that the caller can see, whatever their status."""
-        known = self.view.known(ids)
-        others = memories.by_ids(self._connection, self.request.caller, {it for it in ids if it not in known})
+        known = self.view.known(ids) if ids else {}
+        others = memories.by_ids(self.connection, self.request.caller, {it for it in ids if it not in known})
         return known | {row.id: row for row in others}
 
     def question(self, settings: Settings) -> Question:
-        request, sitting = self.request, self.sitting
+        request, sitting, view = self.request, self.sitting, self.view
         query = request.query._replace(text=clip(request.question, READ_LIMIT))
-        view, hits = searched(self._connection, request.caller, self.view, query, sitting.names, settings)
-        catalog = catalogs.having(self._connection, self._catalogs).meant(request.datasource or "", request.clues)
+        hits = searched(self.connection, request.caller, view, query, sitting.names, settings)
+        catalog = catalogs.having(self.connection, self._catalogs).meant(request.datasource or "", request.clues)
         return Question(
             query.text, request.caller, view, sitting, catalog, request.clues.tables, request.declined, hits
         )
 
 
-def recall(connection: Connection, request: Request, settings: Settings, sources: Sources | None = None) -> Recalled:
-    """`sources` may have been read already, for the same question."""
+def recall(
+    sources: Sources,
+    settings: Settings,
+    offering: Offering | None = None,
+    earlier: Earlier = _FIRST,
+    room: float = math.inf,
+) -> Recalled:
+    """`room` is the tokens that the model's context window has left. Without an `offering`, no past query is added."""
     if not settings.conscious_ingest and not settings.auto_ingest:
         return Recalled()
-    sources = sources if sources and sources.request.query == request.query else Sources(connection, request)
-    reads.send_ahead(connection, sources.reads)
-    question, allowance = sources.question(settings), _OFFERS_SHARE * request.room
-    offers, choices = Offers(connection, question, sources.examples, settings, allowance).at(request.moment)
-    analyses = sources.analyses.hits(connection, settings) if request.moment and settings.auto_ingest else ()
-    extras = Extras(analyses, offers, list(sources.rows(request.earlier.ids).values()))
-    room = request.room - (min(settings.experience.token_budget, allowance) if offers else 0)
-    chosen = selection.choose(question, extras, request.earlier, settings, room)
+    reads.send_ahead(sources.connection, sources.reads)
+    question = sources.question(settings)
+    extras, choices = Extras(shown_before=list(sources.rows(earlier.ids).values())), list[Choice]()
+    if offering and settings.auto_ingest:
+        allowance = min(settings.experience.token_budget, _OFFERS_SHARE * room)
+        offers, choices[:] = offering(question, allowance)
+        extras = extras._replace(analyses=sources.analyses.hits(sources.connection, settings), offers=offers)
+        room -= allowance if offers else 0
+    chosen = selection.choose(question, extras, earlier, settings, room)
     if chosen.omitted:
         log.info("memories %s were omitted: the block has no room for them", [row.id for row in chosen.omitted])
     return Recalled(chosen, choices, question.catalog)
 
 
-def view_of(connection: Connection, caller: Scope, generations: Read[list[Generation]]) -> View:
-    return View(snapshot.of(connection, caller.namespace, generations.get(connection)), clock.now())
+def view_of(connection: Connection, caller: Scope, generations: Read[list[Generation]] | None = None) -> View:
+    """`generations` are the caller's, and may have been read already."""
+    numbers = (generations or snapshots.generations(caller.at(""))).get(connection)
+    return View([snapshot.current(connection, caller.namespace, it) for it in numbers], clock.now())
 
 
 def searched(
     connection: Connection, caller: Scope, view: View, query: SearchQuery, followed: Collection[str], settings: Settings
-) -> tuple[View, list[Hit]]:
-    """The hits for a query, and the view with whatever rows they and the query's keys need.
+) -> list[Hit]:
+    """The hits for a query. The view gains whatever rows a block for it may need, also for the `followed` names.
 
     The database searches only what the snapshots cannot: vectors, the graph, and owners that are too large.
     """
     names = words.names_in(query.text)
-    if view.is_whole and not query.meaning and not view.has_edges(names):
-        return view, search_view(view, query, settings)
-    search = Search(connection, caller.at(""), query.text, 0)
+    has_edges = view.has_edges(names)
+    if view.is_whole and not query.meaning and not has_edges:
+        return search_view(view, query, settings)
+    search = Search(connection, caller.at(""), query.text, 0, by_key=has_edges)
     search.extend(connection, query)
     hits = search.hits(settings)
-    slots = {hit.row.slot for hit in hits} | view.slots_named({*names, *followed}) | view.slots_inflected(query.text)
-    wanted, tried = set() if view.is_whole else slots, set[str]()
-    while True:
-        view = view.with_rows(memories.in_slots(connection, caller.at(""), wanted))
-        tried |= wanted
-        likely = (
-            *filter(None, map(view.at, slots)),
-            *view.rules,
-            *(it for _, it in islice(view.ranked(), _LIKELY_SHOWN)),
-        )
-        if view.is_whole or not (wanted := view.unread_grounds(likely) - tried):
-            return view, hits
+    if not view.is_whole:
+        view.add([hit.row for hit in hits])
+        fetch = partial(memories.in_slots, connection, caller.at(""))
+        view.complete(view.slots_named({*names, *followed}) | view.slots_inflected(query.text), fetch)
+        likely = [it.row.slot for it in (*view.rules, *islice(view.ranked(), _LIKELY_SHOWN))]
+        view.complete([*likely, *(it.row.slot for it in hits[: settings.recall.search_limit])], fetch)
+    return hits

@@ -138,7 +138,7 @@ def search_view(view: View, query: SearchQuery, settings: Settings) -> list[Hit]
     wordings = [Matches(text, view.postings) for text in (query.text, query.rewrite) if text is not None]
     ids = dict.fromkeys(memory_id for it in wordings for memory_id in it.best(_CANDIDATES))
     return _scored(
-        [row for row in view.rows(ids) if not row.has_lapsed(view.now)], wordings, {}, {}, view.now, settings
+        [row for row in view.known(ids).values() if not row.has_lapsed(view.now)], wordings, {}, {}, view.now, settings
     )
 
 

@@ -1,10 +1,10 @@
 """Chooses the block. It is a pure function of the memories in force, the question and the sitting."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import chain, islice
 from typing import NamedTuple
 
 from memori_sql.identity import Scope
@@ -83,9 +83,9 @@ class Question:
     def omission(self, row: Stored) -> Omission | None:
         """Why a memory in force does not hold for this question, if it does not."""
         is_set_aside = row.id in self.declined or row.lineage in self._suspended
-        if not row.locked and (is_set_aside or any(is_overruled_by(row, it) for it in self._locks if row.filters)):
+        if not row.locked and (is_set_aside or (row.filters and any(is_overruled_by(row, it) for it in self._locks))):
             return "overruled"
-        return "withheld" if self.withholds(row) else None
+        return "withheld" if (self.catalog.is_synced or self.catalog.whole) and self.withholds(row) else None
 
 
 class Extras(NamedTuple):
@@ -128,15 +128,16 @@ class _Choice:
         self._question, self._view, self._earlier, self._settings = question, question.view, earlier, settings
         self._room = room
         self._budget = min(settings.token_budget, room)
-        self._block = Block(earlier.has)
+        self._block = Block(None if earlier.is_empty else earlier.has)
         self._traced: dict[int, Traced] = {}
-        self._omitted: dict[int, Stored] = {}
+        self._omitted: list[Stored] = []
         self._omitted_rules: list[Stored] = []
         self._matched: list[Stored] = []
         self._unasked = 0
         self._turns_given: set[int | None] = {*question.sitting.passed_over}
         self._told_of: set[int] = set()  # the ended memories that the block has mentioned
         self._searches, self._is_conscious = settings.auto_ingest, settings.conscious_ingest
+        self._named = question.named if self._searches else {}
 
     def retractions(self, shown_before: Sequence[Stored]) -> None:
         for row in self._earlier.ended(self._view, shown_before, self._question.omission):
@@ -153,11 +154,9 @@ class _Choice:
                 self._omitted_rules.append(rule.row)
 
     def named(self) -> None:
-        if self._searches:
-            named, limit = self._question.named, self._stretched(FOR_THE_NAMED)
-            self._matched += [it.row for it in named]
-            for entry, reason in named.items():
-                self._claim(entry, reason, limit)
+        self._matched += [it.row for it in self._named]
+        for entry, reason in self._named.items():
+            self._claim(entry, reason, self._stretched(FOR_THE_NAMED))
         self._budget = self._stretched(max(self._budget, self._block.spent + _BESIDE_THEM))
         for entry in self._view.inflected(self._question.text) if self._searches else ():
             self._claim(entry, "search", self._budget)
@@ -191,7 +190,7 @@ class _Choice:
         if self._is_conscious:
             for rule in (it for it, bears in self._rules if not bears):
                 self._claim(rule, "locked" if rule.row.locked else "standing", self._spare(_SHORT_TERM_SHARE))
-            self._fill(self._short_term(), "short-term", _SHORT_TERM_SHARE)
+            self._fill(self._view.short_term(), "short-term", _SHORT_TERM_SHARE)
 
     def analyses(self, hits: Sequence[Hit], offers: Sequence[Stored]) -> None:
         """The two best that differ, and a third if it is nearly as good as the first."""
@@ -216,16 +215,16 @@ class _Choice:
 
     def long_term(self) -> None:
         """Fill the room with the best, and name the definitions that are left out all the same."""
-        if self._is_conscious and self._fits(self._short_term()):
-            self._fill(self._short_term(), "short-term", 1)
-        share = 1 if self._fits(entry for _, entry in self._view.ranked()) else 1 - _NAMES_SHARE
+        if self._is_conscious and self._fits(self._view.short_term()):
+            self._fill(self._view.short_term(), "short-term", 1)
+        share = 1 if self._fits(self._view.ranked()) else 1 - _NAMES_SHARE
         if self._searches:
             self._fill((entry for entry, _ in self._hits[: self._settings.recall.search_limit]), "search", share)
             tables = self._likely.names[:_MOST_TABLES]
             self._fill(self._bearing(self._view.notes(tables)[:_MOST_NOTES]) if tables else (), "table", share)
         if self._is_conscious:
             self._fill((rule for rule, _ in self._rules), "standing", share)
-            everything = (entry for _, entry in self._view.ranked()) if self._searches else self._short_term()
+            everything = self._view.ranked() if self._searches else self._view.short_term()
             self._fill(everything, "short-term", share)
         if self._searches and not self._earlier.has_listed_names:
             self._names()
@@ -235,8 +234,10 @@ class _Choice:
         for row in offers:
             block.offer(row)
             self._traced[row.id] = Traced(row.id, "fix" if row.kind == "fix" else "example", None)
-        omitted = [row for row in self._omitted.values() if row.id not in block.rows]
-        trace = [it._replace(omission=None) if it.id in block.rows else it for it in self._traced.values()]
+        omitted = [row for row in self._omitted if row.id not in block.rows]
+        trace = [
+            it._replace(omission=None) if it.omission and it.id in block.rows else it for it in self._traced.values()
+        ]
         rules = [it for it in self._omitted_rules if it.id not in block.rows]
         return Chosen(block.text, block.tokens, list(block.rows.values()), omitted, rules, self._matched, trace)
 
@@ -250,38 +251,59 @@ class _Choice:
         """For what nothing asked for. Earlier blocks count too, or a conversation would be given all in the end."""
         return share * self._budget - self._block.repeated
 
-    def _claim(self, entry: Entry, reason: Reason, limit: float, *, is_needed: bool = True) -> bool:
-        """Take a memory with all that it rests on. False if they do not fit."""
+    def _claim(self, entry: Entry, reason: Reason, limit: float) -> bool:
+        """Take a memory that the question needs. Whatever of it is left out is traced too, with the cause."""
         if entry.row.id in self._block.rows:
             return True
         grounds = [entry] if self._omission(entry) else self._view.with_grounds(entry)
-        omissions = {it: self._omission(it) for it in grounds}
-        is_whole = self._view.is_whole or not self._view.unread_grounds([entry])
-        is_taken = is_whole and self._block.take([it.line for it in grounds if not omissions[it]], limit)
-        for it in grounds if is_needed or (is_taken and not omissions[entry]) else ():
-            why = (self._searches and not it.row.standing and self._question.named.get(it)) or reason
-            why = "search" if why in ("locked", "standing") and it is not entry and not it.row.locked else why
-            self._traced.setdefault(it.row.id, Traced(it.row.id, why, omissions[it] or "budget"))
-            self._omitted |= {} if omissions[it] else {it.row.id: it.row}
+        is_taken = self._take(grounds, limit)
+        self._trace(grounds, reason)
         return is_taken
 
-    def _omission(self, entry: Entry) -> Omission | None:
-        row, question = entry.row, self._question
-        may_be_redefined = self._settings.extractor == "rules" and entry in question.named and not row.locked
-        return (
-            "overruled"
-            if may_be_redefined and question.sitting.redefines(row, question.caller)
-            else question.omission(row)
-        )
-
     def _fill(self, entries: Iterable[Entry], reason: Reason, share: float) -> None:
+        """Take memories that nothing asked for, while they fit in this share of the budget."""
         most, misfits = self._settings.recall.short_term_limit if reason == "short-term" else None, 0
-        for entry in (it for it in entries if it.row.id not in self._block.rows):
+        for entry in entries:
+            if entry.row.id in self._block.rows or self._omission(entry):
+                continue
             if misfits >= _MOST_MISFITS or (most is not None and self._unasked >= most):
                 return
-            is_taken = self._claim(entry, reason, self._spare(share), is_needed=False)
-            misfits = 0 if is_taken else misfits + 1
-            self._unasked += reason == "short-term" and entry.row.id in self._block.rows
+            grounds = self._view.with_grounds(entry)
+            if self._take(grounds, self._spare(share)):
+                self._trace(grounds, reason)
+                self._unasked += reason == "short-term"
+                misfits = 0
+            else:
+                misfits += 1
+
+    def _take(self, grounds: Sequence[Entry], limit: float) -> bool:
+        """A memory goes in with all that it rests on, or not at all."""
+        if not self._view.is_whole and self._view.lacks_a_ground(grounds):
+            return False
+        return self._block.take([it.line for it in grounds if not self._omission(it)], limit)
+
+    def _trace(self, grounds: Sequence[Entry], reason: Reason) -> None:
+        for entry in grounds:
+            if (row := entry.row).id in self._traced:
+                continue
+            why = (entry in self._named and not row.standing and self._named[entry]) or reason
+            if why in ("locked", "standing") and entry is not grounds[0] and not row.locked:
+                why = "search"
+            omission = None if row.id in self._block.rows else self._omission(entry) or "budget"
+            self._traced[row.id] = Traced(row.id, why, omission)
+            if omission == "budget":
+                self._omitted.append(row)
+
+    def _omission(self, entry: Entry) -> Omission | None:
+        question = self._question
+        return "overruled" if entry in self._redefined else question.omission(entry.row)
+
+    @cached_property
+    def _redefined(self) -> set[Entry]:
+        """By a set phrase that waits to be learned from."""
+        question = self._question
+        named = question.named if self._settings.extractor == "rules" else ()
+        return {it for it in named if not it.row.locked and question.sitting.redefines(it.row, question.caller)}
 
     def _fits(self, entries: Iterable[Entry]) -> bool:
         room = self._spare(1) - self._block.spent
@@ -289,9 +311,6 @@ class _Choice:
             if (room := room - entry.line.forms[0][1]) < 0:
                 return False
         return self._view.is_whole
-
-    def _short_term(self) -> Iterator[Entry]:
-        return (entry for _, entry in takewhile(lambda it: it[0] > 0, self._view.ranked()))
 
     def _exchanges(self, count: int | None, limit: float) -> None:
         """The newest. Of a whole sitting, the first comes next, since people refer to it."""
@@ -312,7 +331,7 @@ class _Choice:
         return is_taken
 
     def _names(self) -> None:
-        entries = (*self._question.named, *(it for it, _ in self._hits), *(it for _, it in self._view.ranked()))
+        entries = chain(self._named, (it for it, _ in self._hits), self._view.ranked())
         definitions = (it.row for it in entries if it.row.kind in DEFINITION_KINDS and it.row.key)
         lacking = (row for row in definitions if row.id not in self._block.rows and not self._question.omission(row))
         room = self._budget - self._block.spent

@@ -87,12 +87,9 @@ def _names_in(turn: Turn) -> frozenset[str]:
 def _may_be_followed(turn: Turn) -> bool:
     if turn.intent == "program":
         return False
-    only_tells = (
-        turn.intent in ("statement", "confirmation", "unrelated")
-        if turn.intent
-        else phrases.only_teaches(turn.question)
-    )
-    return bool(turn.sql) or not only_tells
+    if turn.sql or turn.intent:
+        return bool(turn.sql) or turn.intent not in ("statement", "confirmation", "unrelated")
+    return not phrases.only_teaches(turn.question)
 
 
 def _is_in(messages: Collection[str], question: str) -> bool:

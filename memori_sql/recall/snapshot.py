@@ -10,7 +10,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
+from memori_sql.identity import Scope, digest
 from memori_sql.recall import scores, wording
 from memori_sql.recall.keys import Keys, Mentions
 from memori_sql.recall.wording import Line
@@ -24,6 +26,7 @@ MOST_MEMORIES = 5_000  # of an owner that is read whole
 _LARGEST = ROOM // 3
 _BYTES_A_ROW, _BYTES_A_CHARACTER, _BYTES_A_KEY = 2_000, 12, 250  # with all that is worked out from it
 _MOST_NOTES = 200
+_MOST_FETCHED = 3_000  # rows of a larger owner that are kept once a call has needed them
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,14 @@ class Entry:
         return Mentions.of(self.row)
 
 
+class Ranked(NamedTuple):
+    score: float
+    entry: Entry
+
+
 class Snapshot:
-    def __init__(self, contents: Contents, now: datetime) -> None:
+    def __init__(self, contents: Contents, now: datetime, before: "Snapshot | None" = None) -> None:
+        """What was worked out `before` is kept for the memories that have not changed."""
         self._contents, self._now = contents, now
         self.waiting = [row for row in contents.inactive if row.is_waiting]
         self.closed = [row for row in contents.inactive if row.valid_to and row.valid_to > row.valid_from]
@@ -53,6 +62,11 @@ class Snapshot:
         for row in (it for it in self.closed if it.status == "superseded"):
             self._superseded.setdefault(row.lineage, []).append(row)
         self.entries = {row.slot: self.entry(row) for row in contents.active if row.source != OBSERVED}
+        for slot, old in before.entries.items() if before else ():
+            if (new := self.entries.get(slot)) and (new.row, new.earlier) == (old.row, old.earlier):
+                self.entries[slot] = old
+        self._fetched: dict[str, Entry | None] = {}
+        self._named_by: dict[Entry, Sequence[str]] = {}
         self.habits = {row.key: row.uses for row in contents.active if row.source == OBSERVED and row.key}
         self.rules = [it for it in self.entries.values() if it.row.standing]
         self.expiring = [it.row for it in self.entries.values() if it.row.expires_at]
@@ -60,9 +74,29 @@ class Snapshot:
         characters = sum(len(row.text) + len(row.sql or "") for row in rows)
         keys = len(self.linked) + len(self.unread)
         self.size = (len(rows) + 1) * _BYTES_A_ROW + characters * _BYTES_A_CHARACTER + keys * _BYTES_A_KEY
+        self.size += 0 if self.is_whole else _MOST_FETCHED * 2 * _BYTES_A_ROW
 
     def entry(self, row: Stored) -> Entry:
         return Entry(row, self._superseded.get(row.lineage, ()))
+
+    def lacks(self, row: Stored) -> bool:
+        """Whether it is this owner's, and was not read with the snapshot."""
+        is_own = digest(Scope.of(row), row.category) == self._contents.owner
+        return is_own and row.slot not in self.entries and row.source != OBSERVED
+
+    def fetched(self) -> dict[str, Entry | None]:
+        """By slot, what calls have read since, for later ones to use and add to."""
+        if len(self._fetched) > _MOST_FETCHED:
+            self._fetched, self._named_by = {}, {}
+        return self._fetched
+
+    def named_by(self, entry: Entry) -> Sequence[str]:
+        """The slots of this owner's keys that a memory names. They are remembered for this owner's memories."""
+        if (slots := self._named_by.get(entry)) is None:
+            slots = sorted(set(self.keys.mentioned(entry.mentions))) if self.keys else ()
+            if entry in (self.entries.get(entry.row.slot), self._fetched.get(entry.row.slot)):
+                self._named_by[entry] = slots
+        return slots
 
     def at(self, now: datetime) -> "Snapshot":
         """With whatever was scheduled until then in force, as `store.scheduled` will put it."""
@@ -76,15 +110,24 @@ class Snapshot:
                 continue
             inactive[:0] = [last._replace(status="superseded", valid_to=row.valid_from)] if last else []
             active[row.slot] = row._replace(status="active", first_id=last.lineage if last else row.first_id)
-        return Snapshot(self._contents._replace(active=sorted(active.values()), inactive=inactive), now)
+        return Snapshot(self._contents._replace(active=sorted(active.values()), inactive=inactive), now, self)
 
     @cached_property
     def keys(self) -> Keys:
         return Keys([*(slot for slot, it in self.entries.items() if it.row.key), *self.unread])
 
     @cached_property
-    def ranked(self) -> list[tuple[float, Entry]]:
-        """All but the rules, best first. Short-term memory scores above 0: what upkeep promoted, and anything newer."""
+    def short_term(self) -> list[Ranked]:
+        """What upkeep promoted, and anything newer. Best first."""
+        return [it for it in self._ranked if it.score > 0]
+
+    @cached_property
+    def long_term(self) -> list[Ranked]:
+        """The rest, apart from the rules."""
+        return [it for it in self._ranked if it.score <= 0]
+
+    @cached_property
+    def _ranked(self) -> list[Ranked]:
         promoted = self._contents.promoted
         last_judged = max(promoted, default=0)
 
@@ -94,8 +137,8 @@ class Snapshot:
             is_new = row.id > last_judged and scores.may_be_promoted(row)
             return scores.worth(row, self._now).score - (not is_new)
 
-        found = [(rank(it.row), it) for it in self.entries.values() if not it.row.standing]
-        return sorted(found, key=lambda it: (-round(it[0], 3), -it[1].row.id))
+        found = [Ranked(rank(it.row), it) for it in self.entries.values() if not it.row.standing]
+        return sorted(found, key=lambda it: (-round(it.score, 3), -it.entry.row.id))
 
     @cached_property
     def notes(self) -> list[Entry]:
@@ -121,8 +164,8 @@ class Snapshot:
         return found
 
     @cached_property
-    def by_id(self) -> Mapping[int, Entry]:
-        return {it.row.id: it for it in self.entries.values()}
+    def by_id(self) -> Mapping[int, Stored]:
+        return {row.id: row for row in (*self.waiting, *self.closed, *(it.row for it in self.entries.values()))}
 
 
 class _Kept:
@@ -136,12 +179,12 @@ class _Kept:
         self._snapshots: dict[str, tuple[int, Snapshot]] = {}
         self.size = 0
 
-    def get(self, wanted: Generation) -> Snapshot | None:
+    def get(self, owner: str) -> tuple[int | None, Snapshot | None]:
+        """With its generation."""
         with self._lock:
-            if (found := self._snapshots.pop(wanted.owner, None)) is None:
-                return None
-            self._snapshots[wanted.owner] = found
-        return found[1] if found[0] == wanted.number else None
+            if found := self._snapshots.pop(owner, None):
+                self._snapshots[owner] = found
+        return found or (None, None)
 
     def put(self, generation: Generation, snapshot: Snapshot) -> None:
         with self._lock:
@@ -164,15 +207,14 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=kept.clear)
 
 
-def of(connection: Connection, namespace: str, generations: Iterable[Generation]) -> list[Snapshot]:
-    return [kept.get(it) or _read(connection, namespace, it) for it in generations]
-
-
-def _read(connection: Connection, namespace: str, generation: Generation) -> Snapshot:
+def current(connection: Connection, namespace: str, generation: Generation) -> Snapshot:
     """The rows are read after the generation. If they change in between, the next call reads them again."""
+    number, last = kept.get(generation.owner)
+    if last and number == generation.number:
+        return last
 
     def read(*, whole: bool) -> Snapshot:
-        return Snapshot(snapshots.contents(connection, namespace, generation.owner, whole=whole), clock.now())
+        return Snapshot(snapshots.contents(connection, namespace, generation.owner, whole=whole), clock.now(), last)
 
     snapshot = read(whole=generation.memories <= MOST_MEMORIES)
     if snapshot.is_whole and snapshot.size > _LARGEST:

@@ -1,56 +1,66 @@
 """What is in force for one caller at one moment: the snapshots of their owners, laid over one another."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 
-from memori_sql.recall.snapshot import Entry, Snapshot
+from memori_sql.recall.snapshot import Entry, Ranked, Snapshot
 from memori_sql.store.postings import Postings
 from memori_sql.types import Stored, in_force
 
 _MOST_GROUNDS = 100  # of one memory
+_MOST_FOLLOWED = 1_000  # slots, in one `complete`
 
 
 class View:
-    """It reads no database. Rows that an owner's snapshot is too small to hold are handed to `with_rows`."""
+    """It reads no database. The snapshot of a large owner lacks most rows, until `complete` is given a way to them."""
 
     def __init__(self, snapshots: Sequence[Snapshot], now: datetime) -> None:
         self.now = now
         self._snapshots = [it.at(now) for it in snapshots]
-        self._fetched: dict[str, list[Entry]] = {}
+        self._large = {it: it.fetched() for it in self._snapshots if not it.is_whole}
+        self.is_whole = not self._large
         self._in_force: dict[str, Entry | None] = {}
-        self._needs: dict[Entry, list[str]] = {}
+        contested = {row.slot for it in self._snapshots for row in it.expiring}
+        self._layers: list[Mapping[str, Entry | None]] = [it.entries for it in self._snapshots]
+        self._layers += self._large.values()
+        for layer in map(dict, self._layers):  # a copy, since other calls add to what was fetched
+            contested |= self._in_force.keys() & layer.keys()
+            self._in_force |= layer
+        self._settle(contested)
+        self.at = self._in_force.get
 
-    def with_rows(self, rows: Iterable[Stored]) -> "View":
-        """What was worked out for the rows so far is kept."""
-        view = View(self._snapshots, self.now)
-        view._fetched, view._needs = dict(self._fetched), self._needs
-        for row in (it for it in sorted(rows) if not any(it.id in own.by_id for own in self._snapshots)):
-            if all(it.row.id != row.id for it in view._fetched.get(row.slot, ())):
-                entry = max((it.entry(row) for it in self._snapshots), key=lambda it: len(it.earlier))
-                view._fetched[row.slot] = [*view._fetched.get(row.slot, ()), entry]
-        return view
+    def _settle(self, slots: Iterable[str]) -> None:
+        for slot in slots:
+            rivals = [it for layer in self._layers if (it := layer.get(slot)) and not it.row.has_lapsed(self.now)]
+            winner = in_force(it.row for it in rivals)[slot] if rivals[1:] else None
+            self._in_force[slot] = next((it for it in rivals if winner in (None, it.row)), None)
 
-    @property
-    def is_whole(self) -> bool:
-        return all(it.is_whole for it in self._snapshots)
+    def add(self, rows: Collection[Stored], absent: Collection[str] = ()) -> None:
+        """Active rows that were read from the database. No other row is in the `absent` slots."""
+        for snapshot, fetched in self._large.items():
+            own = {row.slot: snapshot.entry(row) for row in rows if snapshot.lacks(row) and row.slot not in fetched}
+            fetched |= {slot: None for slot in absent if slot not in fetched} | own
+        self._settle({*absent, *(row.slot for row in rows)})
+
+    def complete(self, slots: Iterable[str], fetch: Callable[[Collection[str]], Collection[Stored]]) -> None:
+        """With the memories in these slots, and all that they rest on."""
+        seen, wanted = set[str](), set(slots)
+        while wanted and len(seen) < _MOST_FOLLOWED:
+            lacking = {
+                slot for it, got in self._large.items() for slot in wanted.difference(it.entries).difference(got)
+            }
+            self.add(fetch(lacking), lacking)
+            seen |= wanted
+            wanted = set().union(*map(self._needs, filter(None, map(self.at, wanted)))) - seen
 
     @property
     def size(self) -> int:
         """How many memories the snapshots hold."""
         return sum(len(it.entries) for it in self._snapshots)
-
-    def is_unread(self, slot: str) -> bool:
-        return slot not in self._fetched and any(slot in it.unread for it in self._snapshots)
-
-    def at(self, slot: str) -> Entry | None:
-        if slot not in self._in_force:
-            rivals = [it.entries[slot] for it in self._snapshots if slot in it.entries] + self._fetched.get(slot, [])
-            rivals = [it for it in rivals if not it.row.has_lapsed(self.now)]
-            winner = in_force(it.row for it in rivals)[slot] if rivals[1:] else None
-            self._in_force[slot] = next((it for it in rivals if winner in (None, it.row)), None)
-        return self._in_force[slot]
 
     def holds(self, row: Stored) -> bool:
         entry = self.at(row.slot)
@@ -67,14 +77,18 @@ class View:
     def rules(self) -> list[Entry]:
         return list(self._holding(rule for it in self._snapshots for rule in it.rules))
 
-    def ranked(self) -> Iterator[tuple[float, Entry]]:
-        """All but the rules, as `Snapshot.ranked` has them. The caller's short-term memory is ahead of the team's."""
+    def short_term(self) -> Iterator[Entry]:
+        return self._best_first([it.short_term for it in self._snapshots])
 
-        def place(it: tuple[float, Entry]) -> tuple[bool, bool, float]:
-            return it[0] <= 0, not it[1].row.user_id, -it[0]
+    def ranked(self) -> Iterator[Entry]:
+        """All but the rules: short-term memory, and then the rest."""
+        return chain(self.short_term(), self._best_first([it.long_term for it in self._snapshots]))
 
-        merged = heapq.merge(*(it.ranked for it in self._snapshots), key=place)
-        return (it for it in merged if self.at(it[1].row.slot) is it[1])
+    def _best_first(self, lists: Sequence[Sequence[Ranked]]) -> Iterator[Entry]:
+        """The caller's own are ahead of the team's."""
+        own, teams = ([it for it in lists if it and bool(it[0].entry.row.user_id) == whose] for whose in (True, False))
+        merged = chain(heapq.merge(*own, key=attrgetter("score"), reverse=True), *teams)
+        return self._holding(map(attrgetter("entry"), merged))
 
     def notes(self, tables: Iterable[str] = ()) -> list[Entry]:
         """The facts that change how a query is written, or else those that were stored with one of these tables."""
@@ -115,24 +129,27 @@ class View:
     def has_edges(self, names: Collection[str]) -> bool:
         return any(not it.linked.isdisjoint(names) for it in self._snapshots)
 
-    def needs(self, entry: Entry) -> list[str]:
+    def _needs(self, entry: Entry) -> Sequence[str]:
         """The slots of the keys that a memory names."""
-        if entry not in self._needs:
-            slots = {slot for it in self._snapshots for slot in it.keys.mentioned(entry.mentions)}
-            self._needs[entry] = sorted(slots - {entry.row.slot})
-        return self._needs[entry]
+        found: Sequence[str] = ()
+        for it in self._snapshots:
+            if slots := it.named_by(entry):
+                found = sorted({*found, *slots}) if found else slots
+        return found
 
     def with_grounds(self, entry: Entry) -> list[Entry]:
         """The memory, and then all that it rests on, nearest first."""
-        found = [entry]
+        found, seen = [entry], {entry.row.slot}
         for it in found:
-            if len(found) < _MOST_GROUNDS:
-                found += [ground for ground in map(self.at, self.needs(it)) if ground and ground not in found]
+            for slot in self._needs(it) if len(found) < _MOST_GROUNDS else ():
+                if slot not in seen and (ground := self.at(slot)):
+                    found.append(ground)
+                seen.add(slot)
         return found
 
-    def unread_grounds(self, entries: Iterable[Entry]) -> set[str]:
-        grounds = (it for entry in entries for it in self.with_grounds(entry))
-        return {slot for it in grounds for slot in self.needs(it) if self.is_unread(slot)}
+    def lacks_a_ground(self, entries: Iterable[Entry]) -> bool:
+        needed = set().union(*map(self._needs, entries))
+        return any((needed & it.unread).difference(fetched) for it, fetched in self._large.items())
 
     def postings(self, terms: Sequence[str]) -> Postings:
         ids = {term: [row for it in self._snapshots for row in it.postings.get(term, ())] for term in terms}
@@ -140,8 +157,4 @@ class View:
 
     def known(self, ids: Collection[int]) -> dict[int, Stored]:
         """Those of these memories that a snapshot has, whatever their status."""
-        inactive = {row.id: row for it in self._snapshots for row in (*it.waiting, *it.closed)}
-        return {it: inactive[it] for it in ids if it in inactive} | {row.id: row for row in self.rows(ids)}
-
-    def rows(self, ids: Iterable[int]) -> list[Stored]:
-        return [it.by_id[memory_id].row for memory_id in ids for it in self._snapshots if memory_id in it.by_id]
+        return {memory_id: row for it in self._snapshots for memory_id in ids if (row := it.by_id.get(memory_id))}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from difflib import SequenceMatcher
-from enum import Enum
+from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ UNVERIFIED = "This query ran for a similar question, but nobody has verified it:
 HINT = "A similar error was fixed earlier: "
 
 
-class Section(Enum):
+class Section(StrEnum):
     """In the order of the block. The value is the heading."""
 
     ENDED = ""
@@ -60,7 +60,6 @@ def as_data(text: str) -> str:
     return _MARKUP.sub(lambda found: "‹" if found[0] == "<" else "(", one_line(text))
 
 
-@lru_cache(maxsize=512)  # a sitting's lines come in call after call
 def _form(text: str) -> tuple[str, int]:
     line = f"- {as_data(text)}\n"
     return line, count_tokens(line)
@@ -121,12 +120,14 @@ def lacking(names: Sequence[str], has_more: bool, now: datetime) -> Line:
     return _line(Section.LACKING, now, ", ".join([*names, *["and others"] * has_more]))
 
 
+@lru_cache(maxsize=256)
 def analysis(row: Stored) -> Line:
     return _line(
         Section.ANALYSES, row.valid_from, f"{clock.day_of(row.valid_from)}: {row.text} SQL: {row.sql}", row=row
     )
 
 
+@lru_cache(maxsize=1_024)  # a sitting's lines come in call after call
 def exchange(turn: Turn) -> Line:
     """With the SQL that ran, or else any question that the assistant asked back."""
     asked, reply = f"{stamp(turn.created_at)} “{clip(turn.question, _LONGEST_QUESTION)}”", turn.answer or ""
@@ -137,6 +138,7 @@ def exchange(turn: Turn) -> Line:
     return _line(Section.SITTING, turn.created_at, asked + replied, asked)
 
 
+@lru_cache(maxsize=256)
 def quote(said: str, when: datetime) -> Line:
     return _line(Section.NEWER, when, *(f"{stamp(when)} “{clip(said, it)}”" for it in (_LONGEST_QUOTE, _SHORT_TEXT)))
 

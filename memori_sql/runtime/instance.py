@@ -19,11 +19,11 @@ from memori_sql.recall.omissions import Omissions
 from memori_sql.recall.query import Queries, SearchQuery
 from memori_sql.runtime.callers import Callers
 from memori_sql.runtime.journal import Journal
-from memori_sql.runtime.observer import Observer
 from memori_sql.runtime.sites import Sites
 from memori_sql.runtime.worker import Worker
 from memori_sql.settings import Settings
 from memori_sql.store.database import Database
+from memori_sql.system import foreground
 from memori_sql.system.threads import Backoff, Pool, importing
 from memori_sql.text.templates import Repetition
 from memori_sql.types import Stored
@@ -66,13 +66,10 @@ class Runtime:
             self.meanings = vectors.Meanings(settings.embedding_model, database, settings)
             self.indexer = indexer.Indexer(database, settings, self.meanings, self.namespaces)
         self.queries = Queries(settings, self.routes, self.meanings)
-        self.observer = Observer(database, settings, self.namespaces)
-        self.worker = Worker(
-            database, settings, self.routes, self.sites, self.namespaces, self.observer.read_prompts, self._learned
-        )
-        self.journal = Journal(database, settings, self.worker.wake, self.observer.wake)
+        self.worker = Worker(database, settings, self.routes, self.sites, self.namespaces, self.wrote)
+        self.journal = Journal(database, settings, self.worker.wake)
         self.schedule = Schedule(Resources(database, settings, self.routes, self.meanings), self.namespaces)
-        self._loops = [part.loop for part in (self.observer, self.indexer) if part]
+        self._loops = [self.indexer.loop] if self.indexer else []
         self._lock = threading.Lock()
         self._started = False
         self._backoff = Backoff(_LONGEST_REST)
@@ -84,9 +81,8 @@ class Runtime:
 
     def start(self) -> None:
         """Keep learning and upkeep going until `stop`."""
-        self._started = self.worker.resident = self.observer.resident = True
+        self._started = self.worker.resident = True
         self.worker.wake()
-        self.observer.wake()
         self.schedule.start()
         if self.meanings and not self.meanings.embedder.is_local:
             with importing:  # here, since a background import would break one that the host starts meanwhile
@@ -96,7 +92,7 @@ class Runtime:
             self.indexer.wake()
 
     def stop(self) -> None:
-        self._started = self.worker.resident = self.observer.resident = False
+        self._started = self.worker.resident = False
         self.schedule.stop()
         if self.indexer:
             self.indexer.resident = False
@@ -104,11 +100,7 @@ class Runtime:
     def note_guarded(self, rule: Stored, *, has_a_database: bool) -> None:
         self.guarded[rule.id] = self.guarded.get(rule.id) or has_a_database
 
-    def _learned(self) -> None:
-        self.observer.wake()
-        self.wrote(())
-
-    def wrote(self, ids: Iterable[int]) -> None:
+    def wrote(self, ids: Iterable[int] = ()) -> None:
         if self.indexer:
             self.indexer.wake(ids)
 
@@ -156,8 +148,10 @@ class Runtime:
 
     def catch_up(self) -> None:
         """With all that needs no model."""
-        for part in (self.journal, self.observer.loop):
-            part.flush(self.settings.database.timeout_seconds)
+        self.journal.flush(self.settings.database.timeout_seconds)
+        self.worker.observer.read_prompts()
+        while self.worker.observer.look(between=foreground.give_way):
+            pass
 
     def flush(self, timeout: float) -> bool:
         deadline = time.monotonic() + timeout

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import NamedTuple
 from uuid import uuid4
 
 from memori_sql import identity
@@ -16,7 +17,7 @@ from memori_sql.identity import Scope
 from memori_sql.runtime.spool import Spool, Write
 from memori_sql.settings import Settings
 from memori_sql.sql.statements import find_sql
-from memori_sql.store import Connection, audit, choices, steps, turns, versions
+from memori_sql.store import Connection, choices, steps, turns, versions
 from memori_sql.store.database import Database
 from memori_sql.system import clock
 from memori_sql.system.loop import Loop
@@ -59,14 +60,12 @@ def answered(turn: Turn, answer: str) -> Turn:
     return turn._replace(answer=answer or None, sql=find_sql(answer))
 
 
-@dataclass
-class Entry:
+class Entry(NamedTuple):
     """One call's share of a turn. It is written once, or for a stream twice."""
 
     turn: Turn
     is_step: bool = False  # of a turn that an earlier call began
     reports: Sequence[Report] = ()  # on earlier steps
-    given: Given | None = None
     is_aside: bool = False  # a chart or a title, which does not replace the turn's answer
 
 
@@ -80,13 +79,10 @@ class _Queued:
 class Journal:
     """One thread writes for all callers, so that turns keep their order and a burst shares one commit."""
 
-    def __init__(
-        self, database: Database, settings: Settings, on_pending: Callable[[], None], on_sql: Callable[[], object]
-    ) -> None:
+    def __init__(self, database: Database, settings: Settings, on_written: Callable[[], None]) -> None:
         self._database = database
         self._settings = settings.database
-        self._on_pending = on_pending
-        self._on_sql = on_sql
+        self._on_written = on_written
         self._offered: dict[tuple[Scope, int], tuple[Sequence[Report], Given]] = {}
         self._lock = threading.RLock()
         self._writes: list[_Queued] = []
@@ -116,12 +112,12 @@ class Journal:
         """Why writes are held, if they are."""
         return self._loop.error
 
-    def write(self, entry: Entry, answer: str, *, final: bool) -> tuple[Future[None], float]:
+    def write(self, entry: Entry, answer: str, given: Given | None, *, final: bool) -> tuple[Future[None], float]:
         """Queue a write. Gives a future for its being safe, and the seconds that it is worth waiting."""
         turn = answered(entry.turn, answer)
         turn = turn._replace(answer=None) if entry.is_aside else turn
         ready_at = turn.created_at if final else clock.now() + _ANSWER_DUE
-        return self._queue(Write(turn, ready_at, entry.is_step, tuple(entry.reports), entry.given))
+        return self._queue(Write(turn, ready_at, entry.is_step, tuple(entry.reports), given))
 
     def take_back(self, turn: Turn) -> tuple[Future[None], float]:
         """Delete the turn, if it was written when its stream opened."""
@@ -173,10 +169,7 @@ class Journal:
             follows = outcomes.overheard(connection, turn, reports)
             turn_id = turns.add(connection, turn, turn.created_at)
             _add_step(connection, turn_id, turn, given, follows, is_new=True)
-        if turn.sql or reports:
-            self._on_sql()
-        if turn.status == "pending":
-            self._on_pending()
+        self._on_written()
         return turn_id or 0
 
     def unwritten(self, user: Scope) -> list[Write]:
@@ -255,10 +248,7 @@ class Journal:
                 return
             for write in batch:
                 self._write([write])
-        if any(write.turn.status == "pending" or write.is_step for write in batch):
-            self._on_pending()
-        if any(write.turn.sql or write.reports or write.is_step for write in batch):
-            self._on_sql()
+        self._on_written()
 
     def _write_uses(self) -> None:
         with self._lock:
@@ -272,11 +262,13 @@ class Journal:
 
 
 def _store(connection: Connection, write: Write) -> None:
-    """A stream is written twice, and so may be a write whose first outcome was unknown."""
+    """A stream is written twice, and so may be a write whose first outcome was unknown.
+
+    Nothing is stored for a user who was erased since the call began: the turn is then neither found nor added.
+    """
     turn, caller = write.turn, Scope.of(write.turn)
     if turn.status == _VOID:
         turns.remove(connection, turn)
-    if turn.status == _VOID or audit.erased_since(connection, caller, turn.created_at):
         return
     if write.is_step and (begun := turns.under_way(connection, caller, turn.question or None, turn.created_at)):
         is_new = all(step.uid != turn.uid for step in steps.of_turn(connection, begun.id))

@@ -1,4 +1,4 @@
-"""Claims users' queues of turns and runs a job for each, a few at a time."""
+"""The one loop of a turn's background work: a job learns from its sitting, and then its SQL is looked at."""
 
 import time
 from collections import Counter, deque
@@ -11,6 +11,7 @@ from uuid import uuid4
 from memori_sql.errors import guard, log
 from memori_sql.identity import Scope
 from memori_sql.llm.routes import Routes
+from memori_sql.runtime.observer import Observer
 from memori_sql.runtime.sites import Sites
 from memori_sql.settings import Settings
 from memori_sql.store import queue
@@ -38,7 +39,6 @@ class Worker:
         routes: Routes,
         sites: Sites,
         namespaces: Callable[[], Collection[str] | None],
-        before_learning: Callable[[], None],
         on_learned: Callable[[], None],
     ) -> None:
         self._database = database
@@ -47,7 +47,7 @@ class Worker:
         self._sites = sites
         self._calls: Counter[date] = Counter()
         self._namespaces = namespaces
-        self._before_learning = before_learning
+        self.observer = Observer(database, settings, namespaces)
         self._on_learned = on_learned
         self._born = clock.now()
         self._jobs: dict[str, Job] = {}
@@ -62,8 +62,7 @@ class Worker:
 
     @property
     def _working(self) -> bool:
-        wanted = self._settings.learning.background or self._loop.is_flushing
-        return wanted and self._settings.extractor != "off" and not self._loop.is_closed
+        return (self._settings.learning.background or self._loop.is_flushing) and not self._loop.is_closed
 
     @property
     def limit_reached(self) -> str | None:
@@ -76,8 +75,7 @@ class Worker:
         return (self._loop.is_idle or bool(self._loop.error)) and not self._jobs
 
     def wake(self) -> None:
-        if self._working:
-            self._loop.wake(after=_LOOK_AFTER if self._settings.extractor == "llm" else 0)
+        self._loop.wake(after=_LOOK_AFTER)
 
     def hurry(self, user: Scope) -> None:
         """Learn from this user's turns so far without waiting for a pause, since somebody is watching."""
@@ -85,9 +83,7 @@ class Worker:
         self.wake()
 
     def flush(self, timeout: float) -> bool:
-        """Wait until no turn from before this call is pending, whichever process takes it."""
-        if self._settings.extractor == "off":
-            return True
+        """Wait until every turn from before this call is learned from, whichever process takes it, and checked."""
         start, deadline = clock.now(), time.monotonic() + timeout
         with self._loop.flushing():
             with self._database.write() as connection:
@@ -97,8 +93,8 @@ class Worker:
                 self._loop.wait(self._is_idle, min(deadline - time.monotonic(), 0.5))
                 with self._database.read() as connection:
                     _, oldest = queue.depth(connection, self._namespaces())
-                if oldest is None or oldest > start:
-                    return True
+                if oldest is None or oldest > start or self._settings.extractor == "off":
+                    return self._loop.flush(deadline - time.monotonic())
                 if time.monotonic() >= deadline:
                     return False
                 time.sleep(0.05)  # another process has the turn, or it waits to be retried
@@ -127,31 +123,39 @@ class Worker:
         self._pool.close()
 
     def _step(self) -> float | None:
-        pause = POLL_SECONDS if self.resident and self._working else None
+        foreground.give_way()
+        self.observer.read_prompts()
+        next_ready = self._dispatch()
+        while self._working and self.observer.look(between=self._keep_jobs_going):
+            next_ready = self._dispatch()
+        pauses = [POLL_SECONDS] if (self.resident and self._working) or self._jobs else []
+        pauses += [self._settings.learning.lease_seconds / 3] if self._jobs else []
+        pauses += [] if next_ready is None else [next_ready, POLL_SECONDS]
+        return min(pauses, default=None)
+
+    def _keep_jobs_going(self) -> None:
         foreground.give_way()
         self._renew()
-        if (next_ready := self._dispatch()) is not None:
-            pause = min(next_ready, POLL_SECONDS)
-        return min(pause or POLL_SECONDS, self._settings.learning.lease_seconds / 3) if self._jobs else pause
+        self._start_due()
 
     def _dispatch(self) -> float | None:
-        """Start what is due. Gives the seconds until something else will be."""
-        if not self._working:
-            return None
+        """Start the jobs that are due. Gives the seconds until another will be."""
+        self._renew()
+        self._start_due()
         waits = []
-        for fresh in (False, True):
-            if fresh and not self._due and self._has_room():
-                now = clock.now()
-                with self._database.read() as connection:
-                    heads = [
-                        head for head in queue.heads(connection, self._namespaces(), now) if self._may_take(head, now)
-                    ]
-                self._due.extend(head for head in heads if self._starts(head) <= now)
-                waits = [(self._starts(head) - now).total_seconds() for head in heads if self._starts(head) > now]
-            while self._due and self._has_room():
-                self._claim(self._due.popleft())
+        if not self._due and self._has_room():
+            now = clock.now()
+            with self._database.read() as connection:
+                heads = [it for it in queue.heads(connection, self._namespaces(), now) if self._may_take(it, now)]
+            self._due.extend(head for head in heads if self._starts(head) <= now)
+            waits = [(self._starts(head) - now).total_seconds() for head in heads if self._starts(head) > now]
+            self._start_due()
         self._is_gathering = bool(waits)
         return min(waits, default=None)
+
+    def _start_due(self) -> None:
+        while self._due and self._has_room():
+            self._claim(self._due.popleft())
 
     def _starts(self, head: Head) -> datetime:
         """One job reads a sitting, once its user pauses or it has grown long."""
@@ -161,9 +165,8 @@ class Worker:
         return max(head.ready_at, head.last_at + timedelta(seconds=self._settings.learning.pause_seconds))
 
     def _has_room(self) -> bool:
-        return len(self._jobs) < self._settings.learning.concurrency and not (
-            self._loop.is_closed or self.limit_reached
-        )
+        is_learning = self._working and self._settings.extractor != "off" and not self.limit_reached
+        return is_learning and len(self._jobs) < self._settings.learning.concurrency
 
     def _may_take(self, head: Head, now: datetime) -> bool:
         if (
@@ -205,7 +208,7 @@ class Worker:
     def _run(self, job: "Job") -> None:
         with guard("learning from a turn"):
             foreground.give_way()
-            self._before_learning()
+            self.observer.read_prompts()
             job.run()
             self._on_learned()
         with self._loop.changed:

@@ -21,7 +21,7 @@ _decision: ContextVar[tuple[str, datetime]] = ContextVar("memori_decision")
 
 A = AUDIT.c
 _INSERT = insert(AUDIT)
-_ERASED_SINCE = select(A.id).where(
+ERASED_SINCE = select(A.id).where(
     text(f"action = '{ERASED_USER}'"),
     A.namespace == bindparam("namespace"),
     A.user_id == bindparam("user_id"),
@@ -74,4 +74,4 @@ def log(connection: Connection, actor: Actor, action: str, subjects: Iterable[tu
 
 def erased_since(connection: Connection, user: Scope, moment: datetime) -> bool:
     parameters = {"namespace": user.namespace, "user_id": user.user_id, "moment": moment}
-    return bool(reads.rows(connection, _ERASED_SINCE, parameters))
+    return bool(reads.rows(connection, ERASED_SINCE, parameters))

@@ -22,7 +22,14 @@ _FATE = (
     .order_by(text("fate = 'corrected' DESC"), S.reported_at.desc())
     .limit(1)
 )
-_DUE = select(S.turn_id).where(text("due")).scalar_subquery()
+_UNCHECKED = select(S.id).where(S.turn_id == T.id, S.sql.is_not(None), S.verdicts.is_(None)).exists()
+_DUE = (
+    select(*turns.COLUMNS)
+    .where(T.id.in_(select(S.turn_id).where(text("due"))), T.ready_at <= bindparam("now"), turns.READ, ~_UNCHECKED)
+    .order_by(T.id)
+    .limit(bindparam("limit"))
+)
+_DUE_IN = _DUE.where(among(T.namespace.concat(""), "namespaces"))
 
 
 def _fingerprint(user: Scope, sql: str) -> str:
@@ -45,11 +52,8 @@ def put(connection: Connection, user: Scope, step_id: int, sql: str | None, repo
 
 def due(connection: Connection, namespaces: Collection[str] | None, now: datetime, limit: int) -> list[Turn]:
     """The finished and checked turns that have news, oldest first."""
-    unchecked = select(S.id).where(S.turn_id == T.id, S.sql.is_not(None), S.verdicts.is_(None)).exists()
-    found = select(*turns.COLUMNS).where(T.id.in_(_DUE), T.ready_at <= now, turns.READ, ~unchecked)
-    found = found.order_by(T.id).limit(limit)
-    tended = found if namespaces is None else found.where(T.namespace.concat("").in_(namespaces))
-    return list(map(Turn._make, connection.execute(tended)))
+    parameters = {"namespaces": namespaces, "now": now, "limit": limit}
+    return list(map(Turn._make, reads.rows(connection, _DUE if namespaces is None else _DUE_IN, parameters)))
 
 
 def take(connection: Connection, turn_id: int) -> bool:

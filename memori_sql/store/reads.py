@@ -1,4 +1,4 @@
-"""Runs prebuilt SELECTs straight on the driver, and on Postgres sends several in one round trip."""
+"""Runs prebuilt statements that give rows straight on the driver. On Postgres, several share one round trip."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -23,7 +23,7 @@ class _Compiled:
         ]
         self._readers = [
             (at, read)
-            for at, it in enumerate(statement.selected_columns)
+            for at, it in enumerate(statement.exported_columns)
             if not isinstance(it.type, Float)  # which both drivers give as it is
             if (read := it.type.dialect_impl(dialect).result_processor(dialect, None))
         ]

@@ -49,6 +49,7 @@ class Generation(NamedTuple):
 
 
 class Contents(NamedTuple):
+    owner: str
     active: Sequence[Stored]
     inactive: Sequence[Stored]  # those that wait, and then the last that were closed
     promoted: Mapping[int, float]
@@ -70,6 +71,7 @@ def contents(connection: Connection, namespace: str, owner: str, *, whole: bool)
     keys = () if whole else found.pop(0)
     active = sorted({it for rows in found for it in map(Stored._make, rows) if it.status == "active"})
     return Contents(
+        owner,
         active,
         list(map(Stored._make, inactive)),
         {row[0]: row[1] for row in promoted},

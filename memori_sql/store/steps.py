@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select, text, update
@@ -50,10 +50,11 @@ def _step(row: Sequence[Any]) -> Step:
 
 @cache
 def _upsert(dialect_name: str) -> Any:
-    insert = dialect.DIALECTS[dialect_name].insert(STEPS)
     changing = ("trace", "sql", "block", "anchor", "block_offset", "answer_mark")
+    names = ("turn_id", "uid", "namespace", "follows", "due", "recall_ms", "tokens", *changing)
+    insert = dialect.DIALECTS[dialect_name].insert(STEPS).values({it: bindparam(it, type_=S[it].type) for it in names})
     anew = {"verdicts": None} | {name: insert.excluded[name] for name in changing}
-    return insert.on_conflict_do_update(index_elements=[S.turn_id, S.uid, S.namespace], set_=anew)
+    return insert.on_conflict_do_update(index_elements=[S.turn_id, S.uid, S.namespace], set_=anew).returning(S.id)
 
 
 def put(connection: Connection, turn_id: int, call: Turn, given: Given | None, follows: int | None) -> None:
@@ -69,7 +70,7 @@ def put(connection: Connection, turn_id: int, call: Turn, given: Given | None, f
     values |= {"recall_ms": given and given.milliseconds, "tokens": given and given.tokens}
     values |= {"block": given and given.block, "anchor": (given and given.anchor) or None}
     values |= {"block_offset": given and given.offset, "answer_mark": given and given.mark}
-    connection.execute(_upsert(connection.dialect.name), values)
+    reads.rows(connection, _upsert(connection.dialect.name), values)
 
 
 def of_turn(connection: Connection, turn_id: int) -> list[Step]:
@@ -87,10 +88,15 @@ def follow(connection: Connection, turn_id: int, faulted: int) -> None:
     connection.execute(update(STEPS).where(S.turn_id == turn_id, S.follows.is_(None)).values(follows=faulted, due=True))
 
 
+@lru_cache(maxsize=8)
+def _unchecked(namespaces: frozenset[str] | None, limit: int) -> Any:
+    found = select(*_COLUMNS, *turns.COLUMNS).join(TURNS).where(_UNCHECKED, turns.READ).order_by(S.id).limit(limit)
+    return found if namespaces is None else found.where(S.namespace.in_(namespaces))
+
+
 def unchecked(connection: Connection, namespaces: Collection[str] | None, limit: int) -> list[tuple[Step, Turn]]:
     """A turn is first learned from, since that tells which rules its question set aside."""
-    found = select(*_COLUMNS, *turns.COLUMNS).join(TURNS).where(_UNCHECKED, turns.READ).order_by(S.id).limit(limit)
-    rows = connection.execute(found if namespaces is None else found.where(S.namespace.in_(namespaces)))
+    rows = connection.execute(_unchecked(None if namespaces is None else frozenset(namespaces), limit))
     return [(_step(row[: len(_COLUMNS)]), Turn._make(row[len(_COLUMNS) :])) for row in rows]
 
 

@@ -24,7 +24,7 @@ from sqlalchemy import (
 )
 
 from memori_sql.identity import Scope
-from memori_sql.store import dialect, reads
+from memori_sql.store import audit, dialect, reads
 from memori_sql.store.reads import Read
 from memori_sql.store.tables import CHOICES, STEPS, TURNS
 from memori_sql.types import Turn
@@ -143,15 +143,17 @@ def under_way(connection: Connection, caller: Scope, question: str | None, momen
 
 @cache
 def _insert(dialect_name: str) -> Any:
-    return dialect.DIALECTS[dialect_name].insert(TURNS).on_conflict_do_nothing().returning(T.id)
+    names = [*(it for it in Turn._fields if it != "id"), "steps", "ready_at", *NOTHING_SPENT]
+    values = select(*(bindparam(it, type_=T[it].type) for it in names)).where(~audit.ERASED_SINCE.exists())
+    insert = dialect.DIALECTS[dialect_name].insert(TURNS).from_select(names, values)
+    return insert.on_conflict_do_nothing().returning(T.id)
 
 
 def add(connection: Connection, turn: Turn, ready_at: datetime) -> int | None:
-    """Store a turn and give its id, unless it is there already."""
-    values = turn._asdict() | {"steps": 1, "ready_at": ready_at} | NOTHING_SPENT
-    del values["id"]
-    turn_id: int | None = connection.scalar(_insert(connection.dialect.name), values)
-    return turn_id
+    """Store a turn and give its id, unless it is there already or its user was erased since it began."""
+    values = turn._asdict() | {"steps": 1, "ready_at": ready_at, "moment": turn.created_at} | NOTHING_SPENT
+    added = reads.rows(connection, _insert(connection.dialect.name), values)
+    return added[0][0] if added else None
 
 
 def answer(connection: Connection, turn: Turn, ready_at: datetime, *, more_steps: int) -> int | None:

@@ -1,4 +1,4 @@
-"""The one background loop. The journal, the worker, the observer, the indexer and upkeep each run a step on one."""
+"""A background loop. The journal, the worker, the indexer and upkeep each run their step on one."""
 
 import threading
 import time

@@ -48,11 +48,12 @@ _ALWAYS = pattern(
     r"""(?:always|never) (?!mind\b|seen\b|been\b|heard\b|\w+[^e]ed\b)|你?(?:总是|始终|永远|一律|千万不要)"""
 )
 _STOP = pattern(r"stop \w+ing\b|不要再|别再|不用再")
-_NEGATIVE = pattern(r"\b(?:never|not|don't|exclud\w+|ignor\w+|skip\w*|hid(?:e|ing)|out)\b|不要|别|排除|剔除|忽略")
+_NEGATIVE = pattern(r"\b(?:never|not?|don't|exclud\w+|ignor\w+|skip\w*|hid(?:e|ing)|out)\b|不要|别|排除|剔除|忽略")
 _FRAME = pattern(
     r"""\b(?:always|only|any ?more|includ\w+|filter\w*|show\w*|us(?:e|ing)|leav\w+)\b
     |总是|始终|一律|永远|只[看要]?|包[括含]"""
 )
+_TURNS = ({"below", "abov"}, {"under", "over"}, {"less", "more"}, {"befor", "after"})  # as terms
 _UNDO = pattern(r"(?:scratch that|当我没说)$")
 # Where a sentence goes on to a question, or to a second set phrase.
 _NEXT_CLAUSE = pattern(
@@ -88,7 +89,7 @@ _DIRECTIVE = pattern(
 )
 
 
-@lru_cache(maxsize=32)  # a call reads its question for the journal, and again for recall
+@lru_cache(maxsize=1_024)  # a message is read again in each call until it is learned from
 def taught(message: str) -> tuple[Phrase, ...]:
     """What the message teaches in set phrases, in order."""
     found: list[Phrase] = []
@@ -167,6 +168,12 @@ def topic(text: str) -> Topic:
     said = words(_FRAME.sub(" ", _NEGATIVE.sub(" ", text)))
     subject = frozenset(it for word in said for it in terms(word) or ([word] if word.isupper() else []))
     return Topic(subject, len(_NEGATIVE.findall(text)) % 2 == 1)
+
+
+def are_opposite(one: str, other: str) -> bool:
+    """Whether they have the same words, but for a negation or for "below" in place of "above"."""
+    (subject, is_negative), its = topic(one), topic(other)
+    return bool(subject) and (its == (subject, not is_negative) or subject ^ its.subject in _TURNS)
 
 
 def names_a_day(text: str) -> bool:

@@ -5,6 +5,7 @@ The output of `terms` and `name` is stored. Changing either needs a migration th
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
@@ -59,6 +60,8 @@ def _pieces(text: str) -> list[re.Match[str]]:
 
 def _number(piece: re.Match[str]) -> str:
     """One spelling for 300k, 300,000 and 30万."""
+    if piece[0].isdigit() and piece[0][0] != "0" and len(piece[0]) < 20:
+        return piece[0]
     value = Decimal(piece["digits"].replace(",", "")) * _MULTIPLIERS.get((piece["times"] or "").strip().lower(), 1)
     return f"{value.normalize():f}"
 
@@ -131,17 +134,23 @@ def name(text: str) -> str:
     It folds only case, accents, hyphens and plurals. Stems would go too far: two keys with one name replace each
     other, and "billing" is not "bill".
     """
-    return " ".join(map(_singular, words(text)))
+    return name_of(words(text))
 
 
-def single_names_in(text: str) -> frozenset[str]:
-    return frozenset(_singular(word) for word in words(text) if not _is_stop_word(word))
+def name_of(said: Iterable[str]) -> str:
+    return " ".join(map(_singular, said))
 
 
-@lru_cache(maxsize=64)  # a question is looked up again as the one before the next
+def single_names(said: Iterable[str]) -> frozenset[str]:
+    """Those of the words that could be a key by themselves."""
+    return frozenset(_singular(word) for word in said if not _is_stop_word(word))
+
+
+@lru_cache(maxsize=512)  # a question is looked up again as the one before the next
 def names_in(text: str) -> frozenset[str]:
     """Every run of words in the text that could be the `name` of a key."""
-    folded, names = name(text).split(), set(single_names_in(text))
+    said = words(text)
+    folded, names = name_of(said).split(), set(single_names(said))
     runs = folded
     for length in range(1, _LONGEST_NAME):
         runs = [f"{run} {word}" for run, word in zip(runs, folded[length:], strict=False)]

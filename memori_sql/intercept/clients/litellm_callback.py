@@ -36,7 +36,7 @@ class MemoriCallback(CustomLogger):
     def __init__(self) -> None:
         super().__init__()
         self._lock = threading.Lock()
-        self._open: dict[object, Exchange | None] = {}  # by call id, until the answer comes
+        self._open: dict[object, Exchange] = {}  # by call id, until the answer comes
 
     async def async_pre_call_deployment_hook(self, kwargs: dict[str, Any], call_type: Any) -> dict[str, Any] | None:
         """For async calls, because `log_pre_api_call` would run the database work on the event loop."""
@@ -85,7 +85,7 @@ class MemoriCallback(CustomLogger):
             begun.streaming = True
             with self._lock:
                 # A retry or a fallback comes through here again, while its first attempt is still unanswered.
-                for call_id in [key for key, earlier in self._open.items() if earlier and begun.repeats(earlier)]:
+                for call_id in [key for key, it in self._open.items() if begun.recording.repeats(it.recording)]:
                     del self._open[call_id]
                 self._open[arguments.get("litellm_call_id")] = begun
                 if len(self._open) > _MOST_OPEN_CALLS:
