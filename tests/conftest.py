@@ -156,15 +156,15 @@ def opened():
     """
     made = []
 
-    def make(url, *, extractor="rules", settings=None, user_id="default", **options):
+    def make(url, *, settings=None, user_id="default", **options):
         options |= {} if user_id is ... else {"user_id": user_id}
         base = {
             "database": {"deadline_seconds": 30},
-            "learning": {"retry_seconds": 0.01, "exit_seconds": 0.2, "pause_seconds": 2},
+            "learning": {"retry_seconds": 0.01, "exit_seconds": 0.2, "pause_seconds": 1},
             "upkeep": {"scheduled": False},
         }
         merged = base | {name: base[name] | it if name in base else it for name, it in (settings or {}).items()}
-        made.append(memori_sql.Memori(url, extractor=extractor, settings=merged, **options))
+        made.append(memori_sql.Memori(url, settings=merged, **options))
         return made[-1]
 
     yield make
@@ -201,6 +201,12 @@ def memori(make):
 
 
 @pytest.fixture
+def phrased(make):
+    """For tests of the set phrases."""
+    return make(extractor="rules").enable()
+
+
+@pytest.fixture
 def provider():
     provider = Provider()
     yield provider
@@ -229,8 +235,10 @@ def travel():
 
 
 @pytest.fixture
-def llm(make):
-    return make(extractor="llm").enable()
+def llm(memori, provider):
+    """Its extraction model finds nothing that the test has not scripted."""
+    provider.default_extract = extraction()
+    return memori
 
 
 @pytest.fixture

@@ -21,6 +21,12 @@ SECRET = "From now on only the Zurich branch"
 
 
 @pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
+@pytest.fixture
 def bare(make):
     """As `enable()` with no `user_id`."""
     return make(user_id=...).enable()

@@ -30,6 +30,7 @@ def test_two_agents_share_what_the_user_taught_but_not_their_own_rules(provider,
 def test_the_service_keeps_users_apart_across_preloaded_gunicorn_workers(db, provider, monkeypatch):
     monkeypatch.setenv("MEMORI_DATABASE__CONNECTION_STRING", db.url)
     monkeypatch.setenv("MEMORI_DATABASE__DEADLINE_SECONDS", "30")
+    monkeypatch.setenv("MEMORI_LEARNING__PAUSE_SECONDS", "1")
     monkeypatch.setenv("MEMORI_MODEL", "openai/m")
     monkeypatch.setenv("MEMORI_API_BASE", provider.route["api_base"])
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")

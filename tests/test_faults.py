@@ -163,7 +163,7 @@ def test_postgres_restarts_between_two_calls(postgres_binaries, opened, chat):
 
 def test_no_connection_is_held_while_idle_or_during_a_model_call(opened, postgres_db, provider, chat):
     name = uuid.uuid4().hex
-    memori = opened(f"{postgres_db.url}&application_name={name}", extractor="llm").enable()
+    memori = opened(f"{postgres_db.url}&application_name={name}").enable()
 
     def none_is_held():
         states = postgres_db.column("SELECT state FROM pg_stat_activity WHERE application_name = :name", name=name)
@@ -178,7 +178,7 @@ def test_no_connection_is_held_while_idle_or_during_a_model_call(opened, postgre
 
 
 def test_health_shows_parked_turns_upkeep_and_modes(make, provider, chat):
-    memori = make(extractor="llm", auto_ingest=False)
+    memori = make(auto_ingest=False)
     assert (memori.health().interception, memori.health().last_upkeep) == ({}, None)
     memori.enable().upkeep()
     provider.default_extract = "no"

@@ -52,19 +52,19 @@ def test_a_narrower_definition_shadows_a_wider_one_until_a_lock(memori):
         ]
 
 
-def test_chat_shadows_a_team_memory_and_never_changes_it(memori, chat):
-    memori.add("big means over 100k", level="namespace")
-    memori.add("only approved loans", level="namespace")
+def test_chat_shadows_a_team_memory_and_never_changes_it(phrased, chat):
+    phrased.add("big means over 100k", level="namespace")
+    phrased.add("only approved loans", level="namespace")
     chat("Big means over 250k. Stop filtering to approved.", user="ann")
-    assert memori.flush()
-    assert texts(memori.recall("big loans", user_id="ann").memories) == [
+    assert phrased.flush()
+    assert texts(phrased.recall("big loans", user_id="ann").memories) == [
         "This no longer applies: only approved loans",
         "Big means over 250k",
     ]
-    assert texts(memori.recall("big loans", user_id="bo").memories) == ["only approved loans", "big means over 100k"]
+    assert texts(phrased.recall("big loans", user_id="bo").memories) == ["only approved loans", "big means over 100k"]
     chat("Only approved loans from now on", user="ann")
-    assert memori.flush()
-    assert "no longer" not in memori.recall("total", user_id="ann").text
+    assert phrased.flush()
+    assert "no longer" not in phrased.recall("total", user_id="ann").text
 
 
 def test_a_locked_rule_cannot_be_waived_or_withdrawn(memori, chat):
@@ -101,7 +101,7 @@ def test_another_users_memory_cannot_be_reached_by_its_id(memori):
 def test_two_agents_in_two_processes_share_a_namespace(db):
     agent = """
         import sys, memori_sql
-        with memori_sql.Memori(sys.argv[1], namespace="team", user_id="ann", extractor="rules") as memori:
+        with memori_sql.Memori(sys.argv[1], namespace="team", user_id="ann") as memori:
             with memori_sql.scope(agent_id=sys.argv[2]):
                 print(memori.recall("WC sales").text)
                 memori.record(sys.argv[3], "Noted.")

@@ -11,7 +11,7 @@ RULE = "From now on, only approved loans"
 
 
 def test_stats_count_what_happened_in_this_namespace_and_these_days(db, make, provider, chat, travel):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     assert (memori.stats().hit_rate, memori.stats().extraction_success) == (None, None)
     memori.add("An old fact", user_id="bob")
     chat("Long ago?", "Yes.")

@@ -26,7 +26,7 @@ def traces(db):
 
 
 def test_erase_removes_a_user_even_while_their_extraction_is_in_flight(make, provider, chat, db):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     entities = [{"name": MARKER, "type": "place"}]
     provider.default_extract = extraction(
         operation(f"I live in {MARKER}", entities=entities), summary=f"I live in {MARKER}"
@@ -124,7 +124,7 @@ def test_the_audit_log_says_who_did_what_and_holds_no_text(memori, chat, db):
     with memori_sql.scope(user_id="admin"):
         memori.erase(user_id="ann")
     assert db.rows("SELECT action, memory_id, user_id, by_user, by_agent, source FROM memori_audit ORDER BY id") == [
-        ("added", 1, "ann", "ann", "bot", "rules"),
+        ("added", 1, "ann", "ann", "bot", "llm"),
         ("superseded", 1, "ann", "ann", "bot", "api"),
         ("added", 2, "ann", "ann", "bot", "api"),
         ("forgotten", 2, "ann", "ann", "bot", "api"),
@@ -149,7 +149,7 @@ def test_nothing_is_sent_but_to_the_model(opened, sqlite_db, provider, chat, mon
         return look_up("127.0.0.1", port, *rest, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", noting)
-    memori = opened(sqlite_db.url, extractor="llm").enable()
+    memori = opened(sqlite_db.url).enable()
     chat("Only approved loans from now on")
     assert memori.flush()
     memori.upkeep()

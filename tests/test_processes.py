@@ -78,7 +78,7 @@ def test_the_same_holds_behind_pgbouncer_in_transaction_mode(postgres_binaries):
 
 
 def test_a_slow_user_does_not_hold_up_the_others(make, provider):
-    memori = make(extractor="llm", provider_config=ProviderConfig.from_custom(provider.route["api_base"]))
+    memori = make(provider_config=ProviderConfig.from_custom(provider.route["api_base"]))
     released = threading.Event()
     provider.extracts = [lambda _: released.wait(60) and extraction()]
     provider.default_extract = verbatim(kind="term", key="big")
@@ -94,7 +94,7 @@ def test_a_slow_user_does_not_hold_up_the_others(make, provider):
 
 
 def test_a_lease_is_renewed_while_the_model_thinks(make, provider, db):
-    options = {"extractor": "llm", "provider_config": ProviderConfig.from_custom(provider.route["api_base"])}
+    options = {"provider_config": ProviderConfig.from_custom(provider.route["api_base"])}
     provider.gate.clear()
     memori = make(**options, settings={"learning": {"lease_seconds": 0.6}})
     memori.record(SAID, "Noted.")
@@ -104,7 +104,7 @@ def test_a_lease_is_renewed_while_the_model_thinks(make, provider, db):
 
 @pytest.mark.parametrize("db", ["postgres"], indirect=True)
 def test_a_separate_worker_does_the_extraction_for_every_namespace(make, provider, chat, db, monkeypatch):
-    memori = make(extractor="llm", settings={"learning": {"background": False}}).enable()
+    memori = make(settings={"learning": {"background": False}}).enable()
     provider.default_extract = extraction(operation(SAID))
     monkeypatch.setenv("MEMORI_API_BASE", provider.route["api_base"])
     worker = subprocess.Popen(

@@ -22,7 +22,6 @@ PROXY = """
 
 def test_an_end_user_is_nested_under_the_key_that_sent_them(sqlite_db, provider, monkeypatch):
     monkeypatch.setenv("MEMORI_DATABASE__CONNECTION_STRING", sqlite_db.url)
-    monkeypatch.setenv("MEMORI_EXTRACTOR", "rules")
     claimed = {"user_id": "user:bank/ann", "namespace": "other"}
     requests = [
         ("bank", {"user": "ann", "text": "Only approved loans from now on"}),
@@ -48,7 +47,6 @@ def test_an_end_user_is_nested_under_the_key_that_sent_them(sqlite_db, provider,
 
 def test_callers_that_cannot_be_told_apart_get_no_memory(sqlite_db, provider, monkeypatch):
     monkeypatch.setenv("MEMORI_DATABASE__CONNECTION_STRING", sqlite_db.url)
-    monkeypatch.setenv("MEMORI_EXTRACTOR", "rules")
     monkeypatch.setenv("PROXY_ADMIN_ID", "root")
     master = {"user_id": "default_user_id", "api_key": "litellm_proxy_master_key", "user_role": "proxy_admin"}
     unchecked = {"user_id": "__db_unavailable_fallback__", "key_name": "failed-to-connect-to-db"}

@@ -70,7 +70,7 @@ def test_tables_show_stored_text_as_text(run, make):
 
 
 def test_review_and_explain(run, make, provider, chat):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     kept, dropped = (scenes.in_review(memori, provider, chat, user) for user in ("ann", "bob"))
     assert [it["id"] for it in run.json("review")] == [dropped.id, kept.id]
     assert "was not found" in run("review", "--accept", kept.id, "--reject", 999, code=1).stderr

@@ -31,7 +31,7 @@ def bank(tmp_path):
 @pytest.fixture
 def team(make, provider):
     """A memory that learns through the scripted model."""
-    return make(extractor="llm", provider_config=provider.config).enable()
+    return make(provider_config=provider.config).enable()
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def test_a_call_is_injected_once_recorded_once_and_otherwise_unchanged(
     path, awaited, stream, opened, sqlite_db, provider, monkeypatch
 ):
     monkeypatch.setattr(litellm, "cache", litellm.Cache() if path.cached else None)
-    memori = opened(sqlite_db.url, extractor="llm").enable()
+    memori = opened(sqlite_db.url).enable()
     memori.add(RULE, user_id="ann")
     question = "Amounts should be in euros. What is the total?"
     messages = [{"role": "system", "content": "You write SQL."}, {"role": "user", "content": question}]

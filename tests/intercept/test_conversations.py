@@ -20,6 +20,12 @@ LUXURY = "luxury means over 300k"
 TOOLS = [{"type": "function", "function": {"name": "run_sql", "parameters": {"type": "object"}}}]
 
 
+@pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
 def user(content):
     return {"role": "user", "content": content}
 
@@ -33,7 +39,7 @@ def client(provider):
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_tool_loop_is_one_turn_with_the_same_memories_at_each_step(make, provider, db, stream):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     memori.add(RULE)
     memori.add(LUXURY)
     messages = [{"role": "system", "content": "You write SQL."}]

@@ -145,7 +145,7 @@ def test_a_hint_goes_with_the_error_and_stays_there(memori, provider, claude):
 def test_another_process_goes_on_with_the_conversation(memori, provider, claude, db):
     code = """
         import json, sys, anthropic, memori_sql
-        memori_sql.enable(sys.argv[1], extractor="rules")
+        memori_sql.enable(sys.argv[1])
         client, history = anthropic.Anthropic(base_url=sys.argv[2], api_key="k"), json.loads(sys.argv[3])
         print(json.dumps(client.messages.create(model="m", max_tokens=99, messages=history).to_dict()["content"]))
     """
@@ -164,6 +164,7 @@ def test_where_a_block_cannot_be_sent_again_the_call_still_succeeds(memori, prov
     history, rule = [], memori.add(RULE, level="namespace" if loss == "team memory" else "user")
     say(history, "How many loans?")
     if loss == "retention":
+        assert memori.flush()
         memori.forget(rule.id)
         travel(days=91)
         memori.upkeep()

@@ -14,6 +14,12 @@ from tests.support.provider import ANSWER, Failure
 RULE = "only approved loans"
 
 
+@pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
 def asking(question):
     return [{"role": "system", "content": "You write SQL."}, {"role": "user", "content": question}]
 
@@ -158,9 +164,9 @@ def test_two_users_in_fifty_interleaved_calls_stay_apart_even_with_a_cache(memor
 
 
 def test_enabling_twice_does_not_stack_and_extraction_is_not_intercepted(make, chat, provider, db):
-    make(extractor="llm").enable().add("never show emails")
+    make().enable().add("never show emails")
     with pytest.warns(RuntimeWarning, match="replaces"):
-        memori = make(extractor="llm").enable().enable()
+        memori = make().enable().enable()
     message = "WC means CA, OR and WA."
     assert chat(message).text.count("<memory>") == 1
     assert memori.flush()

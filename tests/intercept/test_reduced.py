@@ -22,7 +22,7 @@ RULE = "only approved loans"
     [("openai/m", "/v1"), ("anthropic/claude-m", ""), ("gemini/gemini-2.5-flash", "/v1beta"), ("ollama_chat/m", "")],
 )
 def test_a_call_is_injected_once_and_recorded_once(opened, sqlite_db, provider, model, suffix, awaited, stream):
-    memori = opened(sqlite_db.url, extractor="llm").enable()
+    memori = opened(sqlite_db.url).enable()
     memori.add(RULE, user_id="ann")
     messages = [{"role": "system", "content": "You write SQL."}, {"role": "user", "content": "I am new. Total?"}]
     untouched = copy.deepcopy(messages)
@@ -67,7 +67,7 @@ def test_without_the_dispatch_point_it_says_so_once_and_adds_nothing_under_a_cac
         import logging, sys, litellm, litellm.rust_bridge.dispatch, memori_sql
         del litellm.rust_bridge.dispatch.PublicDispatch
         logging.basicConfig(stream=sys.stdout)
-        memori = memori_sql.enable(sys.argv[1], extractor="rules")
+        memori = memori_sql.enable(sys.argv[1])
         memori.add("only approved loans")
         for question in ("total?", "count?"):
             litellm.completion("openai/m", [{"role": "user", "content": question}], api_base=sys.argv[2], api_key="k")

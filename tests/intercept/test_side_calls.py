@@ -21,6 +21,12 @@ SIDE_CALLS = {
 
 
 @pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
+@pytest.fixture
 def call(provider):
     def send(system, *said, answer=ANSWER):
         provider.answers = [answer]
@@ -57,7 +63,7 @@ def test_a_call_about_a_turn_is_a_step_of_it(make, provider, call, db, kind, ext
 
 
 def test_a_text_that_came_in_a_side_call_is_known_again(make, provider, call):
-    memori, provider.default_extract = make(extractor="llm").enable(), judging
+    memori, provider.default_extract = make().enable(), judging
     for question in (QUESTION, "Which loans are the largest?"):
         call(WRITER, question)
         call(*SIDE_CALLS["summary"], answer="Fine.")
@@ -66,7 +72,7 @@ def test_a_text_that_came_in_a_side_call_is_known_again(make, provider, call):
 
 
 def test_the_model_can_say_that_a_person_spoke_after_all(make, provider, call):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     call(WRITER, QUESTION)
     assert memori.flush()
     provider.extracts = [extraction(operation("drafts never count", kind="rule"), intent="statement")]
@@ -76,7 +82,7 @@ def test_the_model_can_say_that_a_person_spoke_after_all(make, provider, call):
 
 
 def test_a_prompt_that_only_the_model_takes_for_a_programs_is_passed_over(make, provider, call):
-    memori, provider.default_extract = make(extractor="llm").enable(), judging
+    memori, provider.default_extract = make().enable(), judging
     call(WRITER, QUESTION)
     call(WRITER, QUESTION, ANSWER, ORDER, answer="Loans")
     assert memori.flush()

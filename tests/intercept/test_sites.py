@@ -91,7 +91,7 @@ def test_a_site_that_was_left_alone_comes_back(llm, provider, call, sign):
 
 
 def test_past_the_days_limit_turns_wait_and_health_says_so(make, provider, chat, travel):
-    memori = make(extractor="llm", settings={"learning": {"daily_calls": 1}}).enable()
+    memori = make(settings={"learning": {"daily_calls": 1}}).enable()
     chat("How many loans?")
     assert memori.flush()
     chat("Never count Hull")

@@ -43,7 +43,7 @@ def test_two_threads_adding_at_once_leave_one_row(make, db):
 def test_two_processes_adding_at_once_leave_one_row(db):
     code = """
         import sys, memori_sql
-        memori = memori_sql.Memori(sys.argv[1], extractor="rules")
+        memori = memori_sql.Memori(sys.argv[1])
         print("ready", flush=True)
         sys.stdin.read()
         for _ in range(10):

@@ -49,7 +49,7 @@ def test_every_turn_reaches_the_model_with_the_schema_the_exchanges_and_the_memo
 
 
 def test_one_job_reads_a_sitting_once_its_user_pauses(make, chat, provider, db, travel):
-    make(extractor="llm", settings={"learning": {"pause_seconds": 3000}}).enable()
+    make(settings={"learning": {"pause_seconds": 3000}}).enable()
     for question in ("How many loans?", "By state?", "Top 5?"):
         travel(minutes=45)
         chat(question)
@@ -59,7 +59,7 @@ def test_one_job_reads_a_sitting_once_its_user_pauses(make, chat, provider, db, 
 
 
 def test_a_long_sitting_does_not_wait_for_a_pause(make, chat, provider, db):
-    make(extractor="llm", settings={"learning": {"pause_seconds": 3000}}).enable()
+    make(settings={"learning": {"pause_seconds": 3000}}).enable()
     for number in range(9):
         chat(f"Loans of branch {number}?")
     eventually(lambda: [it.status for it in db.turns()] == ["done"] * 8 + ["pending"])
@@ -262,7 +262,7 @@ def test_secrets_are_redacted_before_anything_is_stored(teach, provider, db):
 
 
 def test_a_model_that_need_not_write_every_field_is_not_asked_to(make, provider):
-    memori = make(extractor="llm", model="ollama_chat/scripted", settings={"api_base": provider.url})
+    memori = make(model="ollama_chat/scripted", settings={"api_base": provider.url})
     memori.record("Whales are above 10k", "Noted.")
     assert memori.flush()
     assert "until" not in provider.extractions[0].body["format"]["$defs"]["Operation"]["required"]

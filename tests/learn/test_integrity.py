@@ -54,13 +54,13 @@ def test_a_new_text_does_not_keep_a_fragment_that_says_otherwise(memori, old, sq
     assert memori.update(memory.id, new).sql is None
 
 
-def test_an_override_survives_the_rewording_of_what_it_overrides(memori, chat):
-    team = memori.add(**APPROVED, level="namespace")
+def test_an_override_survives_the_rewording_of_what_it_overrides(phrased, chat):
+    team = phrased.add(**APPROVED, level="namespace")
     chat("Stop filtering to approved", "Noted.")
-    assert memori.flush()
-    memori.update(team.id, "count just the approved loans", sql=APPROVED["sql"])
-    assert [it.level for it in memori.recall("Any loans?").memories] == ["user"]
-    assert texts(memori.recall("Any loans?", user_id="bo").memories) == ["count just the approved loans"]
+    assert phrased.flush()
+    phrased.update(team.id, "count just the approved loans", sql=APPROVED["sql"])
+    assert [it.level for it in phrased.recall("Any loans?").memories] == ["user"]
+    assert texts(phrased.recall("Any loans?", user_id="bo").memories) == ["count just the approved loans"]
 
 
 @pytest.mark.parametrize(

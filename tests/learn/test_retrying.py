@@ -11,7 +11,7 @@ from tests.support.provider import Failure, extraction, operation, verbatim
 @pytest.fixture
 def parked(make, chat, provider):
     def park(message):
-        memori = make(extractor="llm").enable()
+        memori = make().enable()
         provider.default_extract = "I would rather not."
         chat(message, "Noted.")
         assert memori.flush()
@@ -23,7 +23,7 @@ def parked(make, chat, provider):
 
 @pytest.mark.parametrize("status", [200, 400, 401, 402, 404, 429, 503])
 def test_turns_wait_out_a_model_that_is_away(make, provider, chat, db, status):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     provider.default_extract = provider.default_answer = Failure(status)
     chat("The ledger is rebuilt nightly", "Noted.")
     eventually(lambda: db.turns()[0].outages > 4)

@@ -7,31 +7,37 @@ from tests.support.database import eventually, texts
 
 
 @pytest.fixture
-def tell(memori, chat):
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
+@pytest.fixture
+def tell(phrased, chat):
     def tell(*messages):
         for message in messages:
             chat(message, "Noted.")
-        assert memori.flush()
-        return texts(reversed(memori.search(limit=50)))
+        assert phrased.flush()
+        return texts(reversed(phrased.search(limit=50)))
 
     return tell
 
 
-def test_the_worker_learns_in_the_background(memori, chat):
+def test_the_worker_learns_in_the_background(phrased, chat):
     chat("WC means CA, OR and WA")
-    [memory] = eventually(memori.search)
+    [memory] = eventually(phrased.search)
     assert (memory.kind, memory.key, memory.level, memory.source) == ("term", "WC", "user", "rules")
 
 
-def test_a_redefinition_supersedes_and_keeps_history(memori, tell, travel):
+def test_a_redefinition_supersedes_and_keeps_history(phrased, tell, travel):
     tell("High value means over 100k")
     travel(days=1)
     between = clock.now()
     travel(days=1)
     assert tell("High value means over 250k") == ["High value means over 250k"]
-    old, new = memori.history(memori.search()[0].id)
+    old, new = phrased.history(phrased.search()[0].id)
     assert (old.text, old.status, old.valid_to) == ("High value means over 100k", "superseded", new.valid_from)
-    assert memori.search("high value", as_of=between) == [old]
+    assert phrased.search("high value", as_of=between) == [old]
 
 
 @pytest.mark.parametrize(
@@ -61,9 +67,9 @@ def test_later_words_change_what_they_speak_of_and_no_more(tell, messages, expec
     assert tell(*messages) == expected
 
 
-def test_of_two_rules_that_may_disagree_the_later_is_seen_to_be_later(memori, tell):
+def test_of_two_rules_that_may_disagree_the_later_is_seen_to_be_later(phrased, tell):
     tell("From now on only Texas", "From now on only Ohio")
-    block = memori.recall("How many loans in Texas?").text
+    block = phrased.recall("How many loans in Texas?").text
     assert block.index("Later lines") < block.index("- only Texas") < block.index("- only Ohio")
 
 
@@ -81,12 +87,12 @@ def test_a_fact_about_yesterday_is_dated(tell):
         ("From now on include pending loans too", "status = 'pending'"),
     ],
 )
-def test_no_query_gives_a_memory_its_fragment(memori, chat, said, condition):
+def test_no_query_gives_a_memory_its_fragment(phrased, chat, said, condition):
     for message in (said, "Which loans?"):
         chat(message, f"SELECT amount FROM loans WHERE {condition}")
-        assert memori.flush()
-    assert [it.sql for it in memori.search()] == [None]
-    assert memori.check("SELECT sum(amount) FROM loans").verdicts == ()
+        assert phrased.flush()
+    assert [it.sql for it in phrased.search()] == [None]
+    assert phrased.check("SELECT sum(amount) FROM loans").verdicts == ()
 
 
 def test_a_restatement_adds_no_row_and_counts_as_a_use(tell, db):
@@ -95,16 +101,16 @@ def test_a_restatement_adds_no_row_and_counts_as_a_use(tell, db):
 
 
 def test_an_edit_made_after_a_turn_has_the_last_word(make, chat):
-    memori = make(settings={"learning": {"background": False}}).enable()
+    phrased = make(settings={"learning": {"background": False}}).enable()
     chat("Big means over 100k")
-    memori.add("big means over 250k")
-    assert memori.flush()
-    assert texts(memori.search()) == ["big means over 250k"]
+    phrased.add("big means over 250k")
+    assert phrased.flush()
+    assert texts(phrased.search()) == ["big means over 250k"]
 
 
 def test_with_the_extractor_off_turns_are_only_recorded(make, chat, db):
-    memori = make(extractor="off").enable()
+    phrased = make(extractor="off").enable()
     chat("Always sort by date", "Noted.")
-    assert memori.flush()
+    assert phrased.flush()
     assert not chat("total?").block
-    assert (memori.search(), len(db.turns())) == ([], 2)
+    assert (phrased.search(), len(db.turns())) == ([], 2)

@@ -12,7 +12,7 @@ from tests.support.database import texts
 SPEAKER = """
     import os, signal, sys, openai, memori_sql
     settings = {"database": {"deadline_seconds": 0.2, "timeout_seconds": 30}, "learning": {"exit_seconds": 0}}
-    memori_sql.enable(sys.argv[1], extractor="rules", settings=settings | {"upkeep": {"scheduled": False}})
+    memori_sql.enable(sys.argv[1], settings=settings | {"upkeep": {"scheduled": False}})
     client = openai.OpenAI(base_url=sys.argv[2], api_key="k")
     print("ready", flush=True)
     sys.stdin.readline()

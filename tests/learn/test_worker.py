@@ -22,7 +22,7 @@ PAUSED = {"learning": {"background": False}}
     ],
 )
 def test_json_is_found_among_reasoning_and_prose(make, chat, provider, answer):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     provider.extracts = [answer]
     chat(SAID)
     assert memori.flush()
@@ -30,7 +30,7 @@ def test_json_is_found_among_reasoning_and_prose(make, chat, provider, answer):
 
 
 def test_an_answer_that_is_cut_off_changes_nothing_until_a_whole_one_comes(make, chat, provider):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     old = memori.add("only Texas")
     whole = extraction(operation("Ohio", "DELETE", target=1), operation("only Ohio", kind="rule"))
     provider.extracts = [whole[:-30], lambda _: whole if memori.search() == [old] else ""]
@@ -44,7 +44,7 @@ def test_an_answer_that_is_cut_off_changes_nothing_until_a_whole_one_comes(make,
 )
 def test_a_bad_answer_is_logged_and_the_turn_retried(make, chat, provider, db, caplog, capsys, monkeypatch, bad):
     monkeypatch.setattr(litellm, "suppress_debug_info", False)
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     provider.extracts = [bad, GOOD]
     chat(SAID)
     assert memori.flush()
@@ -55,7 +55,7 @@ def test_a_bad_answer_is_logged_and_the_turn_retried(make, chat, provider, db, c
 
 
 def test_a_turn_that_keeps_failing_is_parked_and_blocks_nothing(make, chat, provider, db, caplog):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     memori.add("never show emails")
     provider.default_extract = ""
     chat("WC means CA, OR and WA")
@@ -72,7 +72,7 @@ def test_a_turn_that_keeps_failing_is_parked_and_blocks_nothing(make, chat, prov
 
 
 def test_an_extractor_that_never_answers_is_called_a_bounded_number_of_times(make, chat, provider, db):
-    memori = make(extractor="llm", settings={"learning": {"timeout_seconds": 0.2}}).enable()
+    memori = make(settings={"learning": {"timeout_seconds": 0.2}}).enable()
     memori.add("never show emails")
     provider.gate.clear()
     chat("Hi, the ledger is rebuilt by the night team")
@@ -82,7 +82,7 @@ def test_an_extractor_that_never_answers_is_called_a_bounded_number_of_times(mak
 
 
 def test_flush_says_when_it_ran_out_of_time(make, chat, provider):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     provider.gate.clear()
     chat(SAID)
     assert memori.flush(timeout=0.1) is False
@@ -91,7 +91,7 @@ def test_flush_says_when_it_ran_out_of_time(make, chat, provider):
 
 
 def test_a_backlog_is_one_call_and_is_applied_in_order(make, chat, provider):
-    memori = make(extractor="llm", settings=PAUSED).enable()
+    memori = make(settings=PAUSED).enable()
     lessons = [f"big means over {number}" for number in (1, 2, 3)]
     provider.extracts = [extraction(*(operation(text, kind="term", key="big") for text in reversed(lessons)))]
     for text in lessons:
@@ -102,20 +102,20 @@ def test_a_backlog_is_one_call_and_is_applied_in_order(make, chat, provider):
 
 
 def test_a_later_process_learns_what_an_earlier_one_recorded(make, chat, provider):
-    first = make(extractor="llm", settings=PAUSED).enable()
+    first = make(settings=PAUSED).enable()
     chat(SAID)
     first.close()
     provider.extracts = [GOOD]
-    second = make(extractor="llm").enable()
+    second = make().enable()
     chat("total?")  # shows it the way to the model
     assert texts(eventually(second.search)) == [SAID]
 
 
 def test_a_turn_goes_to_no_model_but_its_own(make, chat, provider, caplog):
-    first = make(extractor="llm", settings=PAUSED).enable()
+    first = make(settings=PAUSED).enable()
     chat("WC means CA, OR and WA")
     first.close()
-    second = make(extractor="llm")
+    second = make()
     assert second.flush()
     assert [memory.source for memory in second.search()] == ["rules"]
     assert not provider.extractions
@@ -124,7 +124,7 @@ def test_a_turn_goes_to_no_model_but_its_own(make, chat, provider, caplog):
 
 @pytest.mark.parametrize("in_a_header", [False, True])
 def test_each_turn_is_extracted_with_the_key_of_its_own_call(make, chat, provider, in_a_header):
-    memori = make(extractor="llm", settings=PAUSED).enable()
+    memori = make(settings=PAUSED).enable()
     for user in ("ann", "bo"):
         headers = {"Authorization": f"Bearer key-of-{user}"}
         chat(f"I am {user}", user=user, **{"extra_headers": headers} if in_a_header else {"api_key": f"key-of-{user}"})
@@ -139,13 +139,11 @@ def test_a_worker_whose_lease_has_passed_on_changes_nothing(make, provider, db, 
     config = ProviderConfig.from_custom(provider.route["api_base"])
     overtaken = threading.Event()
     provider.extracts = [lambda _: overtaken.wait(30) and extraction(operation("The ledger is rebuilt nightly")), GOOD]
-    slow = make(
-        extractor="llm", provider_config=config, settings={"learning": {"lease_seconds": 600, "exit_seconds": 30}}
-    )
+    slow = make(provider_config=config, settings={"learning": {"lease_seconds": 600, "exit_seconds": 30}})
     slow.record(SAID, "Noted.")
     eventually(lambda: len(provider.extracts) == 1)
     travel(seconds=601)
-    fast = make(extractor="llm", provider_config=config)
+    fast = make(provider_config=config)
     assert fast.flush()
     overtaken.set()
     slow.close()

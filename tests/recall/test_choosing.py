@@ -8,7 +8,7 @@ from tests.support.provider import extraction, operation
 
 @pytest.fixture
 def crowded(make):
-    memori = make(extractor="llm", token_budget=250).enable()
+    memori = make(token_budget=250).enable()
     memori.add_many(f"The amount of loans is loaded by job number {it}" for it in range(100))
     memori.add_many({"text": f"band {it} means an amount over {it}", "sql": f"amount > {it}"} for it in range(100))
     return memori

@@ -87,7 +87,7 @@ def test_it_does_not_bring_back_what_was_forgotten(memori, chat):
 
 
 def test_what_was_just_said_reaches_the_next_call_before_the_model_has_answered(make, chat, provider):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     memori.add("only Texas")
     provider.gate.clear()
     chat("nee, ab jetzt nur Ohio", "Gut.")
@@ -99,7 +99,7 @@ def test_what_was_just_said_reaches_the_next_call_before_the_model_has_answered(
 
 
 def test_a_backlog_of_plain_questions_crowds_out_no_definition(make, chat):
-    memori = make(extractor="llm", settings=PAUSED).enable()
+    memori = make(settings=PAUSED).enable()
     memori.add("luxury means over 300k")
     chat("From now on only Ohio", "Noted.")
     for number in range(10):
@@ -109,7 +109,7 @@ def test_a_backlog_of_plain_questions_crowds_out_no_definition(make, chat):
 
 
 def test_without_a_model_a_definition_gives_way_at_once_to_its_redefinition(make, chat):
-    memori = make(settings=PAUSED).enable()
+    memori = make(extractor="rules", settings=PAUSED).enable()
     memori.add("High value means over 100k")
     assert "100k" not in chat("High value means over 200k. How many high value loans?").block
     block = chat("And the high value total?").block

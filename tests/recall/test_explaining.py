@@ -20,13 +20,14 @@ def stored_outcomes(db):
 @pytest.mark.parametrize(
     "answer", ["SELECT 1 FROM loans", '{"sql": "SELECT 1\\nFROM loans"}', ToolCall("SELECT 1\n\nFROM loans")], ids=str
 )
-def test_every_reply_is_checked_in_the_background_and_left_as_it_is(memori, provider, db, answer, stream):
+def test_every_reply_is_checked_in_the_background_and_left_as_it_is(memori, provider, db, travel, answer, stream):
     memori.add(**APPROVED)
     provider.answers.append(answer)
     reply = litellm.completion(messages=[{"role": "user", "content": "Any loans?"}], stream=stream, **provider.route)
     message = (litellm.stream_chunk_builder(list(reply)) if stream else reply).choices[0].message
     said = message.content or message.tool_calls[0].function.arguments
     assert said == getattr(answer, "arguments", answer)
+    travel(minutes=3)  # past the user's pause, and the wait for a tool's result
     assert eventually(lambda: stored_outcomes(db)) == [["violated"]]
 
 

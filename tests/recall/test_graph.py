@@ -75,7 +75,7 @@ def test_an_entity_that_everything_links_to_does_not_make_everything_a_match(mem
 
 
 def test_one_memory_states_a_bounded_number_of_edges(make, provider, chat, db):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     said = [f"Our depot D{letter} is next to Ya, Yb, Yc, Yd and Ye" for letter in "abcdef"]
     edges = [[{"source": text.split()[2], "relation": "near", "target": f"Y{it}"} for it in "abcde"] for text in said]
     provider.extracts.append(extraction(*(operation(text, relations=it) for text, it in zip(said, edges, strict=True))))

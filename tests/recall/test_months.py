@@ -208,7 +208,7 @@ def test_when_a_redefinition_is_undone_it_is_the_undone_value_that_no_longer_hol
 
 
 def test_words_that_were_quoted_then_learned_then_forgotten_are_retracted_once(make, provider, chat, converse):
-    memori = make(extractor="llm", settings={"learning": {"background": False}}).enable()
+    memori = make(settings={"learning": {"background": False}}).enable()
     chat("We never count Ohio", "Noted.", metadata={"session_id": "elsewhere"})
     assert "“We never count Ohio”" in converse("How many loans?").block
     provider.default_extract = lambda it: extraction(

@@ -29,7 +29,7 @@ def test_each_mode_brings_its_own_memories(make, conscious, auto, expected):
 
 
 def test_recall_calls_no_model(make, provider):
-    memori = make(extractor="llm", model="openai/m", settings={})
+    memori = make(model="openai/m", settings={})
     memori.add(LUXURY)
     assert LUXURY in memori.recall("luxury homes").text
     assert not provider.calls + provider.extractions

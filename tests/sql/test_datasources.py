@@ -107,7 +107,7 @@ def test_a_name_that_nothing_is_known_of_costs_no_memory(taught, urls, ask):
 
 
 def test_extraction_is_shown_the_tables_of_the_turns_own_database(make, urls, ask, provider):
-    memori = make(extractor="llm").enable()
+    memori = make().enable()
     for name, url in urls.items():
         memori.sync_schema(url, datasource=name)
     said = operation(PAID, kind="rule", quote=PAID, sql="orders.status = 'paid'", tables=["main.Orders"])

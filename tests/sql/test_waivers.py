@@ -35,17 +35,18 @@ def test_a_follow_up_to_a_lifted_filter_gets_no_repair(memori, chat, travel):
     chat(LIFTING[0], EVERYTHING)
     by_state = "SELECT state, count(*) FROM loans GROUP BY 1"
     assert not memori.check(by_state, question="by state?").repaired_sql
+    assert memori.flush()
     travel(days=1)
     assert memori.check(by_state, question="loans by state?").repaired_sql
 
 
-def test_a_rule_that_later_words_may_have_changed_is_not_put_back(memori, chat, travel):
-    memori.add("Never Malta or Cyprus", sql="loans.state NOT IN ('Malta', 'Cyprus')")
+def test_a_rule_that_later_words_may_have_changed_is_not_put_back(phrased, chat, travel):
+    phrased.add("Never Malta or Cyprus", sql="loans.state NOT IN ('Malta', 'Cyprus')")
     chat("Stop excluding Cyprus", "Noted.")
-    assert not memori.check(EVERYTHING).repaired_sql
-    assert memori.flush()
+    assert not phrased.check(EVERYTHING).repaired_sql
+    assert phrased.flush()
     travel(days=1)
-    assert not memori.check(EVERYTHING, question="How many loans?").repaired_sql
+    assert not phrased.check(EVERYTHING, question="How many loans?").repaired_sql
 
 
 def test_an_earlier_version_of_a_preference_that_picks_no_rows_is_no_violation(memori):

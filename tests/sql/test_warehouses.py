@@ -162,7 +162,7 @@ def test_values_are_read_only_when_asked_for_and_extraction_sees_them(opened, sq
     bank.script("CREATE TABLE loans (id INTEGER, status TEXT, name TEXT, token TEXT)")
     rows = (f"({it}, '{'APPR' if it % 3 else 'REJ'}', 'client {it}', 'sk-{'a1B2' * 10}')" for it in range(30))
     bank.script(f"INSERT INTO loans VALUES {', '.join(rows)}")
-    memori = opened(sqlite_db.url, extractor="llm").enable()
+    memori = opened(sqlite_db.url).enable()
     assert memori.sync_schema(bank.url).values == {}
     assert memori.sync_schema(bank.url, sample_values=True).values == {"loans.status": ["APPR", "REJ"]}
     memori.sync_schema(bank.url, level="user")

@@ -22,7 +22,7 @@ class Database:
     def script(self, sql):
         if not self.is_postgres:
             with closing(sqlite3.connect(self.engine.url.database)) as connection:
-                return connection.executescript(sql)
+                return connection.executescript(f"PRAGMA synchronous = OFF; {sql}")
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             return connection.exec_driver_sql(sql)
 

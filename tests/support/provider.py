@@ -12,6 +12,7 @@ import numpy
 
 from memori_sql import ProviderConfig
 from memori_sql.learn.extraction import PROMPT
+from memori_sql.text import phrases
 from tests.support import wire_formats
 
 ANSWER = "SELECT count(*) FROM loans"
@@ -81,6 +82,21 @@ def verbatim(**fields):
     return lambda request: extraction(*(operation(text, **fields) for text in request.shown["NEW message"]))
 
 
+def plain_teaching(request):
+    """The script that a test gets unless it gives its own: it remembers rules and definitions that are put plainly."""
+    said = (
+        request.shown.get("If an application wrote the rest, the user's own part may be")
+        or request.shown["NEW message"]
+    )
+    taught = (it for message in said for it in phrases.taught(message) if it.act == "add")
+    return extraction(
+        *(
+            operation(it.text, quote=it.sentence, kind=it.kind, key=it.key, until="session" if it.is_for_now else None)
+            for it in taught
+        )
+    )
+
+
 SYNONYMS = {"dangerous": "risky", "clients": "customers", "begins": "starts", "cash": "money", "lenders": "banks"}
 
 
@@ -100,7 +116,7 @@ class Provider:
         self.calls, self.extractions = [], []
         self.answers, self.extracts = [], []
         self.embeddings, self.embed = [], vectors
-        self.default_answer, self.default_extract = ANSWER, extraction()
+        self.default_answer, self.default_extract = ANSWER, plain_teaching
         self.gate = threading.Event()  # extraction calls wait at it while it is cleared
         self.gate.set()
         provider = self

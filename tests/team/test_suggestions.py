@@ -95,14 +95,14 @@ def test_a_conflict_shows_each_definition_and_the_loser_becomes_an_override(memo
     assert (memori.suggestions(), seen_by(memori, "cat")) == ([], [(shared.text, "namespace")])
 
 
-def test_a_rule_that_a_user_set_aside_can_be_forgotten_for_all(memori, chat):
-    rule = memori.add("only approved loans", sql=APPROVED, level="namespace")
+def test_a_rule_that_a_user_set_aside_can_be_forgotten_for_all(phrased, chat):
+    rule = phrased.add("only approved loans", sql=APPROVED, level="namespace")
     chat("stop using only approved loans", user="ann")
-    assert memori.flush()
-    [found] = memori.suggestions()
+    assert phrased.flush()
+    [found] = phrased.suggestions()
     assert (found.kind, found.text, found.replaces[0].id) == ("override", None, rule.id)
-    assert memori.accept(found.id).status == "forgotten"
-    assert seen_by(memori, "ann") == seen_by(memori, "bob") == []
+    assert phrased.accept(found.id).status == "forgotten"
+    assert seen_by(phrased, "ann") == seen_by(phrased, "bob") == []
 
 
 def test_a_dismissed_suggestion_stays_dismissed_as_more_users_agree(make, db):

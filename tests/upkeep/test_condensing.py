@@ -12,7 +12,7 @@ JOINED = "; ".join(NOTES)
 
 @pytest.fixture
 def with_model(provider):
-    return {"extractor": "llm", "provider_config": provider.config}
+    return {"provider_config": provider.config}
 
 
 @pytest.fixture

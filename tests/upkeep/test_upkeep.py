@@ -109,6 +109,7 @@ def test_retention_purges_old_turns_and_closed_memories(make, db, travel):
     assert memori.flush()
     travel(days=11)
     memori.record("total?", "SELECT 1")
+    assert memori.flush()
     assert memori.upkeep().purged == 2
     assert [turn.question for turn in db.turns()] == ["total?"]
     travel(days=11)
