@@ -1,4 +1,8 @@
-"""The tables, columns and joins of a query, read from its tokens: quick enough for recall, even if it is wrong."""
+"""The tables, columns and joins of a query, read from its tokens. No verdict rests on it.
+
+sqlglot cannot serve here. Recall reads the last turn's SQL while the caller waits, and a parse takes as long as all the
+rest of recall. A fix also compares a query that failed, which may not parse at all.
+"""
 
 import re
 from collections.abc import Iterator, Sequence, Set

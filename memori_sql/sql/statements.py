@@ -1,4 +1,7 @@
-"""Finds the SQL in a reply: fenced, bare, or a string in JSON."""
+"""Finds the SQL in a reply: fenced, bare, or a string in JSON.
+
+sqlglot cannot serve here: its tokenizer stops at the first apostrophe in the prose, and wrong SQL must be found too.
+"""
 
 import json
 import re

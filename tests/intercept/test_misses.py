@@ -26,12 +26,6 @@ ANYTHING = Raw({"id": "it-1", "status": "queued", "choices": [{"index": 0, "text
 BODY = json.dumps({"messages": SAID})
 
 
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
-
-
 def gpt(url, client=openai.OpenAI):
     return client(base_url=f"{url}/v1", api_key="k", max_retries=0)
 

@@ -1,6 +1,6 @@
 """What the user docs show, and so what programs can depend on, one promise to a line.
 
-`python -m tests.released.surface` records the new ones.
+`python -m tests.released.surface` records them.
 """
 
 import dataclasses
@@ -101,4 +101,4 @@ def _schema(name, schema):
 
 
 if __name__ == "__main__":
-    RECORDED.write_text("".join(f"{line}\n" for line in sorted(recorded() | present())), encoding="utf-8")
+    RECORDED.write_text("".join(f"{line}\n" for line in sorted(present())), encoding="utf-8")

@@ -1,11 +1,7 @@
-"""A program written against a release keeps working. No line is ever taken out of surface.txt."""
+"""No documented name changes by accident. One that is taken out needs its upgrade step in the changelog."""
 
 from tests.released import surface
 
 
-def test_all_that_was_released_is_still_offered():
-    assert sorted(surface.recorded() - surface.present()) == []
-
-
-def test_nothing_becomes_public_by_accident():
-    assert sorted(surface.present() - surface.recorded()) == [], "if meant for good: python -m tests.released.surface"
+def test_the_documented_names_are_those_that_were_recorded():
+    assert sorted(surface.present() ^ surface.recorded()) == [], "if that is meant: python -m tests.released.surface"
