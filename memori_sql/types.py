@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -72,6 +73,11 @@ OBSERVED = "sql"  # the source of what is seen in replies: analyses, and the tab
 EXPERIENCE = "experience"  # the source of examples and fixes that were learned
 WITHDRAWN = "This no longer applies: "  # before the text of a memory that one user, or for a time, does without
 SYNONYM_OF = "synonym_of"  # in the metadata of a term that is only another name: the keys that it stands for
+SOURCE = "imported_from"  # in an imported memory's metadata
+UPSTREAM = "is_of_a_source"  # in the metadata of a note on a raw table, which only feeds others
+TIME = "dated_by"  # in the metadata of an imported metric: the SQL of its time
+COVERS = "covers_sql"  # in a rule's metadata: for each table that points to its own, a condition around `THE_RULE`
+THE_RULE = "{rule}"
 CATEGORIES = ("", "example", "fix", "analysis")  # each is indexed, counted and recalled apart from the others
 _WITH = " #with "  # in a slot, before the symbols that tell "Revenue (€)" from "Revenue ($)"
 
@@ -196,8 +202,23 @@ class Stored(NamedTuple):
     @property
     def stands_for(self) -> set[str]:
         """If it is a synonym, the slots of its terms."""
-        keys = json.loads(self.metadata).get(SYNONYM_OF) if self.metadata and SYNONYM_OF in self.metadata else None
+        keys = self.noted(SYNONYM_OF)
         return {slot_for(str(it), "") for it in keys} if isinstance(keys, list) else set()
+
+    @property
+    def covers(self) -> Mapping[str, str]:
+        return found if isinstance(found := self.noted(COVERS), dict) and self.sql else {}
+
+    @property
+    def whole_sql(self) -> str | None:
+        """The fragment, with a condition for each table that it covers."""
+        own = re.sub(r"(?i)^\s*(?:where|and)\s+|[;\s]+$", "", self.sql or "")
+        parts = [str(it).replace(THE_RULE, own) for it in self.covers.values()]
+        return " AND ".join([f"({own})", *parts]) if parts else self.sql
+
+    def noted(self, key: str) -> object:
+        """What its metadata has under this key."""
+        return json.loads(self.metadata).get(key) if self.metadata and key in self.metadata else None
 
     @property
     def wording(self) -> str:

@@ -4,9 +4,12 @@ import logging
 import os
 import socket
 import uuid
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
+
+from sqlalchemy.exc import OperationalError
 
 # Without these, importing litellm fetches from the network and reads a .env file.
 os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"}
@@ -102,7 +105,8 @@ def postgres_db(postgres_url):
     name, server = f"test_{uuid.uuid4().hex}", Database(postgres_url)
     server.rows(f"CREATE SCHEMA {name}")
     yield Database(f"{postgres_url}{'&' if '?' in postgres_url else '?'}options=-csearch_path%3D{name}")
-    server.rows(f"DROP SCHEMA {name} CASCADE")
+    with suppress(OperationalError):  # a deadlock with the last write of a closed instance, which then has ended
+        server.rows(f"DROP SCHEMA {name} CASCADE")
 
 
 @pytest.fixture(scope="session")

@@ -32,12 +32,14 @@ class Memories(Base):
         expires_at: date | str | None = None,
         metadata: Mapping[str, Any] | None = None,
         relations: Sequence[tuple[str, str, str]] | None = None,
+        covers: Sequence[str] | None = None,
         **who: Unpack[Who],
     ) -> Memory:
         """Remember `text`, with no model call. The kind and key are inferred if absent.
 
         It replaces the memory with the same key at the same level. Adding what is already there gives that back.
         `relations` are the edges that it states, each as (source, relation, target).
+        `covers` are tables that point to a rule's table. Their rows count only if the row that they point to does.
         """
         runtime, caller = self._for(who, writes=True)
         addition = arguments.addition(
@@ -53,6 +55,8 @@ class Memories(Base):
             metadata=metadata,
             relations=relations,
         )
+        if covered := arguments.valid("covers", covers, arguments.Names):
+            addition = edits.covering(runtime.database, addition, covered, identity.datasource())
         row = edits.add(runtime.database, addition, identity.datasource())
         runtime.wrote([row.id])
         return tables.tied(runtime.database, caller, [row.public()])[0]

@@ -1,7 +1,8 @@
 """The view of whoever runs the database, across its users. The command and the inspector share it."""
 
 import getpass
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any, Literal
 
 from memori_sql import arguments
@@ -89,6 +90,15 @@ class Admin:
             for it in self.memori.search(query, namespace=self.namespace, user_id=user, **wanted)
         }
         return sorted(found.values(), key=lambda it: -it.id)
+
+    def changes(self, times: Collection[datetime]) -> dict[datetime, tuple[set[int], set[int]]]:
+        """The ids that each decision opened, and those that it closed."""
+        found = {at: (set[int](), set[int]()) for at in times}
+        with self.database.read() as connection:
+            for at, action, memory_id in overview.decided(connection, self.namespace, times):
+                if action in ("added", "superseded", "forgotten", "merged", "withdrawn"):
+                    found[at][action != "added"].add(memory_id)
+        return found
 
     def with_tiers(self, found: Sequence[Memory]) -> list[dict[str, Any]]:
         with self.database.read() as connection:

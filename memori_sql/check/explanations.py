@@ -46,7 +46,7 @@ def explain(connection: Connection, user: Scope, turn_id: int | None, settings: 
 
 
 def _check(connection: Connection, turn: Turn, step: Step, shown: Mapping[int, Memory], settings: Settings) -> Check:
-    if step.verdicts is None:  # the background has not come to it yet
+    if step.verdicts is None or any(not it.id for it in step.verdicts):  # not checked yet, or by the schema's keys
         found = Verification.of_step(connection, turn, step.sql or "").check(settings, step.trace)
         return Check(sql=found.sql, verdicts=found.verdicts, remaining=found.violations)
     verdicts = tuple(

@@ -1,23 +1,27 @@
 """Holds a query against the memories that recall gives its question."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from functools import cached_property
 from typing import NamedTuple
 
 from memori_sql.check.waivers import Waivers
-from memori_sql.identity import Scope
+from memori_sql.identity import FIELDS, Scope
 from memori_sql.recall import retrieval, tables
 from memori_sql.recall.query import SearchQuery
 from memori_sql.recall.retrieval import Request, Sources
 from memori_sql.results import Check, Verdict
 from memori_sql.settings import Settings
-from memori_sql.sql import datasources
-from memori_sql.sql.catalog import Catalog
+from memori_sql.sql import datasources, links
+from memori_sql.sql.links import Link, Links
+from memori_sql.sql.metrics import Metric, repeated
 from memori_sql.sql.parser import LONGEST_SQL
 from memori_sql.sql.query import Claim, Finding, Query
+from memori_sql.sql.repeats import Repeats
 from memori_sql.sql.statements import find_sql, reflects
+from memori_sql.sql.table import short
 from memori_sql.store import Connection, catalogs, memories, turns
 from memori_sql.system import clock
-from memori_sql.types import DEFINITION_KINDS, Stored, Traced, Turn
+from memori_sql.types import DEFINITION_KINDS, Memory, ReadOnly, Stored, Traced, Turn
 
 _EARLIER_VERSIONS = 10
 _ASKED_FOR = ("named", "locked", "dependency")
@@ -56,33 +60,77 @@ class Verification:
         if trace is None:
             everything = settings.model_copy(update={"conscious_ingest": True, "auto_ingest": True})
             trace = retrieval.recall(self._sources, everything).chosen.trace
-        return _check(self._sources, self.query, self.catalog, trace)
+        query, catalog, cases = self.query, self.catalog, _cases(self._sources, self.query.sql, trace)
+        usable = (it for it in cases if it.row.standing or not catalog.lacks(it.row))
+        found = [(case, it) for case in usable if (it := self._finding(query, case))]
+        if any(it.outcome == "violated" and not case.row.locked for case, it in found):
+            waivers = Waivers(self._sources, query.sql, trace)
+            found = [(case, waivers.allowing_for(case.row, it)) for case, it in found]
+        violated = [(case, it) for case, it in found if it.outcome == "violated"]
+        # A filter on a column that is gone would not run.
+        if repaired := _repaired(
+            query, [case for case, it in violated if it.can_be_mended and not catalog.lacks(case.row)]
+        ):
+            again = ((case, self._finding(repaired, case)) for case, _ in violated)
+            violated = [(case, it) for case, it in again if it and it.outcome == "violated"]
+        joins = self._repeating_joins(besides={it.reason for _, it in found})
+        return Check(
+            sql=query.sql,
+            verdicts=(*(self._verdict(case.row.public(), it) for case, it in found), *joins),
+            repaired_sql=repaired.sql if repaired else None,
+            remaining=(*(self._verdict(case.row.public(), it) for case, it in violated), *joins),
+        )
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self.catalog, self._sources.view.links)
+
+    def _finding(self, query: Query, case: _Case) -> Finding | None:
+        row, found = case.row, _judge(query, case)
+        if found and row.kind == "metric" and found.outcome in ("obeyed", "unknown"):
+            return (
+                Metric(query, case.claim, self.catalog, Repeats(query.reads, self.catalog, self._links)).fault()
+                or found
+            )
+        if found and row.filters and row.standing and found.outcome == "not applicable":
+            own = set(map(short, self.catalog.tables_of(row)))
+            if pointing := next(
+                (it.name for it in query.reads if own & self._links.paths(it.name).keys() - {short(it.name)}), None
+            ):
+                reason = f"it does not reach {pointing}, whose rows point to its table"
+                return Finding("unknown" if row.locked else "not applicable", reason)
+        return found
+
+    def _repeating_joins(self, besides: Set[str]) -> list[Verdict]:
+        """One verdict for each, unless a metric's has given the same reason."""
+        repeats = {repeated(it): it for it in Repeats(self.query.reads, self.catalog, self._links).in_sums()}
+        declined = self._sources.request.declined
+        joins = [(it.row.public() if it.row else _of_a_key(it), found) for found, it in repeats.items()]
+        return [self._verdict(*it) for it in joins if it[1].reason not in besides and it[0].id not in declined]
+
+    def _verdict(self, memory: Memory, found: Finding) -> Verdict:
+        memory = tables.tie(self.catalog, memory)
+        return Verdict(memory=memory, outcome=found.outcome, reason=found.reason, clause=found.clause)
 
 
-def _check(sources: Sources, query: Query, catalog: Catalog, trace: Sequence[Traced]) -> Check:
-    sql = query.sql
-    cases = _cases(sources, sql, trace)
-    found = [
-        (case, it)
-        for case in cases
-        if (case.row.standing or not catalog.lacks(case.row)) and (it := _judge(query, case))
-    ]
-    if any(it.outcome == "violated" and not case.row.locked for case, it in found):
-        waivers = Waivers(sources, sql, trace)
-        found = [(case, waivers.allowing_for(case.row, it)) for case, it in found]
-
-    def verdict(case: _Case, it: Finding) -> Verdict:
-        memory = tables.tie(catalog, case.row.public())
-        return Verdict(memory=memory, outcome=it.outcome, reason=it.reason, clause=it.clause)
-
-    verdicts = tuple(verdict(*it) for it in found)
-    violated = [(case, it) for case, it in found if it.outcome == "violated"]
-    # A filter on a column that is gone would not run.
-    mendable = [case for case, it in violated if it.can_be_mended and not catalog.lacks(case.row)]
-    if repaired := _repaired(query, mendable):
-        violated = [(case, it) for case, _ in violated if (it := _judge(repaired, case)) and it.outcome == "violated"]
-    remaining = tuple(verdict(*it) for it in violated)
-    return Check(sql=sql, verdicts=verdicts, repaired_sql=repaired.sql if repaired else None, remaining=remaining)
+def _of_a_key(link: Link) -> Memory:
+    """It stands for what only the schema says, and so has the id 0."""
+    text, empty = links.worded(short(link.many), short(link.one)), ("taught_by", *FIELDS)
+    return Memory(
+        **dict.fromkeys(empty, ""),  # type: ignore[arg-type]
+        **dict.fromkeys(("key", "valid_to", "expires_at")),  # type: ignore[arg-type]
+        id=0,
+        text=text,
+        kind="fact",
+        sql=link.condition,
+        level="namespace",
+        importance="medium",
+        locked=False,
+        status="active",
+        source="schema",
+        valid_from=clock.now(),
+        metadata=ReadOnly(),
+    )
 
 
 def _cases(sources: Sources, sql: str, trace: Sequence[Traced]) -> list[_Case]:

@@ -47,7 +47,7 @@ def holds(connection: Connection, found: Question, row: Stored) -> bool:
         all(_follows(row, it) for it in named)
         and not any(_has_a_value_of(sql, it) for it in standing if it.id in found.declined)
         and all(_may_keep(row, it, found.catalog) for it in rules if not it.sql)
-        and _keeps(sql, tuple((it.text, it.sql, it.named_tables) for it in rules if it.sql), found.catalog)
+        and _keeps(sql, tuple((it.text, it.whole_sql or "", it.named_tables) for it in rules if it.sql), found.catalog)
     )
 
 

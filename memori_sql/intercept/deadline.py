@@ -64,11 +64,13 @@ def _read(
         started, preparing = time.monotonic(), preparer()
         with runtime.database.read() as connection:
             found = preparing.prepare(connection, query)
-        runtime.recovered()
+        if time.monotonic() - started < knobs.deadline_seconds:
+            runtime.recovered()
         return found
 
     future, at_the_latest = runtime.readers.submit(read), queued + max(knobs.timeout_seconds, knobs.deadline_seconds)
     while not future.done():
+        # From the last answer to any call, until this one's own read has started.
         counts_from = max(queued, min(runtime.answered_at, started))
         if (left := min(counts_from + knobs.deadline_seconds, at_the_latest) - time.monotonic()) <= 0:
             future.cancel()

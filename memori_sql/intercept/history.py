@@ -19,7 +19,7 @@ def replayed(conversation: Sequence[Message], anchors: Mapping[int, str], stored
     candidates: dict[str, list[tuple[int, Given]]] = {}
     for age, it in enumerate(stored):
         candidates.setdefault(it.anchor, []).append((age, it))
-    found, least_age = {}, 0
+    found, least_age = {}, 0  # an earlier message's block cannot be newer than a later one's
     for at in sorted(anchors, reverse=True):
         answer = next((it for it in conversation[at + 1 :] if it.role == "model" and (it.texts or it.calls)), None)
         if its := [it for it in candidates.get(anchors[at], ()) if it[0] >= least_age]:

@@ -43,8 +43,8 @@ class Preparation:
         """For a request that was refused: the rules alone, or if they were all that it had, nothing."""
         block, given = Block(), self.given or Given(())
         block.take(self.rules, math.inf)
-        if len(block.text) >= sum(len(it.block) for it in self.blocks.values()):
-            block = Block()
+        had_only_rules = len(block.text) >= sum(len(it.block) for it in self.blocks.values())
+        block = Block() if had_only_rules else block
         omitted = [it.row for it in self.rules if it.row and not block.rows]
         trace = [
             Traced(it.row.id, "locked" if it.row.locked else "standing", "budget" if omitted else None)
@@ -83,25 +83,28 @@ class Preparer:
         if role.kind == "none":
             return Preparation(role)
         if role.turn and role.kind != "doubtful" and role.turn.question != query.text:
+            # The call goes on with an earlier turn, so it is given what that turn's question needs.
             sources, offers = self._sources(connection, SearchQuery(role.turn.question))
 
-        earlier, room = self._earlier(answered, stored.get(connection), sources)
+        replayed, room = self._replayed(answered, stored.get(connection), sources)
         # Within a turn the memories stay as they were. Only a hint for an error is new.
-        at_the_start = earlier.get(conversation.asking) if conversation.asking is not None else None
+        at_the_start = replayed.get(conversation.asking) if conversation.asking is not None else None
         is_settled = bool(at_the_start) or (conversation.is_partial and conversation.asking is None)
         moment, recalled = self._moment(connection, role), Recalled()
         if not is_settled or moment.error:
             held = blocks.latest(connection, self.caller) if conversation.is_partial else ()
-            known = Earlier(list(earlier.values()), held, (*conversation.instructions, *conversation.said), is_settled)
-            recalled = retrieval.recall(sources, self.settings, partial(offers.at, moment), known, room)
+            earlier = Earlier(
+                list(replayed.values()), held, (*conversation.instructions, *conversation.said), is_settled
+            )
+            recalled = retrieval.recall(sources, self.settings, partial(offers.at, moment), earlier, room)
 
         at, offset = self._place(is_settled)
         trace = [*(at_the_start.trace if at_the_start else ()), *recalled.chosen.trace]
         given = recalled.given._replace(trace=trace, anchor=anchors.get(at, ""), offset=offset)
-        shown = {memory_id for it in (*earlier.values(), given) for memory_id in it.shown}
+        shown = {memory_id for it in (*replayed.values(), given) for memory_id in it.shown}
         return Preparation(
             role,
-            {**earlier, at: given},
+            {**replayed, at: given},
             given,
             recalled,
             last_route=sources.recent[-1].route if sources.recent else None,
@@ -136,7 +139,7 @@ class Preparer:
         last = max((at for at in range(self.conversation.newest) if messages[at].role == "model"), default=0)
         return {at: it for at, it in anchors.items() if at < last}
 
-    def _earlier(
+    def _replayed(
         self, anchors: Mapping[int, str], stored: Sequence[Given], sources: Sources
     ) -> tuple[dict[int, Given], float]:
         """The blocks to send again, and the room that they leave.

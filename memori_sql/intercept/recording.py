@@ -28,7 +28,8 @@ class Recording:
         if conversation.is_stated or (settings.extractor != "off" and phrases.taught(turn.question)):
             runtime.sites.vouch(self.turn)
         self.treatment = runtime.sites.treatment(self.turn, is_about_data=conversation.is_about_data)
-        self._stage: Literal["unwritten", "open", "ended"] = "unwritten"
+        self._stage: Literal["begun", "open", "ended"] = "begun"
+        self._entry: Entry | None = None
         self._is_a_retry = False
 
     def repeats(self, earlier: "Recording") -> bool:
@@ -41,26 +42,26 @@ class Recording:
         runtime, sql = self._runtime, find_sql(answer := reply.text)
         if self._stage == "ended" or prepared.role.kind == "none":
             return None
+        is_opening = is_streamed and self._stage == "begun"
+        self._stage = "open" if is_opening else "ended"
         if reply.stop_reason == "guardrail_intervened" and not sql:
             log.warning("a turn is not kept, since a guardrail stopped it and would not see it in a later block")
-            self._stage = "ended"
             return runtime.journal.take_back(self.turn)
         if sql or prepared.role.turn:
             runtime.sites.vouch(self.turn)
         elif self.treatment == "leave":
             return None
-        if self._stage == "unwritten":
-            self._entry = self._new_entry(prepared, sql, is_final=reply.is_final)
+        if self._entry is None:
+            self._entry = self._new_entry(prepared, sql, is_answered=reply.is_final, is_opening=is_opening)
             runtime.omissions.note(prepared.omitted_rules)
-        self._stage = "open" if is_streamed and self._stage == "unwritten" else "ended"
-        if self._stage == "ended":
+        if not is_opening:
             chosen = prepared.recalled.chosen
             followed = [row for row in chosen.shown if row.sql and not row.standing and reflects(sql, row.sql)]
             runtime.journal.count_uses([*followed, *(() if self._entry.is_step else chosen.matched)])
         given = prepared.given and prepared.given._replace(mark=history.mark_of(reply.message))
-        return runtime.journal.write(self._entry, answer, given, final=self._stage == "ended" and reply.is_final)
+        return runtime.journal.write(self._entry, answer, given, final=not is_opening and reply.is_final)
 
-    def _new_entry(self, prepared: Preparation, sql: str | None, *, is_final: bool) -> Entry:
+    def _new_entry(self, prepared: Preparation, sql: str | None, *, is_answered: bool, is_opening: bool) -> Entry:
         kind, begun = prepared.role
         reports = roles.reports_of(prepared.role, self._conversation)
         turn = self.turn._replace(
@@ -69,13 +70,13 @@ class Recording:
         )
         if self.treatment == "listen" and kind == "question" and not sql:
             return Entry(turn._replace(intent="program"))
-        if kind == "doubtful" and begun:
-            if (sql and not are_same(sql, begun.sql)) or not is_final:
+        if kind == "doubtful" and begun:  # a person's question or a side call: the answer has to tell
+            has_a_model = self._runtime.settings.extractor == "llm"
+            if (sql and not are_same(sql, begun.sql)) or not is_answered or (is_opening and not has_a_model):
                 return Entry(turn, reports=reports)
             self._runtime.repetition.note_program(turn.namespace, self._conversation.question)
-            if self._runtime.settings.extractor == "llm":  # which says whether a person was speaking after all
+            if has_a_model:  # which says whether a person was speaking after all
                 return Entry(turn._replace(intent="program"), reports=reports)
-            kind = "side call"
         turn = turn._replace(question=begun.question) if begun else turn
-        is_aside = kind == "side call" and bool(begun and begun.sql)
+        is_aside = kind in ("side call", "doubtful") and bool(begun and begun.sql)
         return Entry(turn, is_step=kind != "question" or self._is_a_retry, reports=reports, is_aside=is_aside)

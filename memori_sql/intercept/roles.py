@@ -33,17 +33,17 @@ def of_call(conversation: Conversation, turns: Sequence[Turn], now: datetime, *,
     if conversation.is_step:
         return CallRole("step", _under_way(conversation, [it for it in turns if now - it.created_at < LONGEST_TURN]))
     if not turns or any(it.fate == "corrected" for it in conversation.reports):
-        return CallRole("question")
+        return CallRole("question")  # the first, or a person's complaint
     last, question = turns[0], conversation.question
     is_soon = now - last.created_at < _SOON
     is_reworded = question == (last.answer or "").strip() and question not in last.question  # by the model
     if is_soon and is_reworded and len(question) >= _SHORTEST_QUOTE and not last.sql:
-        return CallRole("side call", last)
+        return CallRole("side call", last)  # the model was asked to reword the question, and is now asked that
     if conversation.is_marked and all(question != it.question for it in turns):
-        return CallRole("question")
+        return CallRole("question")  # a new one, under a label such as "Question:"
     is_in_the_history = any(_holds(conversation.messages[at].text, last.question) for at in conversation.people[:-1])
     if is_in_the_history or last.template is None or templates.are_alike(last.template, conversation.template):
-        return CallRole("question")
+        return CallRole("question")  # it comes the way that the last one did
     message = conversation.messages[conversation.newest].text[-_LOOKED_AT:]
     if is_soon and not (last.sql and message.strip() == last.question):
         quotes = (last.question, last.sql, last.answer)
@@ -52,9 +52,9 @@ def of_call(conversation: Conversation, turns: Sequence[Turn], now: datetime, *,
             or any(_is_filled_in(message, it) for it in quotes)
             or any(it.sql for it in conversation.reports)
         ):
-            return CallRole("side call", last)
+            return CallRole("side call", last)  # such as "Summarise the rows of this query: …"
         if any(_holds("\n".join(conversation.instructions), it) for it in quotes):
-            return CallRole("doubtful", last)
+            return CallRole("doubtful", last)  # the system prompt quotes the last turn
     if any(_holds(message, it.question) and (_holds(message, it.sql) or _holds(message, it.answer)) for it in turns):
         return CallRole("none")  # a transcript
     return CallRole("question")

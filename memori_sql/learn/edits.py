@@ -1,5 +1,6 @@
 """Changes that the application makes itself, with no model involved."""
 
+import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -8,7 +9,9 @@ from typing import NamedTuple
 from memori_sql.errors import ChangedError, InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.learn import review
+from memori_sql.recall import retrieval
 from memori_sql.sql.datasources import is_elsewhere
+from memori_sql.sql.links import Links
 from memori_sql.sql.outline import values
 from memori_sql.sql.statements import as_query
 from memori_sql.store import Connection, catalogs, erasure, graph, memories, scheduled, versions
@@ -19,6 +22,7 @@ from memori_sql.text import phrases, words
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.strings import normal
 from memori_sql.types import (
+    COVERS,
     DEFINITION_KINDS,
     STANDING_KINDS,
     Draft,
@@ -66,6 +70,20 @@ def add(database: Database, addition: Addition, datasource: str = "") -> Stored:
     caller, owner, draft = addition
     with database.write(owner) as connection:
         return put(connection, caller, owner, placed(connection, caller, datasource, completed(draft)), follows=None)
+
+
+def covering(database: Database, addition: Addition, tables: Sequence[str], datasource: str) -> Addition:
+    from memori_sql.sql import coverage  # brings in sqlglot
+    from memori_sql.sql.query import Claim
+
+    caller, draft = addition.caller, completed(addition.draft)
+    with database.read() as connection:
+        catalog = catalogs.in_force(connection, caller, datasource)
+        links = Links(catalog, retrieval.view_of(connection, caller).links)
+    is_a_filter = (draft.standing or draft.locked) and versions.filters(draft.kind, draft.key, draft.sql)
+    own = catalog.tables_of(Claim(draft.text, draft.sql)) if is_a_filter else []
+    metadata = json.loads(draft.metadata or "{}") | {COVERS: coverage.conditions(own, tables, links, catalog)}
+    return addition._replace(draft=replace(addition.draft, metadata=json.dumps(metadata, ensure_ascii=False)))
 
 
 def add_many(database: Database, additions: Iterable[Addition]) -> Iterator[list[int]]:

@@ -49,7 +49,7 @@ def findings(extraction: Extraction, context: Context) -> Findings:
             changes += filter(None, [_change(operation, teaching, context)])
         except _UnusableError as error:
             fault = f"the model's answer has {error}"
-    if readings and teaching and not changes:
+    if readings and not {it.turn.id for it in changes}.issuperset(it.id for it in teaching):
         fault = fault or "the model says that a message teaches, and changes no memory"
     changes.sort(key=lambda change: context.turns.index(change.turn))
     titles = {turn.id: Title(it.title, _names(it.also, MOST_ALIASES)) for turn, it in readings if it.title}
@@ -89,7 +89,12 @@ def _change(operation: Operation, teaching: Sequence[Turn], context: Context) ->
         if not words.words(draft.text) or len(draft.text) > _LONGEST_TEXT:
             raise _UnusableError("a memory whose text is empty or too long")
         change = Change(turn, "update" if operation.action == "UPDATE" else "add", draft, target)
-    return _dated(change, operation, is_grounded=bool(quoted) and not context.is_overruled)
+    change = _dated(change, operation)
+    return change if quoted and not context.is_overruled else _for_review(change)
+
+
+def _for_review(change: Change) -> Change:
+    return change._replace(draft=replace(change.draft, status="review"))
 
 
 def _quoted(operation: Operation, texts: Sequence[tuple[Turn, str]]) -> Turn | None:
@@ -97,7 +102,7 @@ def _quoted(operation: Operation, texts: Sequence[tuple[Turn, str]]) -> Turn | N
     return next((turn for turn, text in reversed(texts) if quote and quote in "".join(normal(text).split())), None)
 
 
-def _dated(change: Change, operation: Operation, *, is_grounded: bool) -> Change:
+def _dated(change: Change, operation: Operation) -> Change:
     """An update keeps its target's end, unless it names another or does nothing but leave that one out."""
     draft, target, until = change.draft, change.target, operation.until
     starts, ends = _midnight(operation.starts, after=False), _midnight(until, after=True)
@@ -105,8 +110,8 @@ def _dated(change: Change, operation: Operation, *, is_grounded: bool) -> Change
     is_dated_well = (starts or not operation.starts) and (has_an_end or until in (None, "", "session", "never"))
     keeps_its_end = change.action == "update" and target and not until and not change.repeats(target)
     draft = replace(draft, starts_at=starts, expires_at=ends if has_an_end else None)
-    draft = replace(draft, status="active" if is_grounded and is_dated_well else "review")
-    return change._replace(draft=draft, is_for_now=until == "session", keeps_its_end=bool(keeps_its_end))
+    change = change._replace(draft=draft, is_for_now=until == "session", keeps_its_end=bool(keeps_its_end))
+    return change if is_dated_well else _for_review(change)
 
 
 def _midnight(day: str | None, *, after: bool) -> datetime | None:

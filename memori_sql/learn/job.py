@@ -49,18 +49,16 @@ class Job:
             report("learning from a turn", error)
             if not self._retry(repr(error), away=False):
                 with guard("keeping a turn's set phrases"):
-                    self._finish(self.lease.turns, None, error=repr(error))
-                self._finish(self.lease.turns, [], error=repr(error))  # does nothing if that released the lease
+                    self._finish_by_phrases(repr(error))
+                self._finish(self.lease.turns, lambda _: (), repr(error))  # does nothing if that released the lease
 
     def _learn(self) -> None:
         turns, knobs = self.lease.turns, self._settings.learning
         if not self._route:
             is_unknown = self._settings.extractor == "llm" and turns[0].route
-            return self._finish(
-                turns, None, error=f"no way to its model is known: {turns[0].route}" if is_unknown else None
-            )
+            return self._finish_by_phrases(f"no way to its model is known: {turns[0].route}" if is_unknown else None)
         if turns[0].attempts > knobs.max_attempts:
-            return self._finish(turns, None, error="its process ended before the model answered")
+            return self._finish_by_phrases("its process ended before the model answered")
         scheduled.begin_due(self._database, self.lease.user.namespace)
         with self._database.read() as connection:
             shown = context.gather(connection, turns, self._settings, extraction.share_of_room(self._route, turns))
@@ -72,7 +70,7 @@ class Job:
             self._note_call(began, sum(spent), ok=False)
             away = calls.is_away(error, self._route, knobs.timeout_seconds)
             if not self._retry(str(error), away=away, least_pause=error.retry_after):
-                self._finish(turns, None, error=str(error))
+                self._finish_by_phrases(str(error))
             return None
         foreground.give_way()
         found = evidence.findings(answer, shown)
@@ -81,8 +79,10 @@ class Job:
             return None
         self._on_read(found.turns, [it.turn for it in found.changes])
         if found.fault and not found.changes:
-            return self._finish(turns, None, error=found.fault)
-        return self._finish(found.turns, found.changes, found.fault, found.titles)
+            return self._finish_by_phrases(found.fault)
+        # What could not be used may have been meant to replace what a withdrawal ends.
+        safe = [it for it in found.changes if not (found.fault and it.action == "withdraw")]
+        return self._finish(found.turns, lambda _: safe, found.fault, found.titles)
 
     def _note_call(self, began: float, tokens: int, *, ok: bool) -> None:
         self._call = tokens, ok
@@ -111,22 +111,27 @@ class Job:
                 )
         return True
 
+    def _finish_by_phrases(self, error: str | None) -> None:
+        """Where no model has read the turns, their set phrases teach."""
+        turns = self.lease.turns
+        self._finish(
+            turns, lambda on: (it for turn in turns if not turn.intent for it in rules.changes(on, turn)), error
+        )
+
     def _finish(
         self,
         turns: Sequence[Turn],
-        found: Iterable[Change] | None,
+        found: Callable[[Connection], Iterable[Change]],
         error: str | None = None,
         titles: Mapping[int, Title] = _NO_TITLES,
     ) -> None:
-        """Where no model has `found` anything or nothing, the set phrases teach."""
+        """Apply what was `found`, and mark the turns done, or with an `error` parked."""
         if self.abandoned:
             return
         with self._database.write(self.lease.user) as connection:
             if not self._release(connection):
                 return
-            if found is None:
-                found = (change for turn in turns if not turn.intent for change in rules.changes(connection, turn))
-            for change in found:
+            for change in found(connection):
                 changes.apply(connection, change, self._settings)
             for turn in turns:
                 outcomes.verdict_of(connection, turn)

@@ -9,11 +9,11 @@ from typing import Any
 
 from memori_sql.errors import log
 from memori_sql.identity import Scope
-from memori_sql.recall import selection, snapshot, tables
+from memori_sql.recall import reference, selection, snapshot, tables
 from memori_sql.recall.earlier import Earlier
 from memori_sql.recall.query import SearchQuery
 from memori_sql.recall.scores import Hit
-from memori_sql.recall.search import Archive, Search, search_view
+from memori_sql.recall.search import CANDIDATES, Archive, Search, search_view
 from memori_sql.recall.selection import Chosen, Extras, Question
 from memori_sql.recall.sitting import Sitting
 from memori_sql.recall.view import View
@@ -158,10 +158,10 @@ def searched(
     The database searches only what the snapshots cannot: vectors, the graph, and owners that are too large.
     """
     names = words.names_in(query.text)
-    has_edges = view.has_edges(names)
+    has_edges, candidates = view.has_edges(names), reference.CANDIDATES if view.has_a_reference else CANDIDATES
     if view.is_whole and not query.meaning and not has_edges:
-        return search_view(view, query, settings)
-    search = Search(connection, caller.at(""), query.text, 0, by_key=has_edges)
+        return search_view(view, query, candidates, settings)
+    search = Search(connection, caller.at(""), query.text, candidates, by_key=has_edges)
     search.extend(connection, query)
     hits = search.hits(settings)
     if not view.is_whole:
@@ -169,5 +169,6 @@ def searched(
         fetch = partial(memories.in_slots, connection, caller.at(""))
         view.complete(view.slots_named({*names, *followed}) | view.slots_inflected(query.text), fetch)
         likely = [it.row.slot for it in (*view.rules, *islice(view.ranked(), _LIKELY_SHOWN))]
+        likely += reference.slots_beside(view, reference.best_tables(hits, tables.usual_use))
         view.complete([*likely, *(it.row.slot for it in hits[: settings.recall.search_limit])], fetch)
     return hits

@@ -19,20 +19,20 @@ from memori_sql.text import words
 from memori_sql.text.strings import READ_LIMIT, clip
 from memori_sql.types import CATEGORIES, Memory, SearchFilter, Stored
 
-_CANDIDATES = 40  # from each source that ranks
+CANDIDATES = 40  # from each source that ranks
 _DEPENDED_ON = 0.4  # the relevance of a definition that a named one uses
 _EVERYTHING = SearchFilter()
 
 
 class Search:
-    """The candidates for a text: at least `least`, if that many pass the filter and share a term or have a vector."""
+    """The candidates for a text: about so many, if they pass the filter and share a term or have a vector."""
 
     def __init__(
         self,
         connection: Connection,
         view: Viewer,
         text: str,
-        least: int,
+        candidates: int,
         wanted: SearchFilter = _EVERYTHING,
         admits: Callable[[Stored], bool] = bool,
         *,
@@ -41,7 +41,7 @@ class Search:
         self._view = view
         self._wanted = wanted
         self._admits = admits
-        self._enough = max(_CANDIDATES, 4 * least)
+        self._enough = candidates
         self._now = clock.now()
         self._rows: dict[int, Stored] = {}
         self._read: set[int] = set()
@@ -102,14 +102,14 @@ class Archive:
         terms = terms_in(self._query.text)
         self.reads = (
             postings.of(connection, self._view, terms),
-            postings.best(connection, self._view, terms, _CANDIDATES),
+            postings.best(connection, self._view, terms, CANDIDATES),
         )
 
     def hits(self, connection: Connection, settings: Settings) -> list[Hit]:
         """Best first."""
         query, now = self._query, clock.now()
         if query.meaning or query.rewrite:
-            search = Search(connection, self._view, query.text, 0, self._wanted, by_key=False)
+            search = Search(connection, self._view, query.text, CANDIDATES, self._wanted, by_key=False)
             search.extend(connection, query)
             return search.hits(settings)
         if not (found := self.reads[0].get(connection)).ids:
@@ -133,10 +133,10 @@ def _scored(
     return sorted(hits, key=_rank)
 
 
-def search_view(view: View, query: SearchQuery, settings: Settings) -> list[Hit]:
+def search_view(view: View, query: SearchQuery, candidates: int, settings: Settings) -> list[Hit]:
     """By words alone, with no read of the database. Best first."""
     wordings = [Matches(text, view.postings) for text in (query.text, query.rewrite) if text is not None]
-    ids = dict.fromkeys(memory_id for it in wordings for memory_id in it.best(_CANDIDATES))
+    ids = dict.fromkeys(memory_id for it in wordings for memory_id in it.best(candidates))
     return _scored(
         [row for row in view.known(ids).values() if not row.has_lapsed(view.now)], wordings, {}, {}, view.now, settings
     )
@@ -166,7 +166,7 @@ def search(
         if not text.strip():
             newest = islice(filter(admits, memories.listing(connection, view, wanted)), limit)
             return [tables.tie(catalog, row.public()) for row in newest]
-        found = Search(connection, view, text, limit, wanted, admits)
+        found = Search(connection, view, text, max(CANDIDATES, 4 * limit), wanted, admits)
     query = ready()
     certain = {row.id for row, depth in found.named if not depth}
     chosen: list[Hit] = []

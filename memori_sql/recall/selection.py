@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memori_sql.identity import Scope
 from memori_sql.recall import earlier as blocks_before
-from memori_sql.recall import wording
+from memori_sql.recall import reference, wording
 from memori_sql.recall.block import Block
 from memori_sql.recall.earlier import Earlier
 from memori_sql.recall.locks import is_overruled_by
@@ -22,7 +22,9 @@ from memori_sql.recall.wording import Line
 from memori_sql.settings import Settings
 from memori_sql.sql import datasources
 from memori_sql.sql.catalog import Catalog
+from memori_sql.sql.links import Links
 from memori_sql.sql.outline import are_same, outline
+from memori_sql.sql.table import short
 from memori_sql.text import words
 from memori_sql.text.tokens import count_tokens
 from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, Omission, Reason, Stored, Traced, Turn, without_symbols
@@ -32,7 +34,7 @@ _BESIDE_THEM = 600  # tokens that it then still has for the rest
 # Shares of the budget. Each stops one kind of line from crowding out those that claim after it.
 _LATEST_SHARE, _MATCHES_SHARE, _SHORT_TERM_SHARE, _SITTING_SHARE, _NAMES_SHARE = 0.3, 0.2, 0.65, 0.9, 0.08
 _LATEST = 3  # exchanges, and messages that are not learned from yet
-_MOST_MATCHES, _MOST_FACTS, _MOST_UNCONFIRMED, _MOST_TABLES, _MOST_NOTES = 5, 12, 10, 8, 200
+_MOST_MATCHES, _MOST_FACTS, _MOST_UNCONFIRMED, _MOST_TABLES, _MOST_NOTES, _MOST_VALUES = 5, 12, 10, 8, 200, 8
 _ANALYSES, _LEAST_RELEVANCE, _AS_GOOD = 2, 0.1, 0.8
 _MOST_MISFITS = 8  # in a row, after which the room is taken to be used up
 
@@ -116,6 +118,7 @@ def choose(question: Question, extras: Extras, earlier: Earlier, settings: Setti
         choice.named()
         choice.latest()
         choice.matches()
+        choice.joins()
         choice.short_term()
         choice.analyses(extras.analyses, extras.offers)
         choice.rest_of_the_sitting()
@@ -179,25 +182,46 @@ class _Choice:
         if not self._searches:
             return
         limit, least = self._further(_MATCHES_SHARE), self._settings.recall.min_relevance
-        for entry in self._bearing(self._view.notes())[:_MOST_FACTS]:
+        for entry in self._bearing(self._view.notes)[:_MOST_FACTS]:
             self._claim(entry, "table", limit)
         matching = [entry for entry, relevance in self._hits if relevance >= least][:_MOST_MATCHES]
         self._matched += [it.row for it in matching]
         for entry in matching:
             self._claim(entry, "search", self._budget)
 
+    def joins(self) -> None:
+        """The columns that hold values in the question, and the way from its likely metrics to its likely tables."""
+        if not self._searches:
+            return
+        question, limit = self._question, self._further(_MATCHES_SHARE)
+        for it in sorted(self._values, key=lambda it: -self._likely.rank(it[0]))[:_MOST_VALUES]:
+            self._block.take([wording.value(*it, self._view.now)], limit)
+        likely = [it.row for it in (*self._named, *(it for it, _ in self._hits[: 2 * _MOST_MATCHES]))]
+        starts = dict.fromkeys(row.named_tables[0] for row in likely if row.kind == "metric" and row.named_tables)
+        ends = {short(it) for row in likely for it in row.named_tables} | set(
+            map(short, self._likely.names if starts else ())
+        )
+        for start in islice(starts, _MOST_MATCHES):
+            paths = Links(question.catalog, self._view.links).paths(start)
+            for link in (it for end, path in paths.items() if end in ends for it in path or ()):
+                if link.row and (entry := self._view.at(link.row.slot)):
+                    self._claim(entry, "table", limit)
+
     def short_term(self) -> None:
+        """An imported reference comes later: whole if it fits, and else by search."""
         if self._is_conscious:
             for rule in (it for it, bears in self._rules if not bears):
                 self._claim(rule, "locked" if rule.row.locked else "standing", self._spare(_SHORT_TERM_SHARE))
-            self._fill(self._view.short_term(), "short-term", _SHORT_TERM_SHARE)
+            told = (it for it in self._view.short_term() if it.line.section is not wording.Section.REFERENCE)
+            self._fill(told, "short-term", _SHORT_TERM_SHARE)
 
     def analyses(self, hits: Sequence[Hit], offers: Sequence[Stored]) -> None:
         """The two best that differ, and a third if it is nearly as good as the first."""
         taken: list[Hit] = []
         for hit in (it for it in hits if it.relevance >= _LEAST_RELEVANCE and it.row.turn_id not in self._turns_given):
             row = hit.row
-            if len(taken) > _ANALYSES or (taken[_ANALYSES - 1 :] and hit.relevance < _AS_GOOD * taken[0].relevance):
+            most = _ANALYSES + bool(taken and hit.relevance >= _AS_GOOD * taken[0].relevance)
+            if len(taken) >= most:
                 break
             is_repeated = any(are_same(row.sql, it.sql) for it in (*offers, *(it.row for it in taken)))
             is_banned = any(may_rest_on(row.text, row.sql, row.valid_from, it) for it in self._banned)
@@ -219,9 +243,13 @@ class _Choice:
             self._fill(self._view.short_term(), "short-term", 1)
         share = 1 if self._fits(self._view.ranked()) else 1 - _NAMES_SHARE
         if self._searches:
-            self._fill((entry for entry, _ in self._hits[: self._settings.recall.search_limit]), "search", share)
-            tables = self._likely.names[:_MOST_TABLES]
-            self._fill(self._bearing(self._view.notes(tables)[:_MOST_NOTES]) if tables else (), "table", share)
+            is_ranked = self._is_conscious and self._view.has_a_reference and share < 1
+            hits = [it for it, _ in self._hits if not (is_ranked and wording.is_reference(it.row))]
+            self._fill(hits[: self._settings.recall.search_limit], "search", share)
+            if is_ranked:
+                self._reference(share)
+            slots = self._view.slots_of_tables(self._likely.names[:_MOST_TABLES])[:_MOST_NOTES]
+            self._fill(self._bearing(list(filter(None, map(self._view.at, slots)))), "table", share)
         if self._is_conscious:
             self._fill((rule for rule, _ in self._rules), "standing", share)
             everything = self._view.ranked() if self._searches else self._view.short_term()
@@ -240,6 +268,14 @@ class _Choice:
         ]
         rules = [it for it in self._omitted_rules if it.id not in block.rows]
         return Chosen(block.text, block.tokens, list(block.rows.values()), omitted, rules, self._matched, trace)
+
+    def _reference(self, share: float) -> None:
+        """A raw table's column is left out if a line has its description already."""
+        best = reference.ranked(self._view, list(self._question.hits), self._likely.use)
+        parts = best[: reference.IN_FULL], best[reference.IN_FULL :]
+        for entries, briefly in zip(parts, (False, True), strict=True):
+            new = (it for it in entries if self._likely.use(it.row) >= 1 or not self._block.describes(it.line))
+            self._fill(new, "search", share, briefly=briefly)
 
     def _stretched(self, tokens: float) -> float:
         return min(tokens, self._room) if self._settings.budget_stretches else self._budget
@@ -260,7 +296,7 @@ class _Choice:
         self._trace(grounds, reason)
         return is_taken
 
-    def _fill(self, entries: Iterable[Entry], reason: Reason, share: float) -> None:
+    def _fill(self, entries: Iterable[Entry], reason: Reason, share: float, *, briefly: bool = False) -> None:
         """Take memories that nothing asked for, while they fit in this share of the budget."""
         most, misfits = self._settings.recall.short_term_limit if reason == "short-term" else None, 0
         for entry in entries:
@@ -269,18 +305,18 @@ class _Choice:
             if misfits >= _MOST_MISFITS or (most is not None and self._unasked >= most):
                 return
             grounds = self._view.with_grounds(entry)
-            if self._take(grounds, self._spare(share)):
+            if self._take(grounds, self._spare(share), briefly=briefly):
                 self._trace(grounds, reason)
                 self._unasked += reason == "short-term"
                 misfits = 0
             else:
                 misfits += 1
 
-    def _take(self, grounds: Sequence[Entry], limit: float) -> bool:
+    def _take(self, grounds: Sequence[Entry], limit: float, *, briefly: bool = False) -> bool:
         """A memory goes in with all that it rests on, or not at all."""
         if not self._view.is_whole and self._view.lacks_a_ground(grounds):
             return False
-        return self._block.take([it.line for it in grounds if not self._omission(it)], limit)
+        return self._block.take([it.line for it in grounds if not self._omission(it)], limit, briefly=briefly)
 
     def _trace(self, grounds: Sequence[Entry], reason: Reason) -> None:
         for entry in grounds:
@@ -344,9 +380,14 @@ class _Choice:
             self._block.take([wording.lacking(keys[:count], has_more, self._view.now)], self._budget)
 
     @cached_property
+    def _values(self) -> list[tuple[str, str, str]]:
+        return self._question.catalog.values_named(words.names_in(self._question.text))
+
+    @cached_property
     def _likely(self) -> LikelyTables:
         question = self._question
         hinted = [table for it in question.named for table in tables_of(question.catalog, it.row)]
+        hinted += [table for table, _, _ in self._values]
         hinted += [table for turn in question.sitting.thread[-1:] for table in outline(turn.sql or "").tables]
         return LikelyTables(question.catalog, question.text, hinted, question.prompted, self._view.habits)
 

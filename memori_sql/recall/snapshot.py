@@ -16,16 +16,19 @@ from memori_sql.identity import Scope, digest
 from memori_sql.recall import scores, wording
 from memori_sql.recall.keys import Keys, Mentions
 from memori_sql.recall.wording import Line
+from memori_sql.sql.links import Link, stated_by
+from memori_sql.sql.table import short
 from memori_sql.store import Connection, snapshots
 from memori_sql.store.snapshots import Contents, Generation
 from memori_sql.system import clock
-from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, OBSERVED, Stored
+from memori_sql.types import DEFINITION_KINDS, IMPORTANCE, OBSERVED, Stored, listed
 
 ROOM = 64 * 2**20  # bytes, for all the snapshots of a process
 MOST_MEMORIES = 5_000  # of an owner that is read whole
 _LARGEST = ROOM // 3
 _BYTES_A_ROW, _BYTES_A_CHARACTER, _BYTES_A_KEY = 2_000, 12, 250  # with all that is worked out from it
 _MOST_NOTES = 200
+_LONG_TERM = 1  # taken off a score, which then is below that of all short-term memory
 _MOST_FETCHED = 3_000  # rows of a larger owner that are kept once a call has needed them
 
 
@@ -72,7 +75,7 @@ class Snapshot:
         self.expiring = [it.row for it in self.entries.values() if it.row.expires_at]
         rows = (*contents.active, *contents.inactive)
         characters = sum(len(row.text) + len(row.sql or "") for row in rows)
-        keys = len(self.linked) + len(self.unread)
+        keys = len(self.linked) + len(self.unread) + len(contents.unread_notes)
         self.size = (len(rows) + 1) * _BYTES_A_ROW + characters * _BYTES_A_CHARACTER + keys * _BYTES_A_KEY
         self.size += 0 if self.is_whole else _MOST_FETCHED * 2 * _BYTES_A_ROW
 
@@ -135,7 +138,7 @@ class Snapshot:
             if row.id in promoted:
                 return promoted[row.id]
             is_new = row.id > last_judged and scores.may_be_promoted(row)
-            return scores.worth(row, self._now).score - (not is_new)
+            return scores.worth(row, self._now).score - (0 if is_new else _LONG_TERM)
 
         found = [Ranked(rank(it.row), it) for it in self.entries.values() if not it.row.standing]
         return sorted(found, key=lambda it: (-round(it.score, 3), -it.entry.row.id))
@@ -147,12 +150,25 @@ class Snapshot:
         return [it for it in facts if it.row.sql or IMPORTANCE[it.row.importance] >= IMPORTANCE["high"]][:_MOST_NOTES]
 
     @cached_property
-    def by_table(self) -> Mapping[str, Sequence[Entry]]:
-        """What is neither rule nor definition, under the tables that it was stored with."""
-        found: dict[str, list[Entry]] = {}
-        for it in (it for it in self.entries.values() if not it.row.standing and it.row.kind not in DEFINITION_KINDS):
-            for table in it.row.named_tables:
-                found.setdefault(table.rpartition(".")[2], []).append(it)
+    def by_table(self) -> Mapping[str, Sequence[str]]:
+        """The slots of what is neither rule nor definition, under the tables that it was stored with."""
+        rows = (it.row for it in self.entries.values() if not it.row.standing and it.row.kind not in DEFINITION_KINDS)
+        found: dict[str, list[str]] = {}
+        for slot, tables in dict([*self._contents.unread_notes, *((row.slot, row.tables) for row in rows)]).items():
+            for table in listed(tables):
+                found.setdefault(short(table), []).append(slot)
+        return found
+
+    @cached_property
+    def has_a_reference(self) -> bool:
+        return any(wording.is_reference(it.row) for it in self.entries.values())
+
+    @cached_property
+    def links(self) -> Mapping[str, Sequence[Link]]:
+        """The imported joins, by the `short` name of the table that points."""
+        found: dict[str, list[Link]] = {}
+        for link in (link for it in self.entries.values() if it.row.sql for link in stated_by(it.row)):
+            found.setdefault(short(link.many), []).append(link)
         return found
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from memori_sql.identity import Scope
@@ -10,7 +11,7 @@ from memori_sql.sql.table import short
 from memori_sql.store import catalogs
 from memori_sql.store.database import Database
 from memori_sql.text.words import terms
-from memori_sql.types import Memory, Stored
+from memori_sql.types import UPSTREAM, Memory, Stored
 
 _CLEAR = 0.5
 _ANY_TABLE = 0.3  # for a rule that is about no table, and so about every question
@@ -51,7 +52,10 @@ class LikelyTables:
     @property
     def names(self) -> list[str]:
         """The likeliest first."""
-        return sorted({*self._named, *self._hinted}, key=lambda it: (-self._likelihood(it) * self._use(it), it))
+        return sorted({*self._named, *self._hinted}, key=lambda it: (-self.rank(it), it))
+
+    def rank(self, table: str) -> float:
+        return self._likelihood(table) * self._use(table)
 
     def _likelihood(self, table: str) -> float:
         if table not in self._likelihoods:
@@ -66,11 +70,12 @@ class LikelyTables:
         """About 1: more for a table that this user or prompt works with, and less for one that only feeds others."""
         uses, is_prompted = self._habits.get(table), short(table) in self._prompted
         if uses is None and not is_prompted:
-            return _UPSTREAM if any(f".{it}" in f".{table}" for it in _UPSTREAM_NAMES) else 1.0
+            return _UPSTREAM if _is_upstream(table) else 1.0
         return 1 + _IN_THE_PROMPT * is_prompted + (0 if uses is None else _HABIT * (uses + 1) / (uses + 5))
 
     def use(self, row: Stored) -> float:
-        return max(map(self._use, row.named_tables), default=1.0)
+        found = max(map(self._use, row.named_tables), default=1.0)
+        return found if found > 1 else usual_use(row)
 
     def bearings(self, rows: Iterable[Stored]) -> dict[int, Bearing]:
         ties = {row: tables_of(self._catalog, row) for row in rows}
@@ -88,9 +93,21 @@ class LikelyTables:
         return Bearing(is_unclear or any(map(self._likelihood, tied)), weight)
 
 
+def usual_use(row: Stored) -> float:
+    is_upstream = row.tables and (UPSTREAM in (row.metadata or "") or all(map(_is_upstream, row.named_tables)))
+    return _UPSTREAM if is_upstream else 1.0
+
+
+@lru_cache(maxsize=4_096)
+def _is_upstream(table: str) -> bool:
+    return any(f".{it}" in f".{table}" for it in _UPSTREAM_NAMES)
+
+
 def tables_of(catalog: Catalog, row: Stored | Memory) -> tuple[str, ...]:
-    named = row.named_tables if isinstance(row, Stored) else row.tables
-    return tuple(dict.fromkeys((*map(catalog.resolved, named), *catalog.tie(row.text, row.sql, named).tables)))
+    named, covered = (row.named_tables, row.covers) if isinstance(row, Stored) else (row.tables, {})
+    return tuple(
+        dict.fromkeys((*map(catalog.resolved, (*named, *covered)), *catalog.tie(row.text, row.sql, named).tables))
+    )
 
 
 def tie(catalog: Catalog, memory: Memory) -> Memory:

@@ -8,6 +8,8 @@ from itertools import chain
 from operator import attrgetter
 
 from memori_sql.recall.snapshot import Entry, Ranked, Snapshot
+from memori_sql.sql.links import Link
+from memori_sql.sql.table import short
 from memori_sql.store.postings import Postings
 from memori_sql.types import Stored, in_force
 
@@ -36,8 +38,10 @@ class View:
     def _settle(self, slots: Iterable[str]) -> None:
         for slot in slots:
             rivals = [it for layer in self._layers if (it := layer.get(slot)) and not it.row.has_lapsed(self.now)]
-            winner = in_force(it.row for it in rivals)[slot] if rivals[1:] else None
-            self._in_force[slot] = next((it for it in rivals if winner in (None, it.row)), None)
+            if rivals[1:]:
+                winner = in_force(it.row for it in rivals)[slot]
+                rivals = [it for it in rivals if it.row is winner]
+            self._in_force[slot] = rivals[0] if rivals else None
 
     def add(self, rows: Collection[Stored], absent: Collection[str] = ()) -> None:
         """Active rows that were read from the database. No other row is in the `absent` slots."""
@@ -54,6 +58,7 @@ class View:
                 slot for it, got in self._large.items() for slot in wanted.difference(it.entries).difference(got)
             }
             self.add(fetch(lacking), lacking)
+            self._settle(wanted.difference(self._in_force))  # what another call has fetched meanwhile
             seen |= wanted
             wanted = set().union(*map(self._needs, filter(None, map(self.at, wanted)))) - seen
 
@@ -90,12 +95,22 @@ class View:
         merged = chain(heapq.merge(*own, key=attrgetter("score"), reverse=True), *teams)
         return self._holding(map(attrgetter("entry"), merged))
 
-    def notes(self, tables: Iterable[str] = ()) -> list[Entry]:
-        """The facts that change how a query is written, or else those that were stored with one of these tables."""
-        short = [table.rpartition(".")[2] for table in tables]
-        stored = (entry for table in short for it in self._snapshots for entry in it.by_table.get(table, ()))
-        found = stored if short else (entry for it in self._snapshots for entry in it.notes)
-        return list(self._holding(dict.fromkeys(found)))
+    @property
+    def notes(self) -> list[Entry]:
+        """The facts that change how a query is written."""
+        return list(self._holding(entry for it in self._snapshots for entry in it.notes))
+
+    def slots_of_tables(self, tables: Iterable[str]) -> list[str]:
+        """Of the facts that were stored with one of these."""
+        found = (slot for table in tables for it in self._snapshots for slot in it.by_table.get(short(table), ()))
+        return list(dict.fromkeys(found))
+
+    @property
+    def has_a_reference(self) -> bool:
+        return any(it.has_a_reference for it in self._snapshots)
+
+    def links(self, table: str) -> list[Link]:
+        return [link for it in self._snapshots for link in it.links.get(table, ()) if link.row and self.holds(link.row)]
 
     @property
     def habits(self) -> Mapping[str, int]:
@@ -149,7 +164,11 @@ class View:
 
     def lacks_a_ground(self, entries: Iterable[Entry]) -> bool:
         needed = set().union(*map(self._needs, entries))
-        return any((needed & it.unread).difference(fetched) for it, fetched in self._large.items())
+        return any(
+            slot not in self._in_force or slot not in fetched
+            for it, fetched in self._large.items()
+            for slot in needed & it.unread
+        )
 
     def postings(self, terms: Sequence[str]) -> Postings:
         ids = {term: [row for it in self._snapshots for row in it.postings.get(term, ())] for term in terms}

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Sequence
 from datetime import datetime
 from difflib import SequenceMatcher
@@ -14,7 +15,7 @@ from memori_sql.sql.statements import find_sql
 from memori_sql.system import clock
 from memori_sql.text.strings import clip, normal, one_line
 from memori_sql.text.tokens import count_tokens
-from memori_sql.types import DEFINITION_KINDS, EXPERIENCE, Stored, Turn
+from memori_sql.types import DEFINITION_KINDS, EXPERIENCE, SOURCE, Stored, Turn
 
 HEADER = "From earlier talk. Apply a line only where the question calls for it. Later lines and the question override."
 LOCKED = "Required, whatever else is said: "
@@ -30,6 +31,8 @@ class Section(StrEnum):
     ENDED = ""
     TEAM_RULES = "The team's rules, to combine with the question's conditions:"
     TEAM = "The team's definitions and facts:"
+    REFERENCE = "The team's reference on its data. It asks for nothing; use what the question needs:"
+    VALUES = "Values that the question may mean:"
     OWN_RULES = "The user's rules, to combine with the question's conditions:"
     OWN = "The user's definitions and facts:"
     UNCONFIRMED = "Unconfirmed. The user may have meant this, so say if you rely on it:"
@@ -39,6 +42,9 @@ class Section(StrEnum):
     NEWER = "The user's latest words, newer than the rest, if they were meant to last:"
 
 
+_SENTENCE_END = re.compile(r"(?<=\w\w\.) (?=[A-Z])")
+_OPENING = 100  # characters of a description
+_AS_ABOVE = "as above"
 _MOST_CHANGES = 3
 _LONGEST_QUESTION, _LONGEST_QUOTE, _SHORT_TEXT = 600, 2_000, 200  # characters
 _CONTEXT = 3  # words on each side of a change
@@ -54,6 +60,8 @@ class Line(NamedTuple):
     forms: Sequence[tuple[str, int]]  # the text with its tokens, and then any shorter one to fall back on
     when: datetime  # a section is in the order of time, so that of two lines that disagree the later is seen to be
     row: Stored | None = None
+    description: str = ""  # of a column. If another line of the block has it already, the `echo` follows that one
+    echo: tuple[str, int] = ("", 0)
 
 
 def as_data(text: str) -> str:
@@ -77,6 +85,7 @@ def stamp(when: datetime) -> str:
 def memory(row: Stored, earlier: Sequence[Stored]) -> Line:
     if row.standing and row.filters:
         text = f"{row.text.rstrip('.')}, so also filter on {row.sql}"
+        text += f", and join to that for rows of {' or '.join(row.covers)}" if row.covers else ""
     else:
         text = row.wording + (f" (SQL: {row.sql})" if row.sql and row.sql not in row.text else "")
     text = LOCKED * row.locked + text
@@ -84,7 +93,23 @@ def memory(row: Stored, earlier: Sequence[Stored]) -> Line:
     sections = (Section.OWN_RULES, Section.OWN) if row.user_id else (Section.TEAM_RULES, Section.TEAM)
     changes = _changes(row, earlier) if row.kind in DEFINITION_KINDS else ""
     is_a_rule = row.standing and not (row.suspends and row.key)  # which is a definition for a time
-    return _line(sections[not is_a_rule], row.valid_from, text + changes, text, row=row)
+    if is_a_rule or not is_reference(row):
+        return _line(sections[not is_a_rule], row.valid_from, text + changes, text, row=row)
+    line = _line(Section.REFERENCE, row.valid_from, text + changes, text, row=row)
+    name, _, description = text.partition(": ")
+    if row.key or row.sql or " " in name or len(description) <= len(_AS_ABOVE):
+        return line
+    opening = textwrap.shorten(_SENTENCE_END.split(description, 1)[0], _OPENING, placeholder="")
+    brief = _form(f"{name}: {opening} …") if len(opening) < len(description) - 2 else line.forms[0]
+    return line._replace(forms=[line.forms[0], brief], description=description, echo=_form(f"{name}: {_AS_ABOVE}"))
+
+
+def is_reference(row: Stored) -> bool:
+    return not row.user_id and not row.locked and SOURCE in (row.metadata or "")
+
+
+def value(table: str, column: str, value: str, now: datetime) -> Line:
+    return _line(Section.VALUES, now, f"{table}.{column} holds '{value}'")
 
 
 def _changes(row: Stored, earlier: Sequence[Stored]) -> str:

@@ -69,7 +69,6 @@ class Runtime:
         self.worker = Worker(database, settings, self.routes, self.sites, self.namespaces, self.wrote)
         self.journal = Journal(database, settings, self.worker.wake)
         self.schedule = Schedule(Resources(database, settings, self.routes, self.meanings), self.namespaces)
-        self._loops = [self.indexer.loop] if self.indexer else []
         self._lock = threading.Lock()
         self._started = False
         self._backoff = Backoff(_LONGEST_REST)
@@ -155,24 +154,25 @@ class Runtime:
 
     def flush(self, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
-        flushes = (self.journal.flush, self.worker.flush, *(it.flush for it in self._loops))
-        return all(flush(deadline - time.monotonic()) for flush in flushes)
+        parts = (self.journal, self.worker, self.indexer and self.indexer.loop)
+        return all(it.flush(deadline - time.monotonic()) for it in parts if it)
 
     def settle(self) -> None:
         """Give the work under way a moment to finish. What is left is stored, for the next process."""
         self.journal.catch_up()
         self.journal.spill()
         deadline = time.monotonic() + self.settings.learning.exit_seconds
-        for settle in (self.worker.settle, *(it.settle for it in self._loops), self.schedule.settle):
-            settle(deadline - time.monotonic())
+        for part in (self.worker, self.indexer and self.indexer.loop, self.schedule):
+            if part:
+                part.settle(deadline - time.monotonic())
 
     def close(self) -> None:
         _running.discard(self)
         if not _running:
             identity.forget_naming()
         self.settle()
-        for loop in self._loops:
-            loop.close()
+        if self.indexer:
+            self.indexer.loop.close()
         for part in (self.schedule, self.worker, self.journal, self.queries, self.readers, self.probes, self.database):
             part.close()
 

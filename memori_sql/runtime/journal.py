@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from uuid import uuid4
 
 from memori_sql import identity
@@ -61,7 +61,7 @@ def answered(turn: Turn, answer: str) -> Turn:
 
 
 class Entry(NamedTuple):
-    """One call's share of a turn. It is written once, or for a stream twice."""
+    """What a call is to its turn. With an answer, it makes a `Write`."""
 
     turn: Turn
     is_step: bool = False  # of a turn that an earlier call began
@@ -87,8 +87,8 @@ class Journal:
         self._lock = threading.RLock()
         self._writes: list[_Queued] = []
         self._spool = Spool(database.address, settings.database)
-        self._is_spooling = False  # the spool has writes, which go before the queued ones
-        self._diverts = False  # new writes go to the spool too
+        # While the spool has writes, they go before the queued ones. While it is "filling", new ones join them.
+        self._spooling: Literal["no", "filling", "emptying"] = "no"
         self._uses: Counter[tuple[Scope, int]] = Counter()
         self._uses_due = 0.0
         self._loop = Loop("recording turns", self._step, longest_pause=_LONGEST_PAUSE)
@@ -98,9 +98,13 @@ class Journal:
     def _look_at_spool(self) -> None:
         """For what another process has left there."""
         with self._lock:
-            if not self._is_spooling and self._spool.names():
-                self._is_spooling = True
+            if self._spooling == "no" and self._spool.names():
+                self._spooling = "filling"
                 self.spill()
+
+    @property
+    def _is_spooling(self) -> bool:
+        return self._spooling != "no"
 
     @property
     def held(self) -> int:
@@ -129,7 +133,7 @@ class Journal:
         with self._lock:
             behind = queued.since - self._writes[0].since if self._writes else 0.0
             self._writes.append(queued)
-            if self._diverts:
+            if self._spooling == "filling":
                 self.spill()
         self._loop.wake()
         return queued.is_safe, max(0.0, self._settings.deadline_seconds - behind)
@@ -138,7 +142,7 @@ class Journal:
         """Move the writes that the database has not taken yet to the spool."""
         with self._lock:
             waiting, self._writes = self._writes, []
-            self._diverts = self._is_spooling = self._is_spooling or bool(waiting)
+            self._spooling = "filling" if waiting or self._is_spooling else "no"
             for write, is_safe in ((it.write, it.is_safe) for it in waiting):
                 if not self._spool.put(write._replace(reports=tuple(map(outcomes.storable_report, write.reports)))):
                     self.dropped += 1
@@ -226,12 +230,13 @@ class Journal:
         with self._lock:
             names = self._spool.names()
             batch = {name: self._spool.read(name) for name in names[:_BATCH]}
-            self._diverts = len(names) > _BATCH  # or a busy process would never find the spool empty
+            # The last batch is joined by no more, or a busy process would never find the spool empty.
+            self._spooling = "filling" if len(names) > _BATCH else "emptying"
         self._write(list(filter(None, batch.values())))
         with self._lock:
             for name in batch:
                 self._spool.remove(name)
-            self._is_spooling = self._diverts
+            self._spooling = "no" if self._spooling == "emptying" else "filling"
 
     def _write(self, batch: Sequence[Write]) -> None:
         """A write that can never succeed is dropped, or it would block every one behind it."""
@@ -273,9 +278,10 @@ def _store(connection: Connection, write: Write) -> None:
     if write.is_step and (begun := turns.under_way(connection, caller, turn.question or None, turn.created_at)):
         is_new = all(step.uid != turn.uid for step in steps.of_turn(connection, begun.id))
         turn_id = turns.answer(connection, turn._replace(uid=begun.uid), write.ready_at, more_steps=int(is_new))
-    else:
-        is_new = bool(turn_id := turns.add(connection, turn, write.ready_at))
-        turn_id = turn_id or turns.answer(connection, turn, write.ready_at, more_steps=0)
+    elif turn_id := turns.add(connection, turn, write.ready_at):
+        is_new = True
+    else:  # it was written before
+        is_new, turn_id = False, turns.answer(connection, turn, write.ready_at, more_steps=0)
     follows = outcomes.overheard(connection, turn, write.reports) if is_new else None
     _add_step(connection, turn_id, turn, write.given, follows, is_new=is_new)
 

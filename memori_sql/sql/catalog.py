@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from memori_sql.sql.outline import NAME, dotted, is_query, outline, unquoted
 from memori_sql.sql.table import Table, ends_with, short
+from memori_sql.text import words
 from memori_sql.text.words import terms
 
 _MOST_TIES = 5_000
@@ -231,6 +232,18 @@ class Catalog:
         for table, likelihood in list(found.items()):
             for other in joined if len(joined := self._joined.get(table, ())) <= _COMMON else ():
                 found[other] = max(found.get(other, 0), likelihood / 4)
+        return found
+
+    def values_named(self, names: Iterable[str]) -> list[tuple[str, str, str]]:
+        """The table, column and spelling of each sampled value that has one of these `words.name`s."""
+        return sorted(it for name in self._by_value.keys() & names for it in self._by_value[name])
+
+    @cached_property
+    def _by_value(self) -> dict[str, list[tuple[str, str, str]]]:
+        found: dict[str, list[tuple[str, str, str]]] = {}
+        for name, table in self.tables.items():
+            for column, value in ((column, it) for column, its in table.values.items() for it in its):
+                found.setdefault(words.name(value), []).append((name, column, value))
         return found
 
     def columns_named(self, said: Set[str]) -> set[str]:

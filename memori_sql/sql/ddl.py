@@ -1,6 +1,7 @@
 """Reads the tables and views that a prompt declares.
 
 Each column and constraint is read by itself, so that what one dialect adds to one of them does not cost the table.
+sqlglot cannot cut them apart: it takes a statement whole or not at all, and here they stand in prose.
 """
 
 import re
@@ -30,6 +31,8 @@ _COLUMN = re.compile(rf"(?s)((?:\w[\w$#]*|{NAME}))\s*([\w.\"`\[\]]*(?:\s*\([\w\s
 _TARGET = rf"references\s+(?P<table>{PATH})\s*(?:\((?P<theirs>[^()]*)\))?"
 _OWN_KEY = re.compile(rf"(?i)\b{_TARGET}")
 _FOREIGN_KEY = re.compile(rf"(?i)\bforeign\s+key\s*(?:{NAME}\s*)?\((?P<own>[^()]*)\)\s*{_TARGET}")
+_IS_UNIQUE = re.compile(r"(?i)\s(?:primary\s+key|unique)\b")
+_UNIQUE_KEY = re.compile(r"(?i)\b(?:primary\s+key|unique)\b[^()]*\(([^()]*\w[^()]*)\)")
 _ALTERATION = re.compile(
     rf"(?is)\balter\s+table\s+(?:(?:only|if\s+exists)\s+)*(?P<name>{PATH})(?P<rest>.*?)(?=;|\b(?:create|alter)\s|\Z)"
 )
@@ -60,7 +63,10 @@ def tables_in(prompt: str) -> Sequence[Table]:
             _unread(opening["name"], "it lists no columns")
     for alteration in _ALTERATION.finditer(prompt):
         if table := found.get(name := dotted(alteration["name"])):
-            found[name] = replace(table, references={**table.references, **_keys(alteration["rest"])})
+            rest = alteration["rest"]
+            found[name] = replace(
+                table, references={**table.references, **_keys(rest)}, keys=[*table.keys, *_unique(rest)]
+            )
     for path, note in _COMMENT_ON.findall(prompt):
         name, _, column = dotted(path).rpartition(".")
         if table := found.get(name):
@@ -96,7 +102,7 @@ def _table(name: str, body: str) -> Table | None:
     for code, notes in items:
         index = _INDEX.match(code)
         if _CONSTRAINT.match(code) or (index and without_quotes(index[1]).lower() in declared):
-            table = replace(table, references={**table.references, **_keys(code)})
+            table = replace(table, references={**table.references, **_keys(code)}, keys=[*table.keys, *_unique(code)])
             tree = _parsed(code) if re.search(r"(?i)\bcheck\s*\(", code) else None
         elif column := _COLUMN.match(code):
             table = _with_column(table, column, tree := _parsed(code), notes)
@@ -149,8 +155,13 @@ def _with_column(table: Table, written: re.Match[str], tree: exp.Expr | None, no
         },
         references={**table.references, **(dict(_pairs(name, key)) if key else {})},
         comments={**table.comments, **({name: note} if note else {})},
+        keys=[*table.keys, *([[name]] if _IS_UNIQUE.search(re.sub(_STRING, "", written.string)) else ())],
         quoted={**table.quoted, **({name: written[1]} if needs_quotes else {})},
     )
+
+
+def _unique(code: str) -> list[list[str]]:
+    return [[without_quotes(it.split()[0]) for it in key.split(",") if it.strip()] for key in _UNIQUE_KEY.findall(code)]
 
 
 def _keys(code: str) -> Mapping[str, str]:

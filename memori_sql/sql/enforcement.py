@@ -46,7 +46,7 @@ class Enforcement:
         self._catalog, self._functions, self._made = catalog, functions, made
         self._rules: dict[Stored, exp.Expr] = {}
         for row in rules:
-            fragment = Query("", catalog).fragment(row.sql)
+            fragment = Query("", catalog).fragment(row.whole_sql)
             if fragment is None:
                 raise _refusal(row, "its own SQL does not parse")
             if is_a_filter(fragment, is_rule=True):

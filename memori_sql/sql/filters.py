@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from memori_sql.sql import logic
 from memori_sql.sql.catalog import Catalog, Statement, mentions_table, narrowed
-from memori_sql.sql.joins import After, Filter
+from memori_sql.sql.joins import After, Filter, equalities
 from memori_sql.sql.logic import Condition, ExactReader, Group, Reader
 from memori_sql.sql.parser import conjuncts, name_of
 from memori_sql.sql.reads import Read
@@ -50,7 +50,29 @@ class Demand:
 
     @property
     def is_met(self) -> bool:
-        return logic.implies(self.known, self.goal)
+        return logic.implies(self.known, self.goal) or self._is_met_by_a_join
+
+    @property
+    def _is_met_by_a_join(self) -> bool:
+        """`key IN (SELECT id FROM other WHERE filter)` also holds if that table is joined by the key, and filtered."""
+        test = self.condition.expression if isinstance(self.condition, exp.Or) else self.condition
+        inner = test.args["query"].this if isinstance(test, exp.In) and test.args.get("query") else None
+        select = self.read.table.parent_select
+        if (
+            not select
+            or not inner
+            or {key for key, it in inner.args.items() if it} != {"expressions", "from_", "where"}
+        ):
+            return False
+        table = inner.args["from_"].this
+        joined = [{(it.text("table").lower(), it.name.lower()) for it in sides} for sides in equalities(select)]
+        for alias, name in self.read.beside.items():
+            on = {(self.read.alias, test.this.name.lower()), (alias, inner.selects[0].name.lower())}
+            if short(name) == table.name.lower() and on in joined:
+                other = replace(self.read, name=name, alias=alias, facts={})
+                parts = conjuncts(inner.args["where"].this)
+                return all(Demand(it, other, table.alias_or_name.lower()).is_met for it in parts)
+        return False
 
     @property
     def is_certain(self) -> bool:
@@ -106,7 +128,8 @@ class Demand:
             stated = (it for it in self.condition.find_all(exp.Column) if it.name.lower() == column.name.lower())
             alias = next((it.table.lower() for it in stated), "")
             return _named(_OWN if alias in ("", self.qualifier) else alias, column)
-        table = short(self.read.beside.get(alias, ""))
+        inner = column.parent_select.find_all(exp.Table) if column.parent_select else ()  # as of a subquery
+        table = short(self.read.beside.get(alias) or next((alias for it in inner if it.name.lower() == alias), ""))
         is_another = table and table != short(self.read.name)
         return _named(_OWN if alias == self.read.alias else table if is_another else f"({alias})", column)
 

@@ -1,7 +1,7 @@
 """Checks the piece of SQL that a memory is given."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from sqlglot import exp
@@ -16,16 +16,47 @@ from memori_sql.text.secrets import REDACTED
 from memori_sql.types import Draft, Stored
 
 _LONGEST = 2_000
+_STAND_IN = "memori_rows"  # the table of a clause that is parsed by itself
 _CLAUSE = re.compile(r"(?i)\s*(?:(?:order|group)\s+by|limit|qualify|(?:(?:left|right|full|inner|outer)\s+)*join)\s")
+
+
+def tree_of(sql: str) -> tuple[exp.Expr | None, int]:
+    """With what must be added to a position in the tree, to get that in the text."""
+    text = f"SELECT 1 FROM {_STAND_IN} {sql}" if _CLAUSE.match(sql) else bare(sql)
+    parsed = parse(text)
+    return parsed.tree if parsed else None, len(sql) - len(text) if _CLAUSE.match(sql) else sql.find(text)
 
 
 def parses(sql: str) -> bool:
     """Whether it is one condition, expression, clause or query."""
-    parsed = parse(f"SELECT 1 FROM t {sql}" if _CLAUSE.match(sql) else bare(sql))
-    tree = parsed.tree if parsed else None
+    tree, _ = tree_of(sql)
     if isinstance(tree, exp.Alias):  # which any two words would be
         return bool(re.search(r"(?i)\sas\s", sql))
     return isinstance(tree, exp.Condition | exp.Query)
+
+
+def missing(sql: str, catalog: Catalog, is_defined: Callable[[str], bool]) -> str | None:
+    """The first table or column in it that a synced catalog does not have. A bare name may be a definition's."""
+    if (tree := tree_of(sql)[0]) is None:
+        return None
+    tree = fields.split_in_fragment(tree, catalog)
+    made = {it.alias.lower() for it in tree.find_all(exp.Alias, exp.Subquery, exp.CTE, exp.Unnest, exp.Lateral)}
+    tables = {it.alias_or_name.lower(): name_of(it) for it in tree.find_all(exp.Table) if it.name}
+    made = (made | {alias for alias, it in tables.items() if it in (*made, _STAND_IN)}) - {""}
+    columns = [(name_of(it), it) for it in tree.find_all(exp.Column) if not it.is_star and it.table.lower() not in made]
+    # A qualifier of a letter or two that is no table is an alias, left over from some other query.
+    used = [(tables.get(own) or own * (len(own) > 2 or bool(catalog.meant(own))), it) for own, it in columns]
+    for table in (*(it for alias, it in tables.items() if alias not in made), *(it for it, _ in used if it)):
+        if not any(catalog.tables[it].columns for it in catalog.meant(table)):
+            return f"there is no table {table}"
+    for table, column in used:
+        name = column.name.lower()
+        may_be_none = not table and (name in made or column.this.args.get("quoted") or is_defined(name))
+        if not may_be_none and not any(
+            catalog.has(it, name) for it in ([table] if table else catalog.holders("", name, ()))
+        ):
+            return f"there is no column {table}{'.' * bool(table)}{name}"
+    return None
 
 
 @lru_cache(maxsize=1_024)

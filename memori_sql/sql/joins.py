@@ -1,8 +1,9 @@
 """The sources in a SELECT's FROM, each with the conditions of the joins that drop its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import product
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -52,6 +53,19 @@ def sources_of(select: exp.Select) -> list[Source]:
         if any(select.args.get(it) for it in ("connect", "match", "pivots")):
             source.after = After.PICKING
     return sources
+
+
+def equalities(select: exp.Select) -> Iterator[tuple[exp.Expr, exp.Expr]]:
+    """The two sides of each `=` that its joins and its WHERE demand. `USING` counts for every source before."""
+    start, where = select.args.get("from_"), select.args.get("where")
+    before, conditions = [start.this] if start else [], [where.this] if where else []
+    for join in select.args.get("joins") or ():
+        conditions += filter(None, [join.args.get("on")])
+        for name, source in product(join.args.get("using") or (), before):
+            yield exp.column(name.name, source.alias_or_name), exp.column(name.name, join.this.alias_or_name)
+        before.append(join.this)
+    parts = (it for condition in conditions for it in conjuncts(condition))
+    yield from ((it.this.unnest(), it.expression.unnest()) for it in parts if isinstance(it, exp.EQ))
 
 
 def marked_columns(condition: exp.Expr) -> list[exp.Column]:

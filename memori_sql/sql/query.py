@@ -16,7 +16,7 @@ from memori_sql.sql.owners import Owners
 from memori_sql.sql.reads import Read, UnreadableError, reads_of
 from memori_sql.text.regions import with_region_codes
 from memori_sql.text.words import terms
-from memori_sql.types import Outcome, Stored
+from memori_sql.types import TIME, Outcome, Stored
 
 _CLAUSES = {"expressions": "SELECT", "joins": "JOIN", "from_": "FROM", "group": "GROUP BY", "order": "ORDER BY"}
 _NOT_ASKED_FOR = re.compile(
@@ -35,10 +35,13 @@ class Claim(NamedTuple):
     superseded: Sequence[str] = ()  # the fragments of its earlier versions
     is_locked: bool = False
     is_standing: bool = False
+    time: str = ""  # what a metric dates its rows by
 
     @classmethod
     def of(cls, row: Stored, superseded: Sequence[str] = ()) -> "Claim":
-        return cls(row.text, row.sql, row.named_tables, superseded, row.locked, row.standing)
+        return cls(
+            row.text, row.whole_sql, row.named_tables, superseded, row.locked, row.standing, str(row.noted(TIME) or "")
+        )
 
 
 class Finding(NamedTuple):
@@ -57,7 +60,7 @@ class Query:
     def __init__(self, sql: str, catalog: Catalog, dialect: str | None = None, question: str = "") -> None:
         self.sql = sql
         self._catalog = catalog
-        self._question = question
+        self.question = question
         self._stated = dialect or catalog.dialect
         parsed = parser.parse(sql, self._stated)
         self.dialect = parsed.dialect if parsed else None
@@ -103,7 +106,7 @@ class Query:
             owners = self._owners(claim, old, now)
             if old and (clause := self._shown(old, owners, besides=now)):
                 elsewhere = self._is_about_other_tables(old, claim)
-                if not elsewhere and not self._is_asked_for(UNQUALIFIED.condition(old), claim):
+                if not elsewhere and not self.is_asked_for(UNQUALIFIED.condition(old), claim):
                     if now and self._shown(now, owners):
                         return Finding("unknown", "it has both the present version and a superseded one", clause)
                     return Finding("violated", "it uses a version that is superseded", clause, is_superseded=True)
@@ -114,7 +117,7 @@ class Query:
         missing = [demand for it in rules for demand in self.rule(it).missing]
         if not (sql := missing and repairs.with_filters(self.sql, self.dialect, missing, self._catalog)):
             return None
-        repaired = Query(sql, self._catalog, self.dialect, self._question)
+        repaired = Query(sql, self._catalog, self.dialect, self.question)
         return repaired if all(repaired.rule(it).outcome == "obeyed" for it in rules) else None
 
     def renewed(self, claim: Claim) -> "Query | None":
@@ -130,17 +133,26 @@ class Query:
             same = (it for it in self.nodes if type(it) is type(was[gone]) and UNQUALIFIED.text(it) == gone)
             stale = [it for it in same if owners.own(it) is not False]
             # A question that uses a term shows which table the term is about, if the query reads no other.
-            is_asked = self._question and not claim.is_standing and len({it.name for it in self.reads}) == 1
+            is_asked = self.question and not claim.is_standing and len({it.name for it in self.reads}) == 1
             if (
                 stale
                 and self._shown(old, owners)
                 and ((is_asked and owners.are_unknown) or all(map(owners.own, stale)))
             ):
                 sql = repairs.with_replacement(self.sql, self.dialect, stale, has[new])
-                query = Query(sql, self._catalog, self.dialect, self._question) if sql else None
+                query = Query(sql, self._catalog, self.dialect, self.question) if sql else None
                 is_renewed = query and query._shown(now, query._owners(claim, now)) and not query.superseded(claim)
                 return query if is_renewed else None
         return None
+
+    def shows(self, part: exp.Expr, claim: Claim) -> bool:
+        """Whether the query has this part of a memory's fragment anywhere."""
+        return bool(self._shown(part, self._owners(claim, part)))
+
+    @cached_property
+    def tests(self) -> list[logic.Test]:
+        """All that its conditions test."""
+        return [test for _, parts in self._conditions for part in parts for test in logic.tests_in(part)]
 
     def _owners(self, claim: Claim, *fragments: exp.Expr | None) -> Owners:
         return Owners([it for it in fragments if it], claim, self.reads, self._catalog)
@@ -201,10 +213,10 @@ class Query:
     def _unmet(self, group: Sequence[Demand], claim: Claim) -> Finding:
         for it in group:
             goal, others = it.goal, it.on_the_same_columns
-            if any(test.values and self._is_asked_for(test, claim) for test in (*others, *self._counted_against(it))):
+            if any(test.values and self.is_asked_for(test, claim) for test in (*others, *self._counted_against(it))):
                 return Finding("waived", "the question asks for another value")
             subjects = {test.subject for test in logic.tests_in(goal)}
-            if any(test.form == "opaque" or test.subject not in subjects or _is_next_to(test, goal) for test in others):
+            if any(test.form == "opaque" or test.subject not in subjects or is_next_to(test, goal) for test in others):
                 return Finding("unknown", "it tests the column in a way that is not understood")
             if logic.implies(it.known, logic.or_null(goal)) and not logic.implies(
                 it.known, logic.or_null(logic.negation(goal))
@@ -228,9 +240,9 @@ class Query:
         facts = (demand.as_fact(node) for node, _ in self._conditions if _clause(node) == "SELECT")
         return [it for fact in facts for it in logic.tests_in(fact) if logic.implies(it, logic.negation(demand.goal))]
 
-    def _is_asked_for(self, condition: Condition, claim: Claim) -> bool:
+    def is_asked_for(self, condition: Condition, claim: Claim) -> bool:
         """Whether the question itself names a value of the condition that the memory does not."""
-        said = set(terms(with_region_codes(_NOT_ASKED_FOR.sub(" ", self._question)))) - set(
+        said = set(terms(with_region_codes(_NOT_ASKED_FOR.sub(" ", self.question)))) - set(
             terms(with_region_codes(claim.text))
         )
         return not claim.is_locked and any(value <= said for value in _values(condition))
@@ -314,7 +326,7 @@ def _clause(node: exp.Expr) -> str:
     return _CLAUSES.get(node.arg_key or "", (node.arg_key or "select").upper())
 
 
-def _is_next_to(test: logic.Test, goal: Condition) -> bool:
+def is_next_to(test: logic.Test, goal: Condition) -> bool:
     """`<= 649` is `< 650` if the column holds whole numbers, which is not known."""
     bounds = [it for it in logic.tests_in(goal) if {it.form, test.form} == {"<", "<="} and it.negated == test.negated]
     pairs = [(*it.values, *test.values) if it.form == "<" else (*test.values, *it.values) for it in bounds]

@@ -12,7 +12,7 @@ from sqlalchemy.engine.reflection import ObjectKind
 from sqlalchemy.exc import SAWarning, SQLAlchemyError
 
 from memori_sql.errors import InvalidInputError, log
-from memori_sql.sql import sources
+from memori_sql.sql import bigquery, sources
 from memori_sql.sql.catalog import Catalog, keyed
 from memori_sql.sql.parser import known_dialect
 from memori_sql.sql.table import Table, short
@@ -37,6 +37,10 @@ _DUCKDB_COLUMNS = text("""
     SELECT c.schema_name, c.table_name, c.column_name, c.data_type, c.comment, v.sql
     FROM duckdb_columns() c LEFT JOIN duckdb_views() v ON v.view_oid = c.table_oid
     WHERE c.database_name = current_database() AND NOT c.internal ORDER BY 1, 2, c.column_index""")
+_DUCKDB_KEYS = text("""
+    SELECT schema_name, table_name, constraint_column_names, referenced_table, referenced_column_names
+    FROM duckdb_constraints() WHERE database_name = current_database()
+    AND constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY') ORDER BY constraint_type""")
 _OF_MYSQL = "SELECT routine_name, routine_definition FROM information_schema.routines WHERE routine_type = 'FUNCTION'"
 _FUNCTIONS = {
     "postgresql": """
@@ -64,6 +68,10 @@ def through(connection: Connection, schemas: Sequence[str] | None = None) -> Cat
             database, default = connection.execute(_DUCKDB_DEFAULT).one()
             by_schema = _of_duckdb(connection)
             wanted = _chosen(list(by_schema), schemas)
+        elif engine.dialect.name == "bigquery":
+            database, default = engine.url.host, bigquery.default_dataset(connection)
+            by_schema = bigquery.tables(connection, lambda names: _chosen(names, schemas))
+            wanted = list(by_schema)
         else:
             inspector = inspect(connection)
             database, default = engine.url.database, inspector.default_schema_name or ""
@@ -119,10 +127,16 @@ def _of_duckdb(connection: Connection) -> dict[str, list[Table]]:
     found: dict[tuple[str, str, str | None], list[Any]] = {}
     for schema, table, *column, view in connection.execute(_DUCKDB_COLUMNS):
         found.setdefault((schema, table, view), []).append(column)
+    keys: dict[tuple[str, str], list[list[str]]] = {}
+    references: dict[tuple[str, str], dict[str, str]] = {}
+    for schema, table, own, other, theirs in connection.execute(_DUCKDB_KEYS):
+        keys.setdefault((schema, table), []).extend([] if other else [own])
+        references.setdefault((schema, table), {}).update(zip(own, (f"{other}.{it}" for it in theirs), strict=False))
     by_schema: dict[str, list[Table]] = {}
     for (schema, table, view), columns in found.items():
         types, notes = {name: kind for name, kind, _ in columns}, {name: note for name, _, note in columns if note}
-        by_schema.setdefault(schema, []).append(Table(table, types, {}, notes, definition=view and _definition(view)))
+        read = Table(table, types, references.get((schema, table), {}), notes, keys=keys.get((schema, table), []))
+        by_schema.setdefault(schema, []).append(replace(read, definition=view and _definition(view)))
     return by_schema
 
 
@@ -145,6 +159,13 @@ def _reflected(inspector: Inspector, connection: Connection, schema: str | None)
     views = dict.fromkeys(inspector.get_view_names(schema), "")
     with suppress(NotImplementedError):
         keys = inspector.get_multi_foreign_keys(schema)
+    unique: dict[Any, list[Sequence[Any]]] = {}
+    with suppress(NotImplementedError):
+        unique = {name: [it["constrained_columns"]] for name, it in inspector.get_multi_pk_constraint(schema).items()}
+        for name, indexes in inspector.get_multi_indexes(schema).items():
+            unique.setdefault(name, []).extend(it["column_names"] for it in indexes if it["unique"])
+        for name, its in inspector.get_multi_unique_constraints(schema).items():
+            unique.setdefault(name, []).extend(it["column_names"] for it in its)
     with suppress(NotImplementedError):
         constraints = inspector.get_multi_check_constraints(schema)
     with suppress(NotImplementedError):
@@ -172,7 +193,8 @@ def _reflected(inspector: Inspector, connection: Connection, schema: str | None)
         notes = {it: storable(note) for it in types if (note := comments.get(it))}
         checks = [it["sqltext"] for it in constraints.get(name, ())]
         checks += [f"{it['name']} IN {values}" for it in columns if (values := getattr(it["type"], "enums", None))]
-        yield Table(name[1], types, references, notes, checks=checks, definition=views.get(name[1]))
+        own = [list(key) for key in dict.fromkeys(map(tuple, unique.get(name, ()))) if key and all(key)]
+        yield Table(name[1], types, references, notes, checks=checks, definition=views.get(name[1]), keys=own)
 
 
 def _schema_of(key: Mapping[str, Any], inspector: Inspector) -> str | None:

@@ -134,7 +134,8 @@ class _Running:
                 if self._left() <= 0:
                     raise QueryError(f"the database gave no connection within {self._seconds:g} s")
                 self.was_sent = True
-                streaming = {"stream_results": True, "no_parameters": True}
+                # With no_parameters, BigQuery's dialect drops the job's limit on bytes.
+                streaming = {"stream_results": True, "no_parameters": connection.dialect.name != "bigquery"}
                 with connection.exec_driver_sql(self._sql, execution_options=streaming) as result:
                     columns, rows = tuple(result.keys()), result.fetchmany(self._most_rows + 1)
             except DBAPIError as error:

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Engine, func, select, sql
 
 from memori_sql.errors import log
-from memori_sql.sql import runner
+from memori_sql.sql import bigquery, runner
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.table import Table
 from memori_sql.text.secrets import redact
@@ -24,6 +24,7 @@ _TEXT = re.compile(r"(?i)(?!.*(?:\[\]|array|struct|map)).*(?:char|text|string|en
 
 def sampled(engine: Engine, catalog: Catalog) -> Catalog:
     """Views come last, since they may be slow. What the time does not reach goes without values."""
+    engine = bigquery.with_a_limit_on_bytes(engine) if engine.dialect.name == "bigquery" else engine
     deadline, tables = time.monotonic() + _SECONDS, dict(catalog.tables)
     for name, table in sorted(catalog.tables.items(), key=lambda it: it[1].definition is not None):
         values = {}

@@ -3,7 +3,7 @@
 A table's name has its qualifiers, joined by dots and without quotes: `orders`, `sales.orders`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 
@@ -18,6 +18,7 @@ class Table:
     quoted: Mapping[str, str] = field(default_factory=dict)  # the columns that a query must quote, with their quotes
     values: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of the text columns that have few
     definition: str | None = None  # a view's query; "" if the database does not show it
+    keys: Sequence[Sequence[str]] = field(default_factory=list)  # each set of columns that is unique, the primary first
 
     def declaration(self, *, is_synced: bool) -> str:
         """On one line, for a model to read. Dumps quote every name, so only a sync shows that a plain one needs it."""
@@ -42,7 +43,13 @@ class Table:
             return self
         maps = ("columns", "references", "comments", "quoted", "values")
         merged = {name: {**getattr(before, name), **getattr(self, name)} for name in maps}
-        return replace(self, **merged, checks=list(dict.fromkeys((*before.checks, *self.checks))))  # type: ignore[arg-type]
+        checks = list(dict.fromkeys((*before.checks, *self.checks)))
+        return replace(self, **merged, checks=checks, keys=self.keys or before.keys)  # type: ignore[arg-type]
+
+    def is_unique(self, columns: Iterable[str]) -> bool:
+        """Whether no two rows have the same values in these."""
+        given = set(map(str.lower, columns))
+        return any(given.issuperset(map(str.lower, key)) for key in self.keys)
 
     @property
     def column_names(self) -> set[str]:

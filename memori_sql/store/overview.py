@@ -13,7 +13,7 @@ from memori_sql.store import turns
 from memori_sql.store.audit import ADMIN, A
 from memori_sql.store.dialect import among
 from memori_sql.store.graph import R
-from memori_sql.store.memories import COLUMNS, M
+from memori_sql.store.memories import ACTIVE, COLUMNS, M
 from memori_sql.store.steps import S
 from memori_sql.store.tables import MEMORIES, SHORT_TERM
 from memori_sql.store.turns import T
@@ -205,3 +205,10 @@ def comparable(connection: Connection, namespace: str, to: Stored | None = None)
         alike = M.sql.is_not(None) if to.sql else and_(M.sql.is_(None), *map(M.terms.contains, said))
         wanted = or_(alike, func.coalesce(M.first_id, M.id) == (to.suspends or 0))
     return list(map(Stored._make, connection.execute(select(*COLUMNS).where(*live, wanted).order_by(M.id))))
+
+
+def mentioning(connection: Connection, namespace: str, word: str) -> list[Stored]:
+    """Everybody's active memories that may have a word, in lower case, in their text or fragment."""
+    places = (func.lower(it).contains(word, autoescape=True) for it in (M.text, M.sql, M.metadata))
+    found = select(*COLUMNS).where(M.namespace == namespace, ACTIVE, M.kind != "entity", or_(*places)).order_by(M.id)
+    return list(map(Stored._make, connection.execute(found)))

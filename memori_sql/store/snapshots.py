@@ -15,6 +15,7 @@ from memori_sql.store.tables import GENERATIONS, OWNERS, SHORT_TERM
 from memori_sql.types import OBSERVED, Stored
 
 _NEWEST = 200  # of an owner that is too large to be read whole
+_MOST_JOINS = 3_000
 _MOST_INACTIVE = 1_000
 
 G, S = GENERATIONS.c, SHORT_TERM.c
@@ -30,9 +31,11 @@ _AT_HAND = (
     _ACTIVE.where(STANDING),
     _ACTIVE.where(M.source == OBSERVED),
     _ACTIVE.order_by(M.id.desc()).limit(_NEWEST),
+    _ACTIVE.where(M.kind == "fact", M.sql.is_not(None), M.tables.is_not(None)).order_by(M.id.desc()).limit(_MOST_JOINS),
     select(*COLUMNS).where(among(M.id, _PROMOTED.with_only_columns(S.memory_id))),
 )
 _KEYS = select(M.slot).where(*_OWN, ACTIVE, M.key.is_not(None), M.source != OBSERVED)
+_NOTES = select(M.slot, M.tables).where(*_OWN, ACTIVE, M.key.is_(None), M.tables.is_not(None)).order_by(M.id)
 _INACTIVE = (
     select(*COLUMNS)
     .where(*_OWN, INACTIVE, M.source != OBSERVED)
@@ -55,6 +58,7 @@ class Contents(NamedTuple):
     promoted: Mapping[int, float]
     linked: frozenset[str]  # the slots of the entities that have an edge
     unread: frozenset[str] | None  # if not all was read: the slots of the keys that are not among `active`
+    unread_notes: Sequence[tuple[str, str | None]]  # and then the slot and the tables of each row that has no key
 
 
 def generations(caller: Viewer) -> Read[list[Generation]]:
@@ -63,12 +67,12 @@ def generations(caller: Viewer) -> Read[list[Generation]]:
 
 
 def contents(connection: Connection, namespace: str, owner: str, *, whole: bool) -> Contents:
-    """If not `whole`, the active rows are only the rules, short-term memory and the newest."""
+    """If not `whole`, the active rows are only the rules, the joins, short-term memory and the newest."""
     parameters = {"namespace": namespace, "owner": owner}
-    statements = (_INACTIVE, _PROMOTED, _LINKED, *([_ACTIVE] if whole else (_KEYS, *_AT_HAND)))
+    statements = (_INACTIVE, _PROMOTED, _LINKED, *([_ACTIVE] if whole else (_KEYS, _NOTES, *_AT_HAND)))
     reads.send_ahead(connection, wanted := [Read(it, parameters, list) for it in statements])
     inactive, promoted, linked, *found = (it.get(connection) for it in wanted)
-    keys = () if whole else found.pop(0)
+    keys, notes = ([], []) if whole else (found.pop(0), found.pop(0))
     active = sorted({it for rows in found for it in map(Stored._make, rows) if it.status == "active"})
     return Contents(
         owner,
@@ -77,4 +81,5 @@ def contents(connection: Connection, namespace: str, owner: str, *, whole: bool)
         {row[0]: row[1] for row in promoted},
         frozenset(slot for (slot,) in linked),
         None if whole else frozenset(slot for (slot,) in keys).difference(row.slot for row in active),
+        [(slot, tables) for slot, tables in notes],
     )

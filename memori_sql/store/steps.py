@@ -54,7 +54,9 @@ def _upsert(dialect_name: str) -> Any:
     names = ("turn_id", "uid", "namespace", "follows", "due", "recall_ms", "tokens", *changing)
     insert = dialect.DIALECTS[dialect_name].insert(STEPS).values({it: bindparam(it, type_=S[it].type) for it in names})
     anew = {"verdicts": None} | {name: insert.excluded[name] for name in changing}
-    return insert.on_conflict_do_update(index_elements=[S.turn_id, S.uid, S.namespace], set_=anew).returning(S.id)
+    is_no_older = insert.excluded.sql.is_not(None) | S.sql.is_(None)  # a spooled opening may come after the answer
+    place = [S.turn_id, S.uid, S.namespace]
+    return insert.on_conflict_do_update(index_elements=place, set_=anew, where=is_no_older).returning(S.id)
 
 
 def put(connection: Connection, turn_id: int, call: Turn, given: Given | None, follows: int | None) -> None:

@@ -3,6 +3,7 @@
 A query that is repeated counts once, so that one dashboard does not speak for the team.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -25,6 +26,8 @@ _FEWEST: Mapping[Literal["filter", "join", "expression"], int] = {"filter": 5, "
 _SHARE = {"filter": 0.8, "expression": 0.6, "join": 0.2}  # of those that read the tables, or use the alias
 _MOST = 100  # of each kind
 _SHORTEST_ALIAS = 3
+# In a string, as dashboards and drivers leave them in a log.
+_PARAMETER = re.compile(r"\{[{%]|[$#]\{|\{\w+\}|%\(\w+\)s|\$__\w|\A(?:[:@$&][A-Za-z_]\w*|\$\d|\?|%s)\Z")
 
 
 class _Sign(NamedTuple):
@@ -101,6 +104,8 @@ class Tally:
             owners = {id(it): self._owner(it, read, beside) for it in columns}
             tables = tuple(sorted({it or own for it in owners.values()}))
             if own not in tables or "?" in tables or node.find(exp.Query, exp.Placeholder, exp.Parameter, exp.Window):
+                continue
+            if any(it.is_string and _PARAMETER.search(it.name) for it in node.find_all(exp.Literal)):
                 continue
             part, is_sure = node.unalias(), all(owners.values()) and node.root() is tree
             is_a_join = isinstance(part, exp.EQ) and all(isinstance(it, exp.Column) for it in part.iter_expressions())

@@ -16,9 +16,9 @@ _PLACEHOLDER = re.compile(r"(?i)n/a|tb[cd]|to ?do|null|nan|[-?.]*")
 
 ABOUT = "#about "  # how the slot of a note or a join starts
 
-# In a memory's metadata.
-SOURCE = "imported_from"
-DIGEST = "imported_digest"  # of what the import wrote, which tells whether a person has edited it since
+DIGEST = (
+    "imported_digest"  # in the metadata: of what the import wrote, which tells whether a person has edited it since
+)
 
 
 class Notice(NamedTuple):

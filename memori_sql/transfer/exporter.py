@@ -66,7 +66,7 @@ def as_csv(database: Database, file: TextIO, namespace: str, user_id: str | None
     return written
 
 
-def as_ossie(database: Database, file: TextIO, owner: Scope, *, is_json: bool) -> int:
+def as_ossie(database: Database, file: TextIO, owner: Scope, version: str, *, is_json: bool) -> int:
     """The owner's present metrics and terms."""
     import yaml
 
@@ -78,7 +78,7 @@ def as_ossie(database: Database, file: TextIO, owner: Scope, *, is_json: bool) -
             for it in imports.of_kinds(connection, owner, DEFINITION_KINDS)
             if not it.has_lapsed(clock.now())
         ]
-    document = ossie.written(owner.namespace, found)
+    document = ossie.written(owner.namespace, found, version)
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     file.write(
         f"{dumps(document, 2)}\n"

@@ -3,20 +3,24 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from memori_sql.errors import InvalidInputError
 from memori_sql.text.encodings import decoded
-from memori_sql.transfer import documents, glossaries, spreadsheets
+from memori_sql.transfer import documents, glossaries, headers, spreadsheets
 from memori_sql.transfer.documents import Node
-from memori_sql.transfer.entries import Notice, Reading
+from memori_sql.transfer.entries import Entry, Notice, Reading
 
 LARGEST_FILE = 50 * 2**20
 _LARGEST_MANIFEST = 300 * 2**20
 _MOST_FILES = 50_000
 _YAML = (".yml", ".yaml")
+_GLOSSARIES = (*_YAML, ".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+_PROSE = (".md", ".txt", ".rst", ".lkml", ".tmdl", ".bim", ".sql")  # what else a model is given of a folder
+_ZIP = b"PK\x03\x04"
 _PROJECT = "dbt_project.yml"
 _DBT_FOLDERS = ("model", "seed", "snapshot", "macro", "analysis", "docs")
 _NOT_SOURCES = ("node_modules", "dbt_packages", "target", "venv")
@@ -35,7 +39,7 @@ def read(path: Path, encoding: str | None) -> Source:
         is_manifest = b'"dbt_schema_version"' in file.read(2000)
     data = _bytes(path, _LARGEST_MANIFEST if is_manifest else LARGEST_FILE)
     # By what the file holds where that tells, since its name is often wrong.
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(_ZIP):
         return Source(name_of(path), glossaries.read(spreadsheets.of_workbook(data)))
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InvalidInputError("it is an old or password-protected Excel file; save it as xlsx or CSV")
@@ -92,7 +96,7 @@ def _of_documents(found: Sequence[Any]) -> Reading:
 
 
 def _of_folder(folder: Path, encoding: str | None) -> Reading:
-    """A dbt project, or any folder of semantic models in YAML, whose files may refer to one another."""
+    """A dbt project or other semantic models in YAML, whose files may refer to one another. Else, glossaries."""
     from memori_sql.transfer.formats import dbt
 
     def text_of(name: str) -> str:
@@ -106,19 +110,54 @@ def _of_folder(folder: Path, encoding: str | None) -> Reading:
         settings = _settings(folder)
         roots = [folder / path for it in _DBT_FOLDERS for path in settings.texts(f"{it}-paths") or [f"{it}s"]]
     names = [os.path.relpath(it, folder) for it in _within(roots, () if is_project else _NOT_SOURCES)]
-    known = []
+    known, others = [], []
     for name in (it for it in names if it.lower().endswith(_YAML)):
         found = [it for it in documents.of_yaml(text_of(name), name) if isinstance(it, Node)]
         known += (its := [it for it in found if is_project or _reader_of(it)])
-        if not its:
-            yield Notice("ignored", name)
+        others += [] if its else [name]
     if not known:
-        raise InvalidInputError("the folder has no YAML file of dbt, Ossie, Snowflake, Cube or DataHub")
+        yield from _of_glossaries(folder, names, encoding)
+        return
+    yield from (Notice("ignored", it) for it in others)
     if is_project or all(_reader_of(it) is dbt for it in known):
-        beside = dbt.beside_yaml({Path(it): text_of(it) for it in names if it.endswith((".md", ".sql"))})
+        code = {Path(it): text_of(it) for it in names if it.endswith((".md", ".sql"))}
+        beside = dbt.beside_yaml(code, _settings(folder), _settings(folder, "profiles.yml"))
         yield from dbt.read([*known, beside])
     else:
         yield from _of_documents(known)
+
+
+def _of_glossaries(folder: Path, names: Sequence[str], encoding: str | None) -> Reading:
+    """Each file must be readable, or what it held would be pruned."""
+    kept = [it for it in names if it.lower().endswith(_GLOSSARIES) and not Path(it).name.startswith("~$")]
+    if not kept:
+        raise InvalidInputError(
+            f"the folder has no glossary or YAML file of dbt, Ossie, Snowflake, Cube or DataHub{headers.OR_A_MODEL}"
+        )
+    yield from (Notice("ignored", it) for it in sorted({*names} - {*kept}))
+    for name in kept:
+        try:
+            for it in read(folder / name, encoding).reading:
+                yield (
+                    replace(it, where=f"{name}, {it.where}")
+                    if isinstance(it, Entry)
+                    else it._replace(text=f"{name}, {it.text}")
+                )
+        except InvalidInputError as error:
+            yield Notice("problem", f"{name}: {error}")
+
+
+def texts(path: Path, encoding: str | None) -> dict[str, str]:
+    """For a model to read: a file's text, or by their names those of a folder's files."""
+    found = {}
+    for file in _within([path], _NOT_SOURCES) if path.is_dir() else [path]:
+        name, data = os.path.relpath(file, path) if path.is_dir() else "", _bytes(file, LARGEST_FILE)
+        try:
+            if file is path or file.suffix.lower() in (*_GLOSSARIES, *_PROSE):
+                found[name] = spreadsheets.as_text(data) if data.startswith(_ZIP) else decoded(data, encoding)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{name}: {error}".removeprefix(": ")) from None
+    return found
 
 
 def _within(roots: Iterable[Path], skipped: Sequence[str]) -> list[Path]:
@@ -135,8 +174,9 @@ def _within(roots: Iterable[Path], skipped: Sequence[str]) -> list[Path]:
     return [it for it in found if it.is_file()]
 
 
-def _settings(project: Path) -> Node:
-    found = documents.of_yaml(decoded(_bytes(project / _PROJECT, LARGEST_FILE), None), _PROJECT)
+def _settings(project: Path, name: str = _PROJECT) -> Node:
+    file = project / name
+    found = documents.of_yaml(decoded(_bytes(file, LARGEST_FILE), None), name) if file.is_file() else []
     return found[0] if found and isinstance(found[0], Node) else Node()
 
 

@@ -22,6 +22,7 @@ _AGGREGATES = {
     "average": "AVG({})",
     "median": "PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY {})",
 }
+ONE_COLUMN = re.compile(r'(?:[\w$]+|"[^"]+"|`[^`]+`)\.([\w$]+|"[^"]+"|`[^`]+`)')
 _PART = r'"[^"]+"|`[^`]+`|\[[^\]]+\]|[\w$-]+'
 _TEMPLATED_SCHEMA = re.compile(r"(?i)(?:^|(?<=from ))(?:[\w$&.]*(?:\{+[^{}]*\}+|<[^<>]*>))+\w*\.")
 _ONE_TABLE = re.compile(

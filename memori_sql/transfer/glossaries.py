@@ -25,6 +25,7 @@ _SETTING_VALUE = re.compile(r"(?ia)true|false|\S*[\d./:]\S*")
 _UNKNOWN = (
     "it is not a glossary, a data dictionary, or a file of dbt, Ossie, Snowflake, Cube, DataHub or Vanna: {}. "
     "A glossary is a list of objects with `term` and `definition`, or one object that maps each term to its definition"
+    + headers.OR_A_MODEL
 )
 
 

@@ -57,6 +57,7 @@ _HEADERS = (
 )
 
 NEEDED = "the columns `term` and `definition`, or `question` and `sql`, or `table`, `column` and `description`"
+OR_A_MODEL = ". To have a model read a file of any other shape, pass --model to `memori-sql import`"
 
 
 @lru_cache(maxsize=1024)

@@ -4,22 +4,26 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from memori_sql import arguments
 from memori_sql.errors import InvalidInputError
 from memori_sql.identity import FIELDS, Scope, named
 from memori_sql.learn import edits
 from memori_sql.learn.edits import Addition
-from memori_sql.store import Connection, imports
+from memori_sql.sql.catalog import Catalog
+from memori_sql.store import Connection, catalogs, imports
 from memori_sql.store.database import Database
 from memori_sql.system import clock
 from memori_sql.text.strings import clip, storable
 from memori_sql.transfer import entries, files, headers, memori2, provenance, restorer
 from memori_sql.transfer.copier import Progress
-from memori_sql.transfer.entries import DIGEST, SOURCE, Entry, Notice, Reading
+from memori_sql.transfer.entries import DIGEST, Entry, Notice, Reading
 from memori_sql.transfer.provenance import digest_of, metadata_of
-from memori_sql.types import SYNONYM_OF, Draft, Stored
+from memori_sql.types import SOURCE, SYNONYM_OF, TIME, Draft, Stored, slot_for
+
+if TYPE_CHECKING:
+    from memori_sql.transfer.reading import Reader
 
 T = TypeVar("T")
 
@@ -79,10 +83,14 @@ def run(
     is_aimed: bool = False,
     prune: bool = False,
     name: str | None = None,
+    overwrite: bool = False,
+    checks_schema: bool = True,
+    reader: "Reader | None" = None,
 ) -> Imported:
     """Entries go to the user of `into`, or without one to its whole namespace. An export goes where it came from.
 
-    `prune` closes what an earlier import under the same `name` wrote, if the source no longer has it.
+    `prune` closes what an earlier import under the same `name` wrote, if the source no longer has it. With `overwrite`
+    the source wins over what was edited here. With a `reader`, a model reads the file.
     """
 
     def restored(what: str, records: Iterable[restorer.Record]) -> Imported:
@@ -106,7 +114,13 @@ def run(
             with path.open(encoding=unicode) as file:
                 records = restorer.read(iter(lambda: file.readline(_LONGEST_LINE), ""))
                 return restored("rows", records)
-        found = files.read(path, encoding)
+        with database.read() as connection:
+            known = catalogs.of(connection, into)
+        found = (
+            files.read(path, encoding)
+            if reader is None
+            else files.Source(files.name_of(path), reader.read(files.texts(path, encoding), known.whole))
+        )
         name = storable(found.name) if name is None else arguments.wording("source", name, arguments.LONGEST_KEY)
         steps, notices = _steps(found.reading, into)
     except OSError as error:
@@ -117,8 +131,11 @@ def run(
         raise InvalidInputError(f"the export is damaged: {error}") from None
     owners = {it.addition.owner for it in steps} | {into.owner("user")}
     with database.write(*owners) as connection:
-        due = _planned(connection, steps, name, notices)
-        gone = _gone(connection, owners, steps, name, notices) if prune else []
+        due = _planned(connection, steps, name, notices, overwrite=overwrite)
+        notices += _faults(due, steps, [it for it in known.each if it.is_synced and checks_schema])
+        if problems := _texts(notices, "problem"):
+            raise FileError(problems)
+        gone = _gone(connection, owners, steps, name, notices, overwrite=overwrite) if prune else []
         for at in range(0, 0 if dry_run else len(due), _BATCH):
             edits.revise(connection, [(it.addition, it.last) for it in due[at : at + _BATCH]])
             progress(len(due[at : at + _BATCH]), len(due))
@@ -195,7 +212,9 @@ def _steps(reading: Reading, into: Scope) -> tuple[list[_Step], list[Notice]]:
     if problems := _texts(notices, "problem"):
         raise FileError(problems)
     if not found:
-        nothing = f"it has no entries: no descriptions or metrics, and no rows with {headers.NEEDED}"
+        nothing = (
+            f"it has no entries: no descriptions or metrics, and no rows with {headers.NEEDED}{headers.OR_A_MODEL}"
+        )
         raise FileError([nothing, *_texts(notices, "remark")])
     return list(found.values()), notices
 
@@ -226,7 +245,9 @@ def _by_owner(steps: Iterable[_Step]) -> Mapping[Scope, set[str]]:
     return slots
 
 
-def _planned(connection: Connection, steps: Sequence[_Step], source: str, notices: list[Notice]) -> list[_Step]:
+def _planned(
+    connection: Connection, steps: Sequence[_Step], source: str, notices: list[Notice], *, overwrite: bool
+) -> list[_Step]:
     """The steps that change something, each with the version that it replaces."""
     held = {owner: imports.in_slots(connection, owner, slots) for owner, slots in _by_owner(steps).items()}
     due, now = [], clock.now()
@@ -236,23 +257,40 @@ def _planned(connection: Connection, steps: Sequence[_Step], source: str, notice
         draft = _following(addition.draft, last, source, is_row=entry.is_row)
         if last and edits.says_the_same(draft, last):
             continue
-        notice = _objection(entry, draft, last, source) if last else None
+        notice = _objection(entry, draft, last, source, overwrite=overwrite) if last else None
         if notice:
             notices.append(notice)
             continue
         if last and (other := metadata_of(last).get(SOURCE, "a person")) != source and not entry.is_row:
             notices.append(Notice("remark", f"{entry.name or entry.where}: replaces memory {last.id}, from {other}"))
         due.append(_Step(entry, addition._replace(draft=draft), last))
-    if problems := _texts(notices, "problem"):
-        raise FileError(problems)
     return due
+
+
+def _faults(due: Sequence[_Step], steps: Sequence[_Step], synced: Sequence[Catalog]) -> Iterator[Notice]:
+    """Rows that people keep must be right. A model may cover tables that were not synced, if it breaks nothing."""
+    from memori_sql.sql import fragments  # brings in sqlglot
+
+    defined, replaced = {it.addition.draft.slot for it in steps}, {id(it.entry): it.last for it in due}
+
+    def fault(sql: str | None) -> str | None:
+        found = [fragments.missing(sql, it, lambda name: slot_for(name, "") in defined) for it in synced if sql]
+        return found[0] if found and all(found) else None
+
+    for entry, (_, _, draft), _ in steps:
+        last, label = replaced.get(id(entry)), f"{entry.where}: {entry.name}".removesuffix(": ")
+        if entry.is_row and draft.sql and not fragments.parses(draft.sql):
+            yield Notice("problem", f"{label}: its SQL cannot be parsed")
+        elif cause := fault(draft.sql):
+            breaks = last and last.sql and not fault(last.sql)
+            yield Notice("problem" if entry.is_row or breaks else "remark", f"{label}: in the synced schema, {cause}")
 
 
 def _following(draft: Draft, last: Stored | None, source: str, *, is_row: bool) -> Draft:
     """What a file does not say stays as it was. A table may have no column for SQL, but a model always tells."""
     metadata = metadata_of(draft)
     if last:
-        metadata = {key: it for key, it in metadata_of(last).items() if key != SYNONYM_OF} | metadata
+        metadata = {key: it for key, it in metadata_of(last).items() if key not in (SYNONYM_OF, TIME)} | metadata
         draft = replace(draft, importance=draft.importance or last.importance)
         if is_row and draft.text == last.text:
             draft = replace(draft, sql=draft.sql or last.sql)
@@ -263,13 +301,13 @@ def _following(draft: Draft, last: Stored | None, source: str, *, is_row: bool) 
     return replace(draft, metadata=provenance.with_others(metadata, others))
 
 
-def _objection(entry: Entry, draft: Draft, last: Stored, source: str) -> Notice | None:
+def _objection(entry: Entry, draft: Draft, last: Stored, source: str, *, overwrite: bool) -> Notice | None:
     """Why the draft must not replace the version that is there."""
     before, label = metadata_of(last), entry.name or entry.where
     is_edited = before.get(DIGEST) != digest_of(last)
     if SYNONYM_OF in metadata_of(draft) and (is_edited or (SYNONYM_OF not in before and before[SOURCE] != source)):
         return Notice("remark", f"{label}: not made a synonym, because memory {last.id} defines it")
-    if is_edited and before.get(DIGEST) == digest_of(draft):
+    if is_edited and before.get(DIGEST) == digest_of(draft) and not overwrite:
         return Notice("remark", f"{label}: memory {last.id} stays, because it was edited here and not in the source")
     if entry.is_row and edits.outdates_its_sql(draft, last):
         problem = "its text has changed, and no longer says what its SQL does; change the SQL too, or clear it"
@@ -296,7 +334,13 @@ def _note_sources(
 
 
 def _gone(
-    connection: Connection, owners: Iterable[Scope], steps: Sequence[_Step], source: str, notices: list[Notice]
+    connection: Connection,
+    owners: Iterable[Scope],
+    steps: Sequence[_Step],
+    source: str,
+    notices: list[Notice],
+    *,
+    overwrite: bool,
 ) -> list[Stored]:
     """What this source wrote, nobody has edited since, and it no longer has."""
     slots, gone, sources = _by_owner(steps), [], set()
@@ -305,7 +349,7 @@ def _gone(
             sources.add(str((metadata := metadata_of(row)).get(SOURCE)))
             if metadata.get(SOURCE) != source or row.slot in slots.get(owner, ()):
                 continue
-            if metadata.get(DIGEST) == digest_of(row):
+            if metadata.get(DIGEST) == digest_of(row) or (overwrite and not row.locked):
                 gone.append(row)
             else:
                 notices.append(Notice("remark", f"memory {row.id} is not closed, because it was edited here"))

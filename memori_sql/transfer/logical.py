@@ -1,7 +1,7 @@
 """Resolves the logical names of Snowflake and Ossie models, where a name may be a field, a metric or a column."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -25,7 +25,11 @@ class Member(NamedTuple):
 class Names:
     """The members of one model. `fragment(member)` gives a member's SQL over physical tables."""
 
-    def __init__(self, tables: Sequence[Table], members: Iterable[Member], dialect: str | None = None) -> None:
+    def __init__(
+        self, tables: Sequence[Table], members: Iterable[Member], dialect: str | None, variables: Mapping[str, str]
+    ) -> None:
+        """`variables` gives the SQL of each one's default."""
+        self._variables = variables
         self._dialect = dialect
         self._only = tables[0] if len(tables) == 1 else None
         self._tables = {it.name.lower().strip('"'): it for it in tables}
@@ -59,6 +63,10 @@ class Names:
         return fragments.expanded(member.sql, lambda it: self._resolved(it, member), home, self._dialect)
 
     def _resolved(self, it: Reference, within: Member) -> Fragment:
+        if not it.qualifier and it.name in self._variables:  # even if a column has that name
+            if not self._variables[it.name]:
+                raise InexpressibleError(f"the variable {it.spelled} has no default")
+            return fragments.filled(self._variables[it.name], [])
         table = self.table(it.qualifier) if it.qualifier else within.table or self._only
         fields, metrics = (self._named(it.name, is_metric=flag) for flag in (False, True))
         metric = metrics.get(table) or (None if it.qualifier else metrics.get(None) or _only(metrics.values()))

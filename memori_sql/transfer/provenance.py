@@ -7,8 +7,8 @@ from typing import Any
 from memori_sql.identity import Scope
 from memori_sql.learn import edits, undo
 from memori_sql.store import Connection, memories, versions
-from memori_sql.transfer.entries import DIGEST, SOURCE, digest
-from memori_sql.types import Draft, Stored
+from memori_sql.transfer.entries import DIGEST, digest
+from memori_sql.types import SOURCE, Draft, Stored
 
 OTHERS = "also_imported_from"  # in its metadata: the other sources that define it. "" is a person
 

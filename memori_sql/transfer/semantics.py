@@ -6,10 +6,12 @@ from typing import Literal, NamedTuple
 
 from memori_sql.arguments import LONGEST_MEMORY
 from memori_sql.errors import InvalidInputError
+from memori_sql.sql import links
 from memori_sql.sql.outline import without_quotes
 from memori_sql.transfer.documents import Node
 from memori_sql.transfer.entries import Entry, Notice, Reading, listing, sentences, spelled_out
-from memori_sql.transfer.fragments import Fragment, InexpressibleError, Join, Table, on_one_line
+from memori_sql.transfer.fragments import ONE_COLUMN, Fragment, InexpressibleError, Join, Table, on_one_line
+from memori_sql.types import TIME, UPSTREAM
 
 Role = Literal["column", "filter", "metric"]
 Build = Callable[[], Fragment]
@@ -19,7 +21,6 @@ _FANS_OUT = "it aggregates the rows of several tables, which a join would repeat
 _SAYS_TOO_LITTLE = re.compile(
     r"(?i)count|total|sum|avg|average|min|max|number|value|id|pk|key|name|type|date|time|status"
 )
-_ONE_COLUMN = re.compile(r'(?:[\w$]+|"[^"]+"|`[^`]+`)\.([\w$]+|"[^"]+"|`[^`]+`)')
 
 
 class About(NamedTuple):
@@ -31,9 +32,19 @@ class About(NamedTuple):
     synonyms: Sequence[str] = ()
     values: Sequence[str] = ()
     formula: str = ""  # as the source has it, if that tells the whole meaning where no fragment can
+    grain: str = ""  # what one row of a metric's table stands for
+    time: str = ""  # the SQL by which a metric dates its rows
+    time_grain: str = ""
+    importance: str | None = None
+
+    @property
+    def usage(self) -> str:
+        time = self.time and f"dated by {self.time}" + f" ({self.time_grain})" * bool(self.time_grain)
+        said = ", ".join(filter(None, (self.grain and f"one row per {self.grain}", time)))
+        return said[:1].upper() + said[1:]
 
 
-def note(about: About, table: Table, column: str = "") -> Reading:
+def note(about: About, table: Table, column: str = "", *, is_raw: bool = False) -> Reading:
     """On a table or one of its columns, if there is anything to say."""
     physical = () if table.query and not column else table.dotted
     own = without_quotes(table.source).rpartition(".")[2] if physical else table.name
@@ -51,6 +62,7 @@ def note(about: About, table: Table, column: str = "") -> Reading:
             definition=sentences(about.description, listing("Also called", names), values, query),
             tables=table.dotted,
             subject=".".join(filter(None, (*(physical or [own]), column))),
+            options={"metadata": {UPSTREAM: True}} if is_raw else {},
         )
 
 
@@ -87,7 +99,7 @@ class Model:
         yield Entry(
             where=node.where or condition,
             kind="fact",
-            definition=f"Join {left.bare} to {right.bare}" + f", {cardinality}" * bool(cardinality),
+            definition=links.worded(left.bare, right.bare, cardinality),
             sql=condition,
             tables=tables,
             subject=" ".join(["join", *sorted(tables), *sorted(condition.lower().split())]),  # from either side
@@ -99,7 +111,7 @@ class Model:
         try:
             fragment = build()
             if role == "column" and table and not fragment.grains:
-                if plain := _ONE_COLUMN.fullmatch(fragment.sql):
+                if plain := ONE_COLUMN.fullmatch(fragment.sql):
                     yield from note(about, fragment.tables[0], plain[1].strip('"`'))
                     return
                 if re.search(rf"(?i)\.{re.escape(name)}\b", fragment.sql):  # a cast or a cleaning is no business term
@@ -128,11 +140,14 @@ class Model:
                 where=about.node.where or name,
                 kind="metric" if role == "metric" else "term",
                 name=f"{table.name} {name}" if table and is_vague else name,
-                definition=sentences(about.description, listing("Values include", about.values[:_MOST_VALUES]), extra),
+                definition=sentences(
+                    about.description, listing("Values include", about.values[:_MOST_VALUES]), about.usage, extra
+                ),
                 sql=sql,
                 tables=tables,
                 synonyms=[it for it in (*about.synonyms, spelled_out(name)) if not _SAYS_TOO_LITTLE.fullmatch(it)],
                 group=table.name if table and not is_vague else "",
+                options={"importance": about.importance, "metadata": {TIME: about.time} if about.time else None},
             )
 
     def _placed(self, fragment: Fragment, role: Role, home: Table | None) -> tuple[Table, Sequence[Join]]:

@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
@@ -37,18 +37,22 @@ def row(where: str, names: Sequence[str], cells: Sequence[str]) -> Row:
     return Row(where, {column: cell for column, _, cell in named if column}, ignored=ignored)
 
 
-def _below_header(lines: Iterator[Line]) -> Iterator[Row] | None:
+def _below_header(lines: Iterator[Line], *, is_a_sheet: bool = False) -> Iterator[Row] | None:
     """None if there is no header. What stands above one is a title."""
     names = next((cells for _, cells in islice(lines, _HEADER_WITHIN) if headers.is_header(cells)), None)
-    return None if names is None else _below(names, lines)
+    return None if names is None else _below(names, lines, is_a_sheet=is_a_sheet)
 
 
-def _below(names: Sequence[str], lines: Iterable[Line]) -> Iterator[Row]:
+def _below(names: Sequence[str], lines: Iterable[Line], *, is_a_sheet: bool) -> Iterator[Row]:
     for where, cells in lines:
+        width = max(at for at, name in enumerate(names, 1) if name.strip())
+        if is_a_sheet and any(it.strip() for it in cells[width:]):
+            yield Row("", {}, ignored=["cells beside the table"])
+            cells = cells[:width]
         filled = [it for it in cells if it.strip(" \t-:")]  # less the rule under a Markdown header
         if {it.strip().casefold() for it in filled} == {it.strip().casefold() for it in names if it.strip()}:
             names = cells
-        elif any(it.strip() for it in cells[max(at for at, name in enumerate(names, 1) if name.strip()) :]):
+        elif any(it.strip() for it in cells[width:]):
             yield Row(where, {}, "it has more cells than the header; a value that holds the separator needs quotes")
         elif filled and not (len(filled) == 1 and filled[0].lstrip().startswith("#")):
             yield row(where, names, cells)
@@ -61,7 +65,9 @@ def of_text(text: str) -> Iterator[Row]:
         with suppress(InvalidInputError):  # with the wrong separator, quotes are in the wrong places
             if (found := _below_header(_lines(text, separator))) is not None:
                 return found
-    raise InvalidInputError(f"no header was found in the first {_HEADER_WITHIN} lines; it needs {headers.NEEDED}")
+    raise InvalidInputError(
+        f"no header was found in the first {_HEADER_WITHIN} lines; it needs {headers.NEEDED}{headers.OR_A_MODEL}"
+    )
 
 
 def _lines(text: str, separator: str) -> Iterator[Line]:
@@ -85,8 +91,9 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
             yield f"line {start}", next(csv.reader([raw], delimiter=separator, skipinitialspace=True, quoting=quoting))  # type: ignore[arg-type]
 
 
-def of_workbook(data: bytes) -> Iterator[Row]:
-    """Every visible sheet that has a header. A formula counts as the value that it last showed."""
+@contextmanager
+def _opened(data: bytes) -> Iterator[tuple[list[Any], zipfile.ZipFile]]:
+    """The visible sheets. A formula counts as the value that it last showed."""
     import openpyxl
 
     try:
@@ -95,18 +102,38 @@ def of_workbook(data: bytes) -> Iterator[Row]:
             raise InvalidInputError(f"the workbook unpacks to more than {_LARGEST_WORKBOOK // 2**20} MB")
         with warnings.catch_warnings(action="ignore"):
             workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            visible = [it for it in workbook.worksheets if it.sheet_state == "visible"]
-            sheets = {it.title: _below_header(_rows(it, archive)) for it in visible}
-            if all(it is None for it in sheets.values()):
-                raise InvalidInputError(
-                    f"no sheet has a header in its first {_HEADER_WITHIN} rows; it needs {headers.NEEDED}"
-                )
-            for title, entries in sheets.items():
-                yield from entries or [Row("", {}, ignored=[f"the sheet {title}"])]
+            yield [it for it in workbook.worksheets if it.sheet_state == "visible"], archive
     except InvalidInputError:
         raise
     except Exception as error:  # noqa: BLE001 - openpyxl lets the errors of zip, XML and its own code through
         raise InvalidInputError(f"it is not an xlsx workbook that can be read ({error})") from None
+
+
+def of_workbook(data: bytes) -> Iterator[Row]:
+    """Every visible sheet that has a header."""
+    with _opened(data) as (visible, archive):
+        sheets = {it.title: _below_header(_rows(it, archive), is_a_sheet=True) for it in visible}
+        if all(it is None for it in sheets.values()):
+            raise InvalidInputError(
+                f"no sheet has a header in its first {_HEADER_WITHIN} rows;"
+                f" it needs {headers.NEEDED}{headers.OR_A_MODEL}"
+            )
+        rows = {title: list(it or [Row("", {}, ignored=[f"the sheet {title}"])]) for title, it in sheets.items()}
+        of_a_table = [title for title, its in rows.items() if any(map(_lacks_its_table, its))]
+        for title, its in rows.items():  # if several sheets list columns and name no table, each is one
+            named = {"table": title} if of_a_table[1:] else {}
+            yield from (it._replace(cells={**it.cells, **named}) if _lacks_its_table(it) else it for it in its)
+
+
+def _lacks_its_table(row: Row) -> bool:
+    return "column" in row.cells and "table" not in row.cells
+
+
+def as_text(data: bytes) -> str:
+    """A workbook's visible sheets, for a model to read."""
+    with _opened(data) as (sheets, archive):
+        lines = (f"{it.title}: {' | '.join(cells)}" for it in sheets for _, cells in _rows(it, archive) if any(cells))
+        return "\n".join(lines)
 
 
 def _rows(sheet: Any, archive: zipfile.ZipFile) -> Iterator[Line]:

@@ -91,3 +91,10 @@ def test_a_history_is_read_as_warehouses_write_it(opened, sqlite_db, tmp_path):
 def test_queries_may_be_parted_by_blank_lines(opened, sqlite_db, tmp_path):
     (tmp_path / "log.sql").write_text("\n\n".join(it.replace(" FROM", "\nFROM") for it in LOG[:7]))
     assert [it.sql for it in opened(sqlite_db.url).import_queries("log.sql").suggestions] == FOUND
+
+
+@pytest.mark.parametrize("parameter", ["{{site}}", "${site}", "%{site}%", ":site"])
+def test_a_dashboards_parameter_is_no_value(opened, sqlite_db, tmp_path, parameter):
+    queries = (f"SELECT c{it} FROM orders WHERE site = '{parameter}' AND {LIVE};" for it in range(6))
+    (tmp_path / "log.sql").write_text("\n".join(queries))
+    assert [it.sql for it in opened(sqlite_db.url).import_queries("log.sql").suggestions] == FOUND[:1]

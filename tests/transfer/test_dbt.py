@@ -66,7 +66,10 @@ def test_the_metrics_of_a_project_in_both_specs_give_the_right_numbers(team):
     ]:
         assert named[name].sql is None
         assert re.search(f"{name}: kept without SQL, because .*{cause}", told)
-    assert named["running_sales"].text == "running_sales: All sales so far."
+    assert (
+        named["running_sales"].text
+        == "running_sales: All sales so far. One row per sale, dated by fct_orders.ordered_at (day)"
+    )
 
 
 def test_a_synonym_a_join_and_a_note_reach_the_block_and_a_metric_is_checked(team):
@@ -159,7 +162,7 @@ def test_a_metric_that_can_no_longer_be_expressed_loses_its_fragment(team, chang
         document = {"semantic_models": [SEMANTIC_MODEL], "metrics": [metric | {"description": "Money in."}]}
         told = team.imports("a.json", json.dumps(document)).stderr
     assert cause in told
-    assert (team.named["revenue"].text, team.named["revenue"].sql) == ("revenue: Money in.", None)
+    assert (team.named["revenue"].text, team.named["revenue"].sql) == ("revenue: Money in. One row per sale", None)
 
 
 @pytest.mark.parametrize(
@@ -170,3 +173,41 @@ def test_a_metric_that_can_no_longer_be_expressed_loses_its_fragment(team, chang
 def test_references_without_end_are_refused(team, content, cause):
     assert cause in team.imports("a.json", content, code=1).stderr
     assert team.memories == []
+
+
+def test_jinja_has_its_default_value_or_is_left_out(team):
+    sources = """
+sources:
+  - name: billing
+    schema: "{{ target.schema }}"
+    tables:
+      - name: coupon
+        identifier: "{{ var('coupon_table', 'voucher') }}"
+        columns:
+          - {name: area, description: Where it holds, tests: [{accepted_values: {values: "{{ region_list() }}"}}]}
+"""
+    assert "region_list" in team.imports("sources.yml", sources).stderr
+    assert team.facts == {"voucher.area: Where it holds": (None, ("billing.voucher",))}
+
+
+def test_on_bigquery_weeks_start_on_monday_and_a_percentile_gets_no_fragment(team):
+    layer = """
+semantic_models:
+  - name: sales
+    model: ref('sales')
+    defaults: {agg_time_dimension: sold_on}
+    dimensions: [{name: sold_on, type: time}]
+    measures: [{name: amt, agg: sum}, {name: middle, agg: median, expr: amt, description: The median}]
+metrics:
+  - name: opening
+    type: simple
+    type_params: {measure: amt}
+    filter: "{{ TimeDimension('metric_time', 'week') }} = '2024-01-01'"
+"""
+    Path("shop/models").mkdir(parents=True)
+    Path("shop/models/layer.yml").write_text(layer)
+    Path("shop/dbt_project.yml").write_text("name: shop\nprofile: shop")
+    Path("shop/profiles.yml").write_text("shop: {target: dev, outputs: {dev: {type: bigquery}}}")
+    team.imports("shop")
+    assert "DATETIME_TRUNC(sales.sold_on, isoweek) = '2024-01-01'" in team.named["opening"].sql
+    assert team.named["middle"].sql is None

@@ -1,8 +1,10 @@
 """Snowflake, Cube, Ossie and DataHub. Fragments and examples are run on DuckDB."""
 
 import json
+import re
 from pathlib import Path
 
+import openpyxl
 import pytest
 import yaml
 
@@ -299,3 +301,49 @@ def test_an_ossie_export_comes_back_without_loss(team_on_each_engine, file):
     team.imports(file, None, "--namespace", "other")
     assert definitions("other") == definitions("default") != set()
     assert "0 added, 0 updated" in team.imports(file).stdout
+
+
+def test_snowflakes_own_extension_and_variables_give_no_wrong_number(team, numbers):
+    exported = """
+version: 0.1.1
+semantic_model:
+  - name: shop
+    custom_extensions:
+      - vendor: SNOWFLAKE
+        content: '{"variables": [{"name": "cost", "default_value": "0.5"}, {"name": "rate"}]}'
+    datasets: [{name: sales, source: sales}]
+    metrics:
+      - {name: halved, expression: {dialects: [{dialect: SNOWFLAKE, expression: SUM(sales.amt * cost)}]}}
+      - {name: costs, expression: {dialects: [{dialect: SNOWFLAKE, expression: SUM(sales.cost)}]}}
+      - {name: rated, expression: {dialects: [{dialect: SNOWFLAKE, expression: SUM(sales.amt * rate)}]}}
+      - name: balance
+        description: At the end of the period.
+        expression: {dialects: [{dialect: SNOWFLAKE, expression: SUM(sales.amt)}]}
+        custom_extensions: [{vendor: SNOWFLAKE, content: '{"non_additive_dimensions": [{"dimension": "sold_on"}]}'}]
+"""
+    notes = team.imports("shop.yaml", exported).stderr
+    assert numbers() == {"halved": 100, "costs": 80}
+    assert "the variable rate has no default" in notes
+    assert "non-additive" in notes
+
+
+def test_an_export_for_snowflake_names_only_vendors_of_its_version_and_comes_back(team):
+    team.memori.add("Big means over 5", sql="sales.amt > 5", level="namespace", importance="critical")
+    team.run("export", "shop.yaml", "--format", "ossie", "--ossie-version", "0.1.1")
+    written = Path("shop.yaml").read_text()
+    assert (written.partition("\n")[0], set(re.findall(r"vendor_name: (\w+)", written))) == (
+        "version: 0.1.1",
+        {"COMMON"},
+    )
+    assert "1 unchanged" in team.imports("shop.yaml").stdout
+
+
+def test_a_workbook_may_have_a_sheet_for_each_table_and_notes_beside_them(team):
+    book = openpyxl.Workbook()
+    for table, meaning in {"loans": "Paid once", "cards": "Paid yearly"}.items():
+        sheet = book.create_sheet(table)
+        sheet.append(["Column", "Description"])
+        sheet.append(["fee", meaning, None, "ask finance"])
+    book.save("dictionary.xlsx")
+    assert "cells beside the table" in team.imports("dictionary.xlsx").stderr
+    assert sorted(team.facts) == ["cards.fee: Paid yearly", "loans.fee: Paid once"]

@@ -32,7 +32,7 @@ def instructions(schema: Schema, question: str) -> str:
 
 def violated(verdicts: Iterable[Verdict]) -> str:
     broken = (f"{it.memory.text}{f' ({it.memory.sql})' if it.memory.sql else ''}: {it.reason}" for it in verdicts)
-    return "the query goes against what the user said earlier. " + "; ".join(map(one_line, broken))
+    return "the query goes against what is known of the data or was said earlier. " + "; ".join(map(one_line, broken))
 
 
 def sets_aside(reply: str) -> bool:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from memori_sql.apps.cli import maintenance, memories, questions, selectors, servers, team, transfers
+from memori_sql.apps.cli import changes, maintenance, memories, questions, selectors, servers, team, transfers
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -32,7 +32,7 @@ for panel, commands in {
         memories.review,
         memories.explain,
     ),
-    "The team": (team.suggestions, team.share, team.enforce, team.test),
+    "The team": (team.suggestions, team.share, team.enforce, team.test, changes.rename, changes.undo),
     "Moving data": (transfers.import_, transfers.export, transfers.copy),
     "Maintenance": (
         maintenance.stats,

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 import typer
 
 from memori_sql.api import Memori, runtime_of
+from memori_sql.apps.admin import Admin
 from memori_sql.apps.cli import databases, terminal
 from memori_sql.apps.cli.databases import opened, writing
 from memori_sql.apps.cli.options import Create, Database, Json, Namespace, OnlyUser
@@ -190,9 +191,13 @@ def schema(
         return terminal.as_json({"ddl": ddl(dialect)}) if json else typer.echo(ddl(dialect), nl=False)
     with opened(database, namespace, writing(create=create)) as memori:
         found = memori.sync_schema(sync, datasource=datasource, schemas=schemas or None, sample_values=sample_values)
+        withheld = Admin(memori).memories(status="withheld", limit=2**31)
     if json:
-        return terminal.as_json(found)
+        return terminal.as_json(plain(found) | {"withheld": withheld})
     terminal.table(("Table", "Columns"), ((name, ", ".join(columns)) for name, columns in found.tables.items()))
-    for memory in found.withheld:
-        terminal.say(f"Withheld, since a column is gone: {memory.text}")
+    if withheld:
+        terminal.say(
+            "These memories are withheld, since a column is gone. If it has a new name, run `memori-sql rename`."
+        )
+        terminal.memories(withheld, json=False, if_none="")
     return None

@@ -80,6 +80,10 @@ def add(
     key: Annotated[str | None, typer.Option(help="The name that it defines. Default: inferred.")] = None,
     sql: Sql = None,
     importance: Annotated[Importance | None, typer.Option(help="Default: high for a rule, else medium.")] = None,
+    covers: Annotated[
+        list[str] | None,
+        typer.Option(help="A table that points to the rule's, and is filtered too. It can be repeated."),
+    ] = None,
     create: Create = False,
     json: Json = False,
 ) -> None:
@@ -100,6 +104,7 @@ def add(
             level="namespace" if shared or locked else "user",
             importance=importance,
             locked=locked,
+            covers=covers or None,
             user_id=user,
         )
     whose = f"user {memory.user_id!r}" if memory.user_id else "everybody"

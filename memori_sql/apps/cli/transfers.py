@@ -6,14 +6,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal, TextIO
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
 import typer
 
 from memori_sql import arguments
 from memori_sql.apps.admin import login
 from memori_sql.apps.cli import team, terminal
-from memori_sql.apps.cli.databases import reporting, unchanged, whole, writing
+from memori_sql.apps.cli.databases import named_model, reporting, unchanged, whole, writing
 from memori_sql.apps.cli.options import Create, Database, Json, Namespace, OnlyUser, Yes
 from memori_sql.errors import InvalidInputError
 from memori_sql.identity import Scope, named
@@ -21,6 +21,9 @@ from memori_sql.settings import load
 from memori_sql.store.audit import decision
 from memori_sql.text.plain_json import plain
 from memori_sql.transfer import copier, exporter, importer
+
+if TYPE_CHECKING:
+    from memori_sql.transfer.reading import Reader
 
 
 def import_(
@@ -36,6 +39,15 @@ def import_(
     prune: Annotated[bool, typer.Option("--prune", help="Close what this source wrote and no longer has.")] = False,
     source: Annotated[
         str | None, typer.Option(help="The source's name, for --prune. Default: its path in its project or repository.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="The files win over what was edited here since the last import.")
+    ] = False,
+    skip_schema: Annotated[
+        bool, typer.Option("--skip-schema", help="Do not hold the SQL against the synced schema.")
+    ] = False,
+    model: Annotated[
+        str | None, typer.Option(help="Have this litellm model read a file or folder of any shape, such as Markdown.")
     ] = None,
     queries: Annotated[
         bool,
@@ -53,9 +65,13 @@ def import_(
     All of it is imported, or none. Importing it again updates what has changed.
 
     memori-sql import glossary.xlsx --dry-run
+
+    memori-sql import RULES.md --model gpt-6-luna
     """
-    if (user or prune or source) if queries else dialect:
-        raise typer.BadParameter("--queries goes with --dialect, and not with --user, --prune or --source")
+    if (user or prune or source or model or overwrite) if queries else dialect:
+        raise typer.BadParameter(
+            "--queries goes with --dialect, and not with --user, --prune, --source, --overwrite or --model"
+        )
     with reporting():
         given = named({"namespace": namespace, "user_id": user})
         into = Scope(load(None, {}).memory.namespace)._replace(**given)
@@ -79,6 +95,9 @@ def import_(
                         is_aimed=bool(given),
                         prune=prune,
                         name=source,
+                        overwrite=overwrite,
+                        checks_schema=not skip_schema,
+                        reader=_reader(model, progress) if model else None,
                     )
             except InvalidInputError as error:
                 typer.echo("Nothing was imported.", err=True)
@@ -93,10 +112,21 @@ def import_(
     for it in done.changes:
         if it.action == "closed" and not json:
             terminal.say(f"{'Would close' if dry_run else 'Closed'} {it.replaces}: {it.text[:100]}")
+        elif model and dry_run and not json:
+            terminal.say(f"Would store the {it.kind} {it.text}" + f" (SQL: {it.sql})" * bool(it.sql))
     counts = f"{done.added:,} added, {done.updated:,} updated, {done.unchanged:,} unchanged"
     counts += f", {done.closed:,} closed of the source {done.source}" * prune
     message = f"{'Dry run, so nothing is changed. ' if dry_run else ''}{done.what[0].upper()}{done.what[1:]}: {counts}."
     return terminal.result(plain(done) | {"dry_run": dry_run}, message, json=json)
+
+
+def _reader(model: str, progress: copier.Progress) -> "Reader":
+    from memori_sql.transfer.reading import Reader  # brings in sqlglot
+
+    def announce(calls: int) -> None:
+        typer.echo(terminal.plain(f"Reading it takes {calls:,} call{'s' * (calls != 1)} to {model}.").plain, err=True)
+
+    return Reader(named_model(model), announce, progress)
 
 
 def export(
@@ -110,6 +140,9 @@ def export(
         str | None, typer.Option(help="Only this namespace. Default: all; for CSV and Ossie, the usual one.")
     ] = None,
     user: OnlyUser = None,
+    ossie_version: Annotated[
+        Literal["0.2.0.dev0", "0.1.1"], typer.Option(help="With --format ossie. Snowflake reads 0.1.1.")
+    ] = "0.2.0.dev0",
     yes: Yes = False,
     json: Json = False,
 ) -> None:
@@ -137,7 +170,9 @@ def export(
             if format_ == "csv":
                 rows = exporter.as_csv(store, output, usual, user, progress)
             elif format_ == "ossie":
-                rows = exporter.as_ossie(store, output, Scope(usual, user or ""), is_json=suffix == ".json")
+                rows = exporter.as_ossie(
+                    store, output, Scope(usual, user or ""), ossie_version, is_json=suffix == ".json"
+                )
             else:
                 rows = exporter.as_json_lines(store, output, namespace, user, progress)
     if not rows:

@@ -16,7 +16,6 @@ from memori_sql.apps.inspector import pages
 from memori_sql.errors import ChangedError, InvalidInputError
 from memori_sql.identity import Scope, named
 from memori_sql.learn import edits, undo
-from memori_sql.sql.fragments import parses
 from memori_sql.store import audit, overview
 from memori_sql.team import sharing
 from memori_sql.text.plain_json import plain
@@ -38,7 +37,7 @@ def router(lead: str, seen: Any) -> APIRouter:
     def decide(view: Admin, change: Callable[[], object]) -> pages.Json:
         with audit.decision(lead) as at:
             change()
-        runtime_of(view.memori).wrote(opened := pages.changes(view, [at])[at][0])
+        runtime_of(view.memori).wrote(opened := view.changes([at])[at][0])
         return pages.decisions(view, [(at, lead)])[0] | {"clash": pages.clash(view, opened)}
 
     @routes.post("/memories")
@@ -119,7 +118,7 @@ def router(lead: str, seen: Any) -> APIRouter:
     ) -> Any:
         """The decision of that time, or else these versions."""
         moment = arguments.moment("at", at)
-        ids = pages.changes(view, [moment])[moment] if moment else (opened, closed)
+        ids = view.changes([moment])[moment] if moment else (opened, closed)
         return decide(view, lambda: undo.undo(view.database, Scope(view.namespace), *ids))
 
     @routes.post("/import")
@@ -147,8 +146,7 @@ def router(lead: str, seen: Any) -> APIRouter:
         first = sorted(found.changes, key=lambda it: not it.replaces)[:_MOST_PREVIEWED]
         with view.database.read() as connection:
             old = overview.by_ids(connection, view.namespace, [it.replaces for it in first if it.replaces])
-        broken = [f"The SQL of “{it.text}” cannot be parsed." for it in first if it.sql and not parses(it.sql)]
-        shown = {**vars(found), "changes": first, "remarks": [*found.remarks, *broken]}
+        shown = {**vars(found), "changes": first}
         return plain({**shown, "replaced": [it.public() for it in old]})
 
     return routes

@@ -93,18 +93,8 @@ def suggestions(view: Admin, limit: int) -> list[Json]:
     return [plain(it) | {"memories": [plain(row) | {"said": said.get(row.id)} for row in it.memories]} for it in found]
 
 
-def changes(view: Admin, times: Collection[datetime]) -> dict[datetime, tuple[set[int], set[int]]]:
-    """The ids that each decision opened, and those that it closed."""
-    found = {at: (set[int](), set[int]()) for at in times}
-    with view.database.read() as connection:
-        for at, action, memory_id in overview.decided(connection, view.namespace, times):
-            if action in ("added", "superseded", "forgotten", "merged", "withdrawn"):
-                found[at][action != "added"].add(memory_id)
-    return found
-
-
 def decisions(view: Admin, made: Sequence[tuple[datetime, str]]) -> list[Json]:
-    found = changes(view, [at for at, _ in made])
+    found = view.changes([at for at, _ in made])
     with view.database.read() as connection:
 
         def some(ids: set[int]) -> Json:

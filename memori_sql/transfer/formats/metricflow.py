@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ _CALL = re.compile(
     r"""(?: ?, ?entity_path ?= ?\[(?P<path>[^\]]*)\])? ?\)(?:\.grain\(['"](?P<then>\w+)['"]\))? ?\}\}"""
 )
 _ELSEWHERE = "is not defined here; import the project's folder or its manifest"
+
+_BARE = "#bare"  # marks a measure that is published as no metric
 
 _Filters = tuple[str, ...]
 
@@ -101,7 +104,7 @@ class Layer:
         self, documents: Sequence[Node], table: Callable[[str], Table], about: Callable[[Node], About]
     ) -> None:
         self._table, self._about = table, about
-        self._is_bigquery = any(it.get("adapter") == "bigquery" for it in documents)
+        self._adapter = next((it.text("adapter") for it in documents if it.get("adapter")), "")
         nodes = [it for document in documents for it in document.nodes("semantic_models", "semantic_model")]
         models = [it for document in documents for it in document.nodes("models")]
         nodes += [_within_model(it) for it in models if it.flag("semantic_model") or it.node("semantic_model")]
@@ -121,7 +124,7 @@ class Layer:
         taken = {slot_for(it, "") for it in self._metrics}
         for name, it in self._measures.items():  # a measure that no metric stands for is worth knowing by itself
             if slot_for(name, "") not in taken and (name not in used or it.flag("create_metric")):
-                self._metrics[name] = it.plus(type="simple", measure=name)
+                self._metrics[name] = it.plus(type="simple", measure=name, **{_BARE: not it.flag("create_metric")})
         self._metric = fragments.guarded(self._built)
 
     def _source(self, node: Node) -> _Source:
@@ -148,8 +151,29 @@ class Layer:
             measure = self._measures.get(_input(it, "measure").text("name"))
             if measure and not about.description and _type(it) == "simple" and not _filters(it):
                 about = about._replace(description=self._about(measure).description)
+            if len(bases := set(self._bases(it, {name}))) == 1:
+                [(grain, time, time_grain)] = bases
+                about = about._replace(grain=grain, time=time, time_grain=time_grain)
+            about = about._replace(importance=None if it.get(_BARE) else "high")
             if not it.flag("is_private") and not it.flag("hidden"):
                 yield from model.member(about, "metric", None, partial(self._metric, name, ()))
+
+    def _bases(self, metric: Node, seen: set[str]) -> Iterator[tuple[str, str, str]]:
+        """For each measure that it is made of: what a row stands for, and the SQL and the grain of its time."""
+        measure = self._measures.get(_input(metric, "measure").text("name"), metric)
+        if source := self._sources.get(measure.text("semantic_model")):
+            time = source.dimensions.get(_time_of(measure, source))
+            if measure.get("agg"):
+                grain = next(filter(source.is_keyed_by, source.entities), source.node.text("primary_entity"))
+                with suppress(InexpressibleError):
+                    yield grain, source.value(time).sql if time else "", _grain(time) if time else ""
+        elif metric.text("model") and metric.text("timestamp"):  # before version 1.6
+            with suppress(InexpressibleError):
+                yield "", fragments.filled(metric.text("timestamp"), [], self._table(metric.text("model"))).sql, ""
+        for it in _inputs(metric, "input_metrics", "metrics", "numerator", "denominator", "input_metric"):
+            if (name := it.text("name")) in self._metrics and name not in seen:
+                seen.add(name)
+                yield from self._bases(self._metrics[name], seen)
 
     def _built(self, name: str, filters: _Filters) -> Fragment:
         """The filters of a metric hold for everything that it is made of."""
@@ -193,6 +217,8 @@ class Layer:
         if measure.get("non_additive_dimension"):
             raise InexpressibleError("it has a non-additive dimension")
         function, value = measure.need("agg").lower(), source.value(measure)
+        if function in ("median", "percentile") and self._adapter == "bigquery":
+            raise InexpressibleError("BigQuery has no exact percentile among its aggregates")
         if function == "sum_boolean":
             function, value = "sum", fragments.filled("CASE WHEN __0 THEN 1 ELSE 0 END", [value])
         elif function == "percentile":
@@ -201,8 +227,7 @@ class Layer:
             if not re.fullmatch(r"0?\.\d+|[01](?:\.0*)?", share := given.text("percentile")):
                 raise InexpressibleError("its percentile is not between 0 and 1")
             function = f"PERCENTILE_{'DISC' if is_discrete else 'CONT'}({share}) WITHIN GROUP (ORDER BY {{}})"
-        time = measure.text("agg_time_dimension") or source.node.node("defaults").text("agg_time_dimension")
-        resolve = partial(self._called, source, time)
+        resolve = partial(self._called, source, _time_of(measure, source))
         conditions = [
             fragments.templated(it, _CALL, resolve, source.table) for it in dict.fromkeys((*filters, *_filters(used)))
         ]
@@ -225,12 +250,18 @@ class Layer:
         if not found or (len(found) > 1 and found[0][2]):
             raise InexpressibleError(f"{call['name']} {'can be reached in several ways' if found else _ELSEWHERE}")
         end, member, joins = found[0]
-        value = end.value(member)._replace(joins=joins)
+        value = end.value(member)
+        if joins and not fragments.ONE_COLUMN.fullmatch(value.sql):  # MetricFlow works it out before the outer join
+            key = end.value(end.entities[links[-1]])
+            value = fragments.filled("CASE WHEN __0 IS NOT NULL THEN __1 END", [key, value])
+        value = value._replace(joins=joins)
         # MetricFlow compares a time at its grain, so that "<= '2024-01-31'" takes in all of that day.
-        grain = (grain or member.text("granularity") or member.node("type_params").text("time_granularity")).lower()
+        grain = (grain or _grain(member)).lower()
         if grain and grain not in _GRAINS:
             raise InexpressibleError(f"it filters at the grain {grain}")
-        truncated = f"DATE_TRUNC(__0, {grain})" if self._is_bigquery else f"DATE_TRUNC('{grain}', __0)"
+        truncated = f"DATE_TRUNC('{grain}', __0)"
+        if self._adapter == "bigquery":  # whose plain weeks start on Sunday
+            truncated = f"DATETIME_TRUNC(__0, {'isoweek' if grain == 'week' else grain})"
         return fragments.filled("CAST(__0 AS DATE)" if grain == "day" else truncated, [value]) if grain else value
 
     def _followed(self, source: _Source, links: Sequence[str]) -> Iterator[tuple[_Source, tuple[Join, ...]]]:
@@ -241,6 +272,14 @@ class Layer:
             for other in (it for it in self._keyed.get(links[0], ()) if it is not source):
                 for end, joins in self._followed(other, links[1:]):
                     yield end, (Join(other.table, _on(source, other, links[0]).sql), *joins)
+
+
+def _time_of(measure: Node, source: _Source) -> str:
+    return measure.text("agg_time_dimension") or source.node.node("defaults").text("agg_time_dimension")
+
+
+def _grain(dimension: Node) -> str:
+    return (dimension.text("granularity") or dimension.node("type_params").text("time_granularity")).lower()
 
 
 def _on(source: _Source, other: _Source, entity: str) -> Fragment:

@@ -12,13 +12,13 @@ from typing import Any
 from memori_sql.errors import InvalidInputError
 from memori_sql.transfer import documents
 from memori_sql.transfer.documents import Node
-from memori_sql.transfer.entries import DIGEST, SOURCE, Entry, Reading, same_as, sentences
+from memori_sql.transfer.entries import DIGEST, Entry, Reading, same_as, sentences
 from memori_sql.transfer.formats import snowflake
-from memori_sql.types import SYNONYM_OF, Memory
+from memori_sql.types import SOURCE, SYNONYM_OF, Memory
 
-_VERSION = "0.2.0.dev0"
 _QUALIFIER = re.compile(r"""'[^']*'|\b([^\W\d]\w*)\.[\w"]+(?![\w.])""")
 _VENDOR = "MEMORI_SQL"
+_COMMON = "COMMON"  # version 0.1.1 has a fixed list of vendors, so there ours is a key under this one
 _SQL_DIALECTS = ("ANSI_SQL", "OSSIE_SQL_2026", "SNOWFLAKE", "DATABRICKS", "BIGQUERY")  # the most portable first
 
 
@@ -78,10 +78,15 @@ def _instructions(node: Node) -> str:
 
 
 def _extension(node: Node, vendor: str = _VENDOR) -> Node:
-    data = next((it.text("data") for it in node.nodes("custom_extensions") if it.text("vendor_name") == vendor), "{}")
-    if not isinstance(found := next(documents.of_json(data), None), Node):
-        raise node.error(f"the data of the extension {vendor} must be a JSON object")
-    return found
+    """Snowflake writes `vendor` and `content`, where the specification has `vendor_name` and `data`."""
+    for it in (it for it in node.nodes("custom_extensions") if it.text("vendor_name", "vendor").upper() == vendor):
+        found = it.node("content") or it.node("data") or next(documents.of_json(it.text("data", "content") or "{}"))
+        if not isinstance(found, Node):
+            raise node.error(f"the data of the extension {vendor} must be a JSON object")
+        return found
+    with suppress(InvalidInputError):
+        return _extension(node, _COMMON).node(_VENDOR) if vendor == _VENDOR else Node()
+    return Node()
 
 
 def _restored(node: Node, sql: str) -> Entry:
@@ -103,7 +108,7 @@ def _restored(node: Node, sql: str) -> Entry:
     )
 
 
-def written(name: str, memories: Sequence[Memory]) -> dict[str, Any]:
+def written(name: str, memories: Sequence[Memory], version: str) -> dict[str, Any]:
     """A metric with a fragment is a metric, and a term with a fragment on one table is a field of that table."""
     keys, synonyms = {it.key for it in memories}, dict[str, list[str]]()
     folded = {it: terms for it in memories if (terms := _stands_for(it)) and keys >= set(terms)}
@@ -122,11 +127,16 @@ def written(name: str, memories: Sequence[Memory]) -> dict[str, Any]:
         if not it.sql or (it.kind != "metric" and len(tables) != 1):
             others.append(item | extras | ({"sql": it.sql} if it.sql else {}))
             continue
-        item |= {"expression": {"dialects": [{"dialect": "ANSI_SQL", "expression": it.sql}]}} | _extended(extras)
+        item |= {"expression": {"dialects": [{"dialect": "ANSI_SQL", "expression": it.sql}]}} | _extended(
+            extras, version
+        )
         (metrics if it.kind == "metric" else dataset.setdefault("fields", [])).append(item)
     # The schema demands a dataset, even of a glossary that names no table.
     model = {"name": name, "datasets": list(datasets.values()) or [{"name": "none", "source": "SELECT 1"}]}
-    return {"version": _VERSION, "semantic_model": [model | {"metrics": metrics} | _extended({"terms": others})]}
+    return {
+        "version": version,
+        "semantic_model": [model | {"metrics": metrics} | _extended({"terms": others}, version)],
+    }
 
 
 def _stands_for(memory: Memory) -> list[str]:
@@ -157,5 +167,6 @@ def _item(memory: Memory, synonyms: list[str]) -> tuple[dict[str, Any], dict[str
     return {key: it for key, it in item.items() if it}, {key: it for key, it in extras.items() if it}
 
 
-def _extended(data: dict[str, Any]) -> dict[str, Any]:
-    return {"custom_extensions": [{"vendor_name": _VENDOR, "data": json.dumps(data, ensure_ascii=False)}]}
+def _extended(data: dict[str, Any], version: str) -> dict[str, Any]:
+    vendor, data = (_COMMON, {_VENDOR: data}) if version == "0.1.1" else (_VENDOR, data)
+    return {"custom_extensions": [{"vendor_name": vendor, "data": json.dumps(data, ensure_ascii=False)}]}

@@ -31,7 +31,8 @@ def read(documents: Sequence[Node]) -> Reading:
 def read_model(document: Node, dialect: str | None) -> Reading:
     tables = [(it, _table(it)) for it in document.nodes("tables")]
     members = [it for node, table in (*tables, (document, None)) for it in _members(node, table)]
-    names = Names([it for _, it in tables], [it for _, role, it in members if role != "filter"], dialect)
+    variables = {it.need("name").lower(): it.text("default_value") for it in document.nodes("variables")}
+    names = Names([it for _, it in tables], [it for _, role, it in members if role != "filter"], dialect, variables)
     model = semantics.Model()
     for node in document.nodes("relationships"):
         left, right = names.table(node.need("left_table")), names.table(node.need("right_table"))
