@@ -1,6 +1,6 @@
-"""Whether imported fragments give MetricFlow's numbers, in total and for each month.
+"""Whether imported fragments give MetricFlow's numbers, in total and for each week and month.
 
-    python -m benchmarks.metricflow ENVIRONMENT
+    python -m benchmarks.metricflow ENVIRONMENT [--random 100 --seed 1]
 
 ENVIRONMENT is a virtual environment with dbt-metricflow and dbt-duckdb. The project is in `benchmarks/shop`.
 """
@@ -17,11 +17,14 @@ from pathlib import Path
 import duckdb
 from typer.testing import CliRunner
 
+from benchmarks import random_metrics
 from memori_sql import Memori
 from memori_sql.apps.cli import app
 
+SHOP = Path(__file__).with_name("shop")
 ARTEFACTS = (".", "target/manifest.json", "target/semantic_manifest.json")
-TIMES = {"fct_orders": "ordered_at", "customers": "joined_on", "tickets": "opened_on"}
+GRAINS = ("", "week", "month")
+AT_ONCE = 25  # metrics in one query
 
 
 def imported(path: Path, store: Path) -> dict:
@@ -32,64 +35,66 @@ def imported(path: Path, store: Path) -> dict:
         return {it.key: it for it in memori.search(kind="metric", limit=1000)}
 
 
-def ours(warehouse, metric, *, by_month: bool) -> dict:
-    """The query takes its FROM from the memory too: the joins in its text, or else its one table."""
-    table = metric.tables[0]
-    source = found[1] if (found := re.search(r"From (\w+ LEFT JOIN .*)", metric.text)) else table
-    month = f"strftime({table}.{TIMES[table]}, '%Y-%m')" if by_month else "''"
-    return dict(warehouse.execute(f"SELECT {month}, {metric.sql} FROM {source} GROUP BY 1").fetchall())
+def ours(warehouse, metric, grain: str) -> dict:
+    """The query takes its FROM and its time column from the memory's text too."""
+    source = found[1] if (found := re.search(r"From (\w+ LEFT JOIN .*)", metric.text)) else metric.tables[0]
+    time = re.search(r"dated by (\S+)", metric.text)[1]
+    period = f"strftime(date_trunc('{grain}', {time}), '%Y-%m-%d')" if grain else "''"
+    return dict(warehouse.execute(f"SELECT {period}, {metric.sql} FROM {source} GROUP BY 1").fetchall())
 
 
-def theirs(tools: Path, project: Path, names: list[str], *, by_month: bool) -> dict[str, dict]:
-    grouping = ["--group-by", "metric_time__month"] * by_month
-    command = [tools / "mf", "query", "--metrics", ",".join(names), *grouping, "--csv", "result.csv"]
-    subprocess.run(command, cwd=project, check=True, stdout=subprocess.PIPE)
-    rows = list(csv.DictReader((project / "result.csv").read_text().splitlines()))
-    return {
-        name: {row.get("metric_time__month", "")[:7]: float(row[name]) if row[name] else None for row in rows}
-        for name in names
-    }
+def queried(tools: Path, project: Path, metrics: list[str], group_by: list[str], where: str = "") -> list[dict]:
+    options = ["--group-by", ",".join(group_by)] * bool(group_by) + ["--where", where] * bool(where)
+    command = [tools / "mf", "query", "--metrics", ",".join(metrics), *options, "--csv", "result.csv"]
+    (project / "result.csv").write_text("")
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
+    return list(csv.DictReader((project / "result.csv").read_text().splitlines()))
+
+
+def theirs(tools: Path, project: Path, names: list[str], grain: str) -> dict[str, dict]:
+    period, found = f"metric_time__{grain}", {}
+    for some in (names[at : at + AT_ONCE] for at in range(0, len(names), AT_ONCE)):
+        rows = queried(tools, project, some, [period] * bool(grain))
+        found |= {it: {row.get(period, "")[:10]: float(row[it]) if row[it] else None for row in rows} for it in some}
+    return found
 
 
 def agree(ours: dict, theirs: dict) -> bool:
-    """Where a filter leaves a month no rows, MetricFlow gives no number, and a fragment gives NULL or 0."""
-    numbers = {month: it for month, it in theirs.items() if it is not None}
+    """Where a filter leaves a period no rows, MetricFlow gives no number, and a fragment gives NULL or 0."""
+    numbers = {period: it for period, it in theirs.items() if it is not None}
     is_equal = all(
-        ours.get(month, 0) is not None and math.isclose(ours.get(month, 0), it) for month, it in numbers.items()
+        ours.get(period, 0) is not None and math.isclose(ours.get(period, 0), it) for period, it in numbers.items()
     )
-    return is_equal and not any(it for month, it in ours.items() if month not in numbers)
+    return is_equal and not any(it for period, it in ours.items() if period not in numbers)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("environment", type=Path)
-    tools = parser.parse_args().environment.resolve() / "bin"
+    parser.add_argument("--random", type=int, default=0, help="how many random metrics to use")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    tools = options.environment.resolve() / "bin"
     with tempfile.TemporaryDirectory() as folder:
-        project = Path(shutil.copytree(Path(__file__).with_name("shop"), Path(folder, "shop")))
-        subprocess.run(
-            [
-                tools / "dbt",
-                "run",
-                "--quiet",
-            ],
-            cwd=project,
-            check=True,
-        )
+        project = Path(shutil.copytree(SHOP, Path(folder, "shop")))
+        if options.random:
+            random_metrics.add_to(project, options.random, options.seed)
+        subprocess.run([tools / "dbt", "run", "--quiet"], cwd=project, check=True)
         stores = [imported(project / it, Path(folder, f"{number}.db")) for number, it in enumerate(ARTEFACTS)]
         warehouse = duckdb.connect(shutil.copy(project / "shop.duckdb", folder))
         names = sorted({name for store in stores for name, it in store.items() if it.sql})
         right = dict.fromkeys(ARTEFACTS, 0)
-        results = {flag: theirs(tools, project, names, by_month=flag) for flag in (False, True)}
+        results = {grain: theirs(tools, project, names, grain) for grain in GRAINS}
         for name in names:
-            expected = {flag: it[name] for flag, it in results.items()}
             for artefact, store in zip(ARTEFACTS, stores, strict=True):
-                is_right = (
-                    name in store
-                    and store[name].sql
-                    and all(agree(ours(warehouse, store[name], by_month=flag), it) for flag, it in expected.items())
-                )
-                right[artefact] += bool(is_right)
-                print(f"{name:22} {expected[False].get('')!s:22} {artefact:30} {'same' if is_right else 'DIFFERENT'}")
+                sql = name in store and store[name].sql
+                wrong = [
+                    it for it in GRAINS if not sql or not agree(ours(warehouse, store[name], it), results[it][name])
+                ]
+                right[artefact] += not wrong
+                if wrong:
+                    print(f"{name} from {artefact} differs by {wrong}: {sql}")
         for (artefact, count), store in zip(right.items(), stores, strict=True):
             without = ", ".join(sorted(name for name, it in store.items() if not it.sql))
             print(f"{artefact}: {count} of {len(names)} the same. Without a fragment: {without}")

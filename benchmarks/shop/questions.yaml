@@ -63,7 +63,7 @@
   where: "{{ Dimension('sale__state') }} = 'refunded'"
 - question: What do gross sales to customers in the US add up to?
   metrics: [gross_sales]
-  where: "{{ Dimension('customer__country__region') }} = 'US'"
+  where: "{{ Dimension('country__region', entity_path=['customer']) }} = 'US'"
 - question: How many high-priority tickets were opened in each month?
   metrics: [ticket_count]
   group_by: [metric_time__month]

@@ -66,12 +66,16 @@ class Reader:
             raise InvalidInputError(f"it would take {len(pieces):,} model calls, and the limit is {MOST_PIECES:,}")
         self.announce(len(pieces))
         names = set(re.findall(r"\w+", "\n".join((*texts, *texts.values())).lower()))
+        read: list[Entry | Notice] = []
         for piece in pieces:
             times = Counter[str]()
             for found in self._ask(piece, catalog).entries:
                 times[found.quote] += 1
-                yield from _checked(found, times[found.quote], piece, catalog, names)
+                read += _checked(found, times[found.quote], piece, catalog, names)
             self.progress(1, len(pieces))
+        if not any(isinstance(it, Entry) for it in read):
+            read = [Notice("problem", it.text) for it in read] or [Notice("problem", "the model found nothing in it")]
+        yield from read
 
     def _ask(self, piece: Piece, catalog: Catalog) -> Answer:
         shown = {

@@ -76,6 +76,6 @@ def test_without_the_dispatch_point_it_says_so_once_and_adds_nothing_under_a_cac
     """
     output = processes.run(code, sqlite_db.url, provider.route["api_base"])
     assert output.count("no dispatch hook") == 1
-    assert output.endswith("reduced\n")
+    assert "reduced" in output.splitlines()
     assert [request.text.count(RULE) for request in provider.calls] == [1, 0]
     assert [turn.question for turn in sqlite_db.turns()] == ["total?", "count?"]

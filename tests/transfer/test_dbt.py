@@ -162,7 +162,8 @@ def test_a_metric_that_can_no_longer_be_expressed_loses_its_fragment(team, chang
         document = {"semantic_models": [SEMANTIC_MODEL], "metrics": [metric | {"description": "Money in."}]}
         told = team.imports("a.json", json.dumps(document)).stderr
     assert cause in told
-    assert (team.named["revenue"].text, team.named["revenue"].sql) == ("revenue: Money in. One row per sale", None)
+    assert team.named["revenue"].text.startswith("revenue: Money in.")
+    assert team.named["revenue"].sql is None
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_a_sync_lists_everybodys_broken_memories_and_one_renaming_mends_them(tea
         "ledger.subtotal > 0",
         "net_amount > 5",
     ]
-    assert team.run.json("list", "--status", "withheld") == []
+    assert [it["text"] for it in team.run.json("list", "--status", "withheld")] == ["Leave the ledger alone"]
     team.run("undo", "--yes")
     assert fragments() == before
 
@@ -104,6 +104,8 @@ def test_a_sync_lists_everybodys_broken_memories_and_one_renaming_mends_them(tea
 def test_a_table_is_renamed_in_fragments_joins_and_notes(team):
     team.imports("notes.csv", "table,column,description\norders,tax,In cents\n")
     team.memori.add("buyers", kind="term", key="buyers", sql="customers.id IN (SELECT orders.id FROM orders)")
+    change("ALTER TABLE orders RENAME TO sales")
+    team.run("schema", "--sync", "sqlite:///shop.db")
     team.run("rename", "orders", "sales")
     assert team.named["buyers"].sql == "customers.id IN (SELECT sales.id FROM sales)"
     assert team.facts == {"sales.tax: In cents": (None, ("sales",))}
