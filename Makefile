@@ -16,7 +16,7 @@ test: .venv/installed-test
 # The main job on the lowest versions that pyproject.toml allows: teach, restart, recall, check and the command line.
 lowest: .venv/installed-test
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --resolution lowest-direct --editable '.[mcp,postgres,ui]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --resolution lowest-direct --editable '.[postgres,server]'
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) google-genai hypothesis pytest
 	$(LOWEST)/bin/pytest --quiet --exitfirst -p no:cacheprovider -k 'not postgres or test_stores' \
 		tests/test_demo.py tests/test_tools.py tests/sql/test_checking.py \
@@ -56,7 +56,7 @@ generated: .venv/installed
 	touch $@
 
 .venv/installed-test: .venv/installed
-	$(PIP) --editable '.[mcp,onnx,postgres,ui]' --group test
+	$(PIP) --editable '.[onnx,postgres,server]' --group test
 	touch $@
 
 .venv/installed-lint: .venv/installed-test

@@ -359,7 +359,42 @@ UPDATE memori_alembic_version SET version_num='0002' WHERE memori_alembic_versio
 
 -- Running upgrade 0002 -> 0003
 
+CREATE TABLE memori_tokens (
+    digest VARCHAR NOT NULL,
+    namespace VARCHAR NOT NULL,
+    name VARCHAR NOT NULL,
+    role VARCHAR NOT NULL,
+    created_at TIMESTAMP WITH TIME ZONE NOT NULL,
+    expires_at TIMESTAMP WITH TIME ZONE,
+    revoked_at TIMESTAMP WITH TIME ZONE,
+    PRIMARY KEY (digest)
+);
+
+CREATE TABLE memori_test_runs (
+    namespace VARCHAR NOT NULL,
+    at TIMESTAMP WITH TIME ZONE NOT NULL,
+    model VARCHAR NOT NULL,
+    questions INTEGER NOT NULL,
+    with_memory INTEGER NOT NULL,
+    without_memory INTEGER NOT NULL,
+    PRIMARY KEY (namespace)
+);
+
 ALTER TABLE memori_chat_history ADD COLUMN message VARCHAR;
+
+ALTER TABLE memori_chat_history ADD COLUMN extraction_cost FLOAT;
+
+ALTER TABLE memori_steps ADD COLUMN earlier VARCHAR;
+
+ALTER TABLE memori_steps ADD COLUMN resent_tokens INTEGER;
+
+ALTER TABLE memori_steps ADD COLUMN ran VARCHAR;
+
+ALTER TABLE memori_steps ADD COLUMN refusal VARCHAR;
+
+ALTER TABLE memori_steps ADD COLUMN waived VARCHAR;
+
+ALTER TABLE memori_audit ADD COLUMN decision VARCHAR;
 
 ALTER TABLE memori_long_term_memory ADD COLUMN rests_on VARCHAR;
 

@@ -61,8 +61,10 @@ def add_to(project: Path, count: int, seed: int) -> None:
         measure = filtered({"name": draw.choice(MEASURES.split())}, 0.3)
         metric = {"name": name, "label": name, "type": "simple", "type_params": {"measure": measure}}
         document["metrics"].append(filtered(metric, 0.9))
+    # dbt refuses a metric that is made of one measure with two filters of the measure's own.
+    plain = [it["name"] for it in document["metrics"] if "filter" not in it["type_params"]["measure"]]
     for name in (f"made_{number}" for number in range(count - len(simple))):
-        one, other = (filtered({"name": it}, 0.3) for it in draw.sample(simple, 2))
+        one, other = (filtered({"name": it}, 0.3) for it in draw.sample(plain, 2))
         ratio = {"type": "ratio", "type_params": {"numerator": one, "denominator": other}}
         inputs = [one | {"alias": "one"}, other | {"alias": "other"}]
         derived = {"type": "derived", "type_params": {"expr": "one - 2 * other", "metrics": inputs}}

@@ -8,6 +8,7 @@ from memori_sql.errors import MemoriError, RuleError
 from memori_sql.identity import paused, scope
 from memori_sql.provider import ProviderConfig
 from memori_sql.results import (
+    Attempt,
     Check,
     Edge,
     Explanation,
@@ -17,6 +18,7 @@ from memori_sql.results import (
     QueryLog,
     Recall,
     Schema,
+    Score,
     Stats,
     Suggestion,
     Upkeep,
@@ -28,6 +30,7 @@ from memori_sql.types import Memory
 __all__ = [
     "Answer",
     "Assistant",
+    "Attempt",
     "Check",
     "Edge",
     "Explanation",
@@ -42,6 +45,7 @@ __all__ = [
     "Recall",
     "RuleError",
     "Schema",
+    "Score",
     "Settings",
     "Stats",
     "Suggestion",

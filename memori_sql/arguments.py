@@ -4,7 +4,8 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from datetime import UTC, date, datetime, time
 from functools import cache
 from pathlib import Path
@@ -16,10 +17,11 @@ from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.identity import FIELDS, Scope
 from memori_sql.learn.edits import Addition, check_example
 from memori_sql.sql.statements import as_query
+from memori_sql.system import clock
 from memori_sql.text import failures
 from memori_sql.text.secrets import holds_a_key, redact
 from memori_sql.text.strings import LONGEST_MESSAGE, one_line, storable
-from memori_sql.types import Draft, Importance, Kind, Level, Relation, Report, SearchFilter, Status
+from memori_sql.types import Draft, Importance, Kind, Level, Memory, Relation, Report, SearchFilter, Status
 
 LONGEST_MEMORY = 10_000
 LONGEST_KEY = 200
@@ -184,6 +186,27 @@ def additions(items: object, caller_of: Callable[[Mapping[str, object]], Scope],
     return list(checked(items)) if isinstance(items, Sequence) else checked(items)
 
 
+def changes(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a memory that an edit sets. None clears a date, and an empty `sql` the fragment."""
+    checks: Mapping[str, Callable[[Any], object]] = {
+        "text": lambda it: wording("text", it),
+        "sql": lambda it: sql_text(it) if it and it.strip() else "",
+        "key": lambda it: one_line(wording("key", it, LONGEST_KEY)),
+        "kind": lambda it: valid("kind", it, Kind),
+        "importance": lambda it: valid("importance", it, Importance),
+        "locked": lambda it: valid("locked", it, bool),
+        "starts_at": lambda it: moment("starts_at", it),
+        "expires_at": lambda it: moment("expires_at", it),
+    }
+    found: dict[str, Any] = {name: checks[name](it) for name, it in given.items()}
+    starts, ends = found.get("starts_at"), found.get("expires_at")
+    if starts and starts <= clock.now():
+        raise InvalidInputError("its start has passed; clear it, and the memory holds from now on")
+    if ends and ends <= (starts or clock.now()):
+        raise InvalidInputError("its end has passed, or is before its start")
+    return found
+
+
 def _relations(value: object) -> tuple[Relation, ...]:
     triples = valid("relations", value or (), _Relations)
     return tuple(
@@ -239,7 +262,7 @@ def catalog_owner(caller: Scope, level: object) -> Scope:
     return caller.owner("namespace")
 
 
-def search_filter(kind: object, as_of: object, filters: object) -> SearchFilter:
+def search_filter(kind: object, as_of: object, filters: object, own: object) -> SearchFilter:
     if filters is not None and not isinstance(filters, Mapping):
         raise InvalidInputError(f"filters must be a dict, not {type(filters).__name__}")
     rest = dict(filters or {})
@@ -247,6 +270,7 @@ def search_filter(kind: object, as_of: object, filters: object) -> SearchFilter:
     kinds = () if kind is None else kind if isinstance(kind, list | tuple | set | frozenset) else [kind]
     return SearchFilter(
         kinds=tuple(valid("kind", it, Kind) for it in kinds),
+        own=valid("own", own, bool),
         withheld=status == "withheld",
         status="active" if status in (None, "withheld") else valid("filters['status']", status, Status),
         as_of=moment("as_of", as_of),
@@ -254,6 +278,17 @@ def search_filter(kind: object, as_of: object, filters: object) -> SearchFilter:
         until=moment("filters['until']", until),
         metadata=json.loads(_json("filters", rest) or "{}") | json.loads(_json("filters['metadata']", nested) or "{}"),
     )
+
+
+def known_filters(names: Set[str], metadata_keys: Set[str]) -> None:
+    """For a search that found nothing. A new user may just have no memory with such a key yet, so that only warns."""
+    for name in sorted(names - metadata_keys):
+        problem = (
+            f"filters: {name[:40]!r} is none of status, since, until and metadata, nor a key of any memory's metadata"
+        )
+        if name in Memory.__slots__:
+            raise InvalidInputError(f"{problem}; search has the arguments kind=, own= and user_id=")
+        warnings.warn(problem, RuntimeWarning, stacklevel=3)
 
 
 def _json(name: str, value: object) -> str | None:

@@ -24,6 +24,10 @@ class NotFoundError(MemoriError, LookupError):
     """No such memory is visible to the caller. Another user's memory looks the same as a missing one."""
 
 
+class ForbiddenError(MemoriError):
+    """The caller's role does not allow this. Nothing was changed."""
+
+
 class RuleError(MemoriError):
     """`enforce` refused a statement, which did not run. The message names the locked rule and the cause."""
 

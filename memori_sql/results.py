@@ -75,6 +75,17 @@ class Policy:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Score:
+    """How many of the team's verified questions a model answered rightly, in one run of `memori-sql test`."""
+
+    at: datetime
+    model: str
+    questions: int
+    with_memory: int
+    without_memory: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Stats:
     """The memories as they are now, and the turns of the last days. A rate or time of no calls is None."""
 
@@ -87,8 +98,10 @@ class Stats:
     """Those who had a turn."""
     recalls: int
     hit_rate: float | None
-    """The share of recalls that gave a block."""
+    """The share of turns whose model was given a block."""
     tokens_injected: int
+    tokens_resent: int
+    """Of earlier blocks, which a conversation's later calls hold again."""
     recall_p50_ms: float | None
     recall_p99_ms: float | None
     extractions: int
@@ -100,8 +113,18 @@ class Stats:
     checked: int
     violations: int
     """Of the `checked` queries, those that violate a memory."""
+    answers: int
+    """Turns in which the model wrote SQL."""
+    corrected: int
+    """Of those, the ones that a person corrected or called wrong."""
+    block_cost: float
+    """In dollars, at litellm's list prices, for new and resent blocks. A provider's cache can make it less."""
+    learning_cost: float
+    unpriced_tokens: int
+    """Of blocks and learning, for models whose prices are not known. The costs leave them out."""
+    last_test: Score | None
     days: Mapping[str, Mapping[str, float | None]] = field(hash=False)
-    """For each UTC date: the memories `added`, and the five figures on recall."""
+    """For each UTC date: the memories `added`, `answers`, `corrected`, and the figures on recall."""
 
     @property
     def extraction_success(self) -> float | None:
@@ -233,6 +256,26 @@ class Influence:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Attempt:
+    """One query that the model wrote, and what became of it."""
+
+    sql: str
+    verdicts: tuple[Verdict, ...]
+    refusal: str | None
+    """Why the assistant did not let it run, if it did not."""
+    ran: str | None
+    """What reached the database, after any repair. None if nothing did, or nobody has said."""
+    ran_verdicts: tuple[Verdict, ...]
+    outcome: str | None
+    """One of "ok", "empty", "failed", "corrected" and "not run", if it is known."""
+    error: str | None
+    """The database's, with any values masked."""
+    correction: str | None
+    """The query that a person gave in its place."""
+    score: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Explanation:
     """Why a turn's SQL is what it is, as far as memory goes. Print it for a report."""
 
@@ -243,10 +286,16 @@ class Explanation:
     checks: tuple[Check, ...]
     """One for each step that wrote SQL, oldest first."""
     block: str = ""
-    """What was added to the turn's calls, exactly as it was sent. Earlier turns of a conversation keep their own."""
+    """What was added to the turn's calls, exactly as it was sent."""
+    earlier_blocks: tuple[str, ...] = ()
+    """Those of the conversation's earlier turns, which its calls were sent too."""
+    attempts: tuple[Attempt, ...] = ()
 
     def __str__(self) -> str:
         opening = [f"Question: {one_line(self.question)}", f"SQL: {one_line(self.sql or '(none)')}"]
+        for last in self.attempts[-1:]:
+            opening += [f"Not run: {one_line(last.refusal)}"] if last.refusal else []
+            opening += [f"Ran as: {one_line(last.ran)}"] if last.ran and last.ran != last.sql else []
         return "\n".join([*opening, *(f"- {it}" for it in self.memories)])
 
 

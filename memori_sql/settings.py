@@ -152,6 +152,25 @@ class UpkeepSettings(_Group):
     """How long superseded, forgotten and expired memories are kept for `history` and `as_of`."""
 
 
+class ServerSettings(_Group):
+    url: Address | None = None
+    """The address at which people reach the server, with any path of a reverse proxy."""
+    requests_per_minute: Annotated[int, Field(ge=1)] = 1200
+    """The most that one person may send to one process. An app may send 50 times as many."""
+    oidc_issuer: Address | None = None
+    """An OpenID Connect provider whose JWTs sign people in, exactly as its tokens' `iss` has it."""
+    oidc_audience: str | None = None
+    """The `aud` that those tokens must have. By default `server.url`, or that with `/mcp`."""
+    oidc_user_claim: str = "sub"
+    """The claim that is the user's id, such as `email`."""
+    proxy_secret: Annotated[SecretStr, Field(min_length=32)] | None = None
+    """What a sign-in proxy sends as `X-Memori-Proxy-Secret`. Without that, its user header is ignored."""
+    proxy_user_header: str = "X-Forwarded-User"
+    """The header in which that proxy names the user."""
+    lead_group: str | None = None
+    """The group whose people are leads, in a JWT's `groups` or `roles`, or in the proxy's `X-Forwarded-Groups`."""
+
+
 class Settings(BaseSettings):
     """Every setting of a `Memori`. Give a group as a dict: `Settings(upkeep={"interval_hours": 1})`."""
 
@@ -189,6 +208,7 @@ class Settings(BaseSettings):
     learning: LearningSettings = LearningSettings()
     experience: ExperienceSettings = ExperienceSettings()
     upkeep: UpkeepSettings = UpkeepSettings()
+    server: ServerSettings = ServerSettings()
 
     def __init__(self, **values: Any) -> None:
         # pydantic's own messages quote the input, which may hold a password.

@@ -60,6 +60,7 @@ Reason = Literal[
     "fix",
     "earlier",
 ]
+Role = Literal["member", "lead", "app"]
 Horizon = Literal["episode", "step"]
 Fate = Literal["ok", "empty", "failed", "corrected"]
 Intent = Literal["question", "follow-up", "correction", "confirmation", "statement", "unrelated", "program"]
@@ -373,6 +374,7 @@ class SearchFilter:
     until: datetime | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
     withheld: bool = False  # active, but for a column that is gone
+    own: bool = False  # and none of the team's
 
     @property
     def is_of_the_present(self) -> bool:
@@ -397,6 +399,15 @@ class Report(NamedTuple):
     score: float | None = None
 
 
+class Handling(NamedTuple):
+    """What the assistant did with a query that the model wrote."""
+
+    written: str
+    ran: str | None  # after any repair
+    refusal: str | None
+    waived: frozenset[int]
+
+
 class Choice(NamedTuple):
     """What a selector did. An option is the position of a candidate, or one past the last for offering none."""
 
@@ -418,6 +429,9 @@ class Given(NamedTuple):
     anchor: str = ""  # a digest of the user and the conversation, up to the message that took the block
     offset: int = 0  # in that message's text
     mark: str = ""  # a digest of the answer
+    uid: str = ""  # of its step, once it is read back
+    earlier: Sequence[str] = ()  # the steps whose blocks the request held again
+    resent_tokens: int = 0
 
     @property
     def shown(self) -> list[int]:

@@ -88,7 +88,11 @@ def test_the_mcp_server_with_the_official_client(opened, sqlite_db):
             return listed, [await client.call_tool(f"memory_{name}", arguments) for name, arguments in calls]
 
     listed, results = asyncio.run(talk())
-    assert [it.name for it in listed if it.annotations.read_only_hint] == ["memory_search", "memory_check_sql"]
+    assert [it.name for it in listed if it.annotations.read_only_hint] == [
+        "memory_recall",
+        "memory_search",
+        "memory_check_sql",
+    ]
     assert [it.is_error for it in results] == [False, False, True]
     assert [it["key"] for it in results[1].structured_content["memories"]] == ["WC"]
     assert texts(memori.search(user_id="ann")) == ["WC means CA, OR and WA"]

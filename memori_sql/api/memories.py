@@ -84,19 +84,23 @@ class Memories(Base):
         kind: Kind | Collection[Kind] | None = None,
         as_of: date | str | None = None,
         filters: Mapping[str, Any] | None = None,
+        own: bool = False,
         **who: Unpack[Who],
     ) -> list[Memory]:
         """The memories that match best; without a query, the newest.
 
         `as_of` looks at what held at that time. `filters` takes `status`, `since`, `until` and `metadata` (a dict);
-        any other name in it is a key of the memories' metadata.
+        any other name in it is a key of the memories' metadata. `own=True` leaves out the team's.
         """
         runtime, caller = self._for(who)
         arguments.valid("limit", limit, arguments.Count)
-        wanted = arguments.search_filter(kind, as_of, filters)
+        wanted = arguments.search_filter(kind, as_of, filters, own)
         text = "" if query is None else arguments.string("query", query)
         ready = runtime.prepare(text)
-        return search.search(runtime.database, caller, text, ready, wanted, min(limit, 2**31), runtime.settings)
+        found = search.search(runtime.database, caller, text, ready, wanted, min(limit, 2**31), runtime.settings)
+        if not found and (names := wanted.metadata.keys() & (filters or {}).keys()):
+            arguments.known_filters(names, search.metadata_keys(runtime.database, caller, wanted))
+        return found
 
     def neighbours(
         self, entity: str, *, hops: int = 1, as_of: date | str | None = None, **who: Unpack[Who]
@@ -133,20 +137,29 @@ class Memories(Base):
             versions = [row.public() for row in edits.history(connection, caller, arguments.memory_id(id))]
         return tables.tied(runtime.database, caller, versions)
 
-    def forget(self, id: int, *, locked: bool = False, **who: Unpack[Who]) -> None:
-        """Stop using a memory. `history` and `as_of` still show it. A locked one needs `locked=True`."""
+    def forget(self, id: int, *, locked: bool = False, own: bool = False, **who: Unpack[Who]) -> None:
+        """Stop using a memory. `history` and `as_of` still show it.
+
+        A locked one needs `locked=True`. With `own=True`, any of the team's is refused.
+        """
         runtime, caller = self._for(who)
+        if arguments.valid("own", own, bool):
+            edits.check_own(runtime.database, caller, arguments.memory_id(id))
         edits.forget(runtime.database, caller, arguments.memory_id(id), locked=locked is True)
 
-    def erase(self, *, memory_id: int | None = None, locked: bool = False, **who: Unpack[Who]) -> int:
+    def erase(
+        self, *, memory_id: int | None = None, locked: bool = False, own: bool = False, **who: Unpack[Who]
+    ) -> int:
         """Delete for good, and give the number of memories and turns deleted.
 
         With `user_id` alone: all of that user's text in the namespace, queued and in-flight work included. What they
         shared at namespace level stays. With `memory_id`: every version of it, and the turns that taught them.
-        A locked memory needs `locked=True`.
+        A locked memory needs `locked=True`. With `own=True`, any of the team's is refused.
         """
         runtime, caller = self._for(who)
         if memory_id is not None:
+            if arguments.valid("own", own, bool):
+                edits.check_own(runtime.database, caller, arguments.memory_id(memory_id))
             erased = edits.erase_memory(runtime.database, caller, arguments.memory_id(memory_id), locked=locked is True)
         else:
             arguments.whole_user(who)

@@ -5,6 +5,7 @@ from typing import Unpack
 
 from memori_sql import arguments, identity
 from memori_sql.api.base import Base, Who, awaitable
+from memori_sql.identity import Id
 from memori_sql.intercept import reports
 from memori_sql.results import (
     Check,
@@ -22,13 +23,18 @@ class Turns(Base):
         runtime, caller = self._for(who)
         return operations.recall(runtime, caller, arguments.string("question", question), arguments.failure(error, sql))
 
-    def record(self, question: str, answer: str, **who: Unpack[Who]) -> int:
-        """Store a turn that could not be intercepted, to be learned from like any other. Gives the turn's id."""
+    def record(self, question: str, answer: str, *, request_id: Id | None = None, **who: Unpack[Who]) -> int:
+        """Store a turn that could not be intercepted, to be learned from like any other. Gives the turn's id.
+
+        A user's turn with the same `request_id` is stored only once, so the call is safe to repeat.
+        """
         runtime, caller = self._for(who, writes=True, converses=True)
         question, answer = arguments.string("question", question), arguments.string("answer", answer)
-        told = reports.in_question(question)
+        told, uid = reports.in_question(question), identity.turn_uid()
+        if request_id is not None:
+            uid = identity.digest(caller.owner("user"), identity.checked_id("request_id", request_id))
         turn = journal.new_turn(arguments.with_user(caller), question, None, runtime.settings)
-        return runtime.journal.write_now(journal.answered(turn, answer), told)
+        return runtime.journal.write_now(journal.answered(turn, answer)._replace(uid=uid or turn.uid), told)
 
     def check(self, sql: str, *, question: str | None = None, dialect: str | None = None, **who: Unpack[Who]) -> Check:
         """Hold a query against the caller's rules, and the definitions that the question names.

@@ -2,23 +2,45 @@
 
 import getpass
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from memori_sql import arguments
 from memori_sql.api import Memori, Who, caller_of, runtime_of
+from memori_sql.apps.facets import Facets, Use
 from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.identity import Scope, checked_id
 from memori_sql.recall import tables
 from memori_sql.results import Explanation
 from memori_sql.store import catalogs, overview, upkeep
-from memori_sql.store.overview import Wanted
+from memori_sql.store.audit import UNDID
+from memori_sql.store.overview import Outline, Wanted
 from memori_sql.system import clock
 from memori_sql.text import words
 from memori_sql.text.plain_json import plain
 from memori_sql.types import STANDING_KINDS, Kind, Memory, Status, Stored, Turn
 
 Tier = Literal["standing", "short-term", "long-term"]
+
+
+class Query(NamedTuple):
+    """Which memories to list."""
+
+    q: str = ""
+    kind: Kind | None = None
+    tier: Tier | None = None
+    status: str = "active"  # or "all"
+    owner: Literal["team", "user"] | None = None
+    table: str | None = None
+    source: str | None = None
+    use: Use | None = None
+    rules_first: bool = False
+
+    @property
+    def facets(self) -> dict[str, str]:
+        chosen = {"kind": self.kind, "source": self.source, "use": self.use, "table": (self.table or "").lower()}
+        return {name: it for name, it in chosen.items() if it}
 
 
 def login() -> str:
@@ -43,35 +65,49 @@ class Admin:
             namespaces = sorted({self.namespace, *upkeep.namespaces(connection)})
             return {"namespaces": namespaces, "users": overview.users(connection, self.namespace)}
 
-    def memories(
-        self,
-        query: str = "",
-        *,
-        kind: str | None = None,
-        tier: str | None = None,
-        status: str = "active",
-        limit: int = 50,
-        offset: int = 0,
-        only_shared: bool = False,
-        rules_first: bool = False,
-    ) -> list[dict[str, Any]]:
+    def memories(self, query: Query, limit: int = 50, offset: int = 0) -> list[dict[str, Any]]:
         """Each as `Memory` has it, with its tier."""
-        wanted = Wanted(
+        wanted = self._wanted(query)
+        if wanted.status == "withheld" or query.facets.keys() - {"kind"}:
+            ids = self.ids(query)[offset : offset + limit]
+            with self.database.read() as connection:
+                rows = sorted(overview.by_ids(connection, self.namespace, ids), key=lambda it: ids.index(it.id))
+        else:
+            with self.database.read() as connection:
+                rows = overview.memories(connection, wanted, limit, offset)
+        return self.shown(rows)
+
+    def ids(self, query: Query) -> list[int]:
+        """Of all that match, in the order of the list."""
+        rows = self._outlines(self._wanted(query), query.q)
+        with self.database.read() as connection:
+            return [it.id for it in Facets(connection, self.namespace, self.user_id).narrowed(rows, query.facets)]
+
+    def counts(self, query: Query) -> dict[str, Any]:
+        rows = self._outlines(replace(self._wanted(query), kind=None), query.q)
+        with self.database.read() as connection:
+            facets = Facets(connection, self.namespace, self.user_id)
+            return {"total": len(facets.narrowed(rows, query.facets)), **facets.counts(rows, query.facets)}
+
+    def _wanted(self, query: Query) -> Wanted:
+        terms = list(dict.fromkeys(words.terms(arguments.string("query", query.q, arguments.LONGEST_MEMORY))))
+        return Wanted(
             namespace=self.namespace,
             user_id=self.user_id,
-            kind=kind and arguments.valid("kind", kind, Kind),
-            tier=tier and arguments.valid("tier", tier, Tier),
-            status=None if status == "all" else arguments.valid("status", status, Status),
-            terms=list(dict.fromkeys(words.terms(arguments.string("query", query, arguments.LONGEST_MEMORY)))),
-            only_shared=only_shared,
-            rules_first=rules_first,
+            kind=query.kind,
+            tier=query.tier,
+            status=None if query.status == "all" else arguments.valid("status", query.status, Status),
+            terms=terms or [query.q.strip()] * bool(query.q.strip()),
+            owner=query.owner or "",
+            rules_first=query.rules_first,
         )
-        if wanted.status == "withheld":
-            found = [it for it in self._withheld(query, kind) if not (only_shared and it.user_id)]
-            return self.with_tiers(found[offset : offset + limit])
+
+    def _outlines(self, wanted: Wanted, text: str) -> list[Outline]:
+        is_withheld = wanted.status == "withheld"
+        ids = {it.id for it in self._withheld(text, wanted.kind)} if is_withheld else ()
         with self.database.read() as connection:
-            rows = overview.memories(connection, wanted, limit, offset) if wanted.terms or not query.strip() else []
-        return self.shown(rows)
+            rows = overview.outlines(connection, replace(wanted, status="active") if is_withheld else wanted)
+        return [it for it in rows if it.id in ids] if is_withheld else rows
 
     def shown(self, rows: Sequence[Stored]) -> list[dict[str, Any]]:
         """With the status that each has in effect: it may have lapsed, or use a column that is gone."""
@@ -98,6 +134,14 @@ class Admin:
             for at, action, memory_id in overview.decided(connection, self.namespace, times):
                 if action in ("added", "superseded", "forgotten", "merged", "withdrawn"):
                     found[at][action != "added"].add(memory_id)
+        return found
+
+    def undone(self, since: datetime) -> set[datetime]:
+        """The times of the decisions from then on that were taken back, by an undo that still stands."""
+        found: set[datetime] = set()
+        with self.database.read() as connection:
+            for at, name in overview.undos(connection, self.namespace, since):
+                found |= set() if at in found else {datetime.fromisoformat(name.removeprefix(UNDID))}
         return found
 
     def with_tiers(self, found: Sequence[Memory]) -> list[dict[str, Any]]:

@@ -2,15 +2,17 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal, Unpack
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from memori_sql import arguments, identity
+from memori_sql import arguments
 from memori_sql.api import Memori, Who, caller_of
+from memori_sql.apps.operations import Operations, Person
 from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.llm.messages import field
+from memori_sql.sql.statements import find_sql
 from memori_sql.text.plain_json import dumps
 from memori_sql.types import Kind, Memory, slot_for
 
@@ -27,7 +29,7 @@ class Tool(BaseModel):
     writes: ClassVar[bool] = True
 
     @abstractmethod
-    def run(self, memori: Memori) -> object: ...
+    def run(self, operations: Operations) -> object: ...
 
 
 class SearchTool(Tool):
@@ -37,8 +39,8 @@ class SearchTool(Tool):
     query: str = Field("", description="Key words. Leave it empty for the newest memories.")
     limit: int = Field(5, ge=1, le=50)
 
-    def run(self, memori: Memori) -> object:
-        return {"memories": [_shown(it) for it in memori.search(self.query, limit=self.limit, kind=_TAUGHT)]}
+    def run(self, operations: Operations) -> object:
+        return {"memories": [_shown(it) for it in operations.search(self.query, self.limit, _TAUGHT)]}
 
 
 class RememberTool(Tool):
@@ -50,9 +52,9 @@ class RememberTool(Tool):
     key: str | None = Field(None, description="The name that a term or metric defines.")
     sql: str | None = Field(None, description="The same as a SQL condition or expression, if that is known.")
 
-    def run(self, memori: Memori) -> object:
-        memory = memori.add(self.text, kind=self.kind, key=self.key or None, sql=self.sql or None)
-        rivals = memori.search(memory.key) if memory.key else ()
+    def run(self, operations: Operations) -> object:
+        memory = operations.add(self.text, kind=self.kind, key=self.key or None, sql=self.sql or None)
+        rivals = operations.search(memory.key, 5) if memory.key else ()
         locked = [it for it in rivals if it.locked and slot_for(it.key, it.text) == slot_for(memory.key, memory.text)]
         return {"remembered": _shown(memory)} | ({"overridden_by": _shown(locked[0])} if locked else {})
 
@@ -65,8 +67,9 @@ class UpdateTool(Tool):
     text: str
     sql: str | None = Field(None, description="The new SQL fragment, if it has one.")
 
-    def run(self, memori: Memori) -> object:
-        return {"updated": _shown(memori.update(_own(memori, self.id).id, self.text, sql=self.sql or None))}
+    def run(self, operations: Operations) -> object:
+        fields = {"text": self.text} | ({"sql": self.sql} if self.sql else {})
+        return {"updated": _shown(operations.update(self.id, fields))}
 
 
 class ForgetTool(Tool):
@@ -75,9 +78,8 @@ class ForgetTool(Tool):
     name = "memory_forget"
     id: int = Field(description="From memory_search.")
 
-    def run(self, memori: Memori) -> object:
-        memori.forget((memory := _own(memori, self.id)).id)
-        return {"forgotten": _shown(memory)}
+    def run(self, operations: Operations) -> object:
+        return {"forgotten": _shown(operations.forget([self.id])[0])}
 
 
 class CheckSqlTool(Tool):
@@ -87,29 +89,78 @@ class CheckSqlTool(Tool):
     sql: str
     question: str | None = Field(None, description="The question that it answers.")
 
-    def run(self, memori: Memori) -> object:
-        check = memori.check(self.sql, question=self.question)
+    def run(self, operations: Operations) -> object:
+        check = operations.check(self.sql, self.question)
         verdicts = [{"outcome": it.outcome, "reason": it.reason, "memory": _shown(it.memory)} for it in check.verdicts]
         return {"ok": check.ok, "verdicts": verdicts, "repaired_sql": check.repaired_sql}
 
 
-TOOLS: Mapping[str, type[Tool]] = {
-    it.name: it for it in (SearchTool, RememberTool, UpdateTool, ForgetTool, CheckSqlTool)
-}
+class RecallTool(Tool):
+    """Get the rules, definitions, facts and earlier queries for a message. Call it first, for every message."""
+
+    name, writes = "memory_recall", False
+    question: str = Field(description="The user's message, word for word.")
+    error: str | None = Field(None, description="After a query failed: the database's error, to get a hint.")
+    sql: str | None = Field(None, description="With error: the query that failed.")
+
+    def run(self, operations: Operations) -> object:
+        return {"memory": operations.recall(self.question, self.error or None, self.sql if self.error else None).text}
+
+
+class RecordTool(Tool):
+    """Store an exchange, so that whatever it teaches is remembered. Call it last, for every message."""
+
+    name = "memory_record"
+    question: str = Field(description="The user's message, whole and word for word, as given to memory_recall.")
+    answer: str = Field("", description="What you tell the user, without the rows.")
+    sql: str | None = Field(None, description="The query that answers it, if there is one.")
+    ok: bool | None = Field(
+        None, description="Whether that query ran without an error. Leave it out if it was not run."
+    )
+    error: str | None = Field(None, description="The database's error, if it failed.")
+
+    def run(self, operations: Operations) -> object:
+        fenced = f"\n```sql\n{self.sql}\n```" if self.sql and find_sql(self.answer) != self.sql.strip() else ""
+        turn = operations.record(self.question, (self.answer + fenced).strip())
+        if self.sql and (self.error or self.ok):
+            operations.feedback(turn, ok=not self.error, error=self.error or None)
+        return {"turn": turn}
+
+
+Toolset = Mapping[str, type[Tool]]
+TOOLS: Toolset = {it.name: it for it in (SearchTool, RememberTool, UpdateTool, ForgetTool, CheckSqlTool)}
+WITH_THE_LOOP: Toolset = {RecallTool.name: RecallTool, **TOOLS, RecordTool.name: RecordTool}
+"""For an agent whose model calls are not intercepted."""
+
+
+def reading(tools: Toolset) -> Toolset:
+    return {name: it for name, it in tools.items() if not it.writes}
+
+
+def described(tool: type[Tool]) -> dict[str, Any]:
+    schema = {key: it for key, it in tool.model_json_schema().items() if key not in ("title", "description")}
+    return {"name": tool.name, "description": tool.__doc__, "parameters": schema}
+
+
+def run(tools: Toolset, operations: Callable[[], Operations], name: object, given: object) -> str:
+    """Gives the result as JSON. What goes wrong is told to the model, as {"error": ...}."""
+    try:
+        if not isinstance(name, str) or name not in tools:
+            raise InvalidInputError(f"there is no such tool; there are {', '.join(tools)}")
+        return dumps(_parsed(tools[name], given).run(operations().for_a_model()))
+    except MemoriError as error:
+        return dumps({"error": str(error)})
+
+
+def for_one_user(memori: Memori, who: Who) -> Callable[[], Operations]:
+    caller = arguments.with_user(caller_of(memori, who))
+    named = {name: it for name, it in caller._asdict().items() if it}
+    return lambda: Operations(memori, Person(caller.user_id, "member", caller.namespace), named)
 
 
 def _shown(memory: Memory) -> dict[str, object]:
     fields = {name: getattr(memory, name) for name in ("id", "text", "kind", "key", "sql", "locked")}
     return {name: value for name, value in (fields | {"shared": not memory.user_id}).items() if value}
-
-
-def _own(memori: Memori, memory_id: int) -> Memory:
-    memory = memori.history(memory_id)[-1]
-    if not memory.user_id:
-        raise InvalidInputError(
-            f"memory {memory_id} is {'locked' if memory.locked else 'shared'}, and cannot be changed here"
-        )
-    return memory
 
 
 class Tools:
@@ -121,31 +172,20 @@ class Tools:
     def __init__(self, memori: Memori, *, read_only: bool = False, **who: Unpack[Who]) -> None:
         if not isinstance(memori, Memori):
             raise InvalidInputError(f"memori must be a Memori, not {type(memori).__name__}")
-        self._memori = memori
-        self._caller = arguments.with_user(caller_of(memori, who))
-        self._tools = {name: it for name, it in TOOLS.items() if not (read_only and it.writes)}
+        self._operations = for_one_user(memori, who)
+        self._tools = reading(TOOLS) if read_only else TOOLS
 
     def definitions(self, api: Literal["chat", "responses"] = "chat") -> list[dict[str, Any]]:
         """For the `tools` argument of litellm or the openai SDK."""
         arguments.valid("api", api, Literal["chat", "responses"])
-        functions = []
-        for name, tool in self._tools.items():
-            schema = {key: it for key, it in tool.model_json_schema().items() if key not in ("title", "description")}
-            functions.append({"name": name, "description": tool.__doc__, "parameters": schema})
+        functions = map(described, self._tools.values())
         return [
             {"type": "function", **({"function": it} if api == "chat" else it | {"strict": False})} for it in functions
         ]
 
     def call(self, name: str, arguments: str | Mapping[str, Any] | None) -> str:
         """Run a tool, and give its result as JSON. What goes wrong is told to the model, as {"error": ...}."""
-        try:
-            if not isinstance(name, str) or name not in self._tools:
-                raise InvalidInputError(f"there is no such tool; there are {', '.join(self._tools)}")
-            tool = _parsed(self._tools[name], arguments)
-            with identity.exactly(self._caller):
-                return dumps(tool.run(self._memori))
-        except MemoriError as error:
-            return dumps({"error": str(error)})
+        return run(self._tools, self._operations, name, arguments)
 
     def reply(self, tool_call: object) -> dict[str, Any]:
         """Run a tool call of either API, and give the message or item to send back."""

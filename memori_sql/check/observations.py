@@ -35,7 +35,7 @@ class Observation:
 
     def _examine(self, connection: Connection, sql: str, settings: Settings) -> None:
         verification = Verification.of_step(connection, self._turn, sql)
-        verdicts = verification.check(settings, self._step.trace).verdicts
+        verdicts = verification.check(settings, self._step.in_force).verdicts
         self._verdicts = [Judged(it.memory.id, it.outcome, it.reason, it.clause) for it in verdicts]
         catalog, columns = verification.catalog, verification.query.columns() if self._learns else {}
         real = [it for it in columns if 0 < len(it) <= _LONGEST_NAME and (it in catalog.tables or not catalog.tables)]

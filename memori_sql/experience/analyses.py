@@ -34,6 +34,6 @@ def _that_ran(turn: Turn, taken: Sequence[Step]) -> str | None:
     if not last or turn.intent == "program":
         return None
     known = " ".join([turn.question, *(it.block or "" for it in taken)])
-    is_sound = last.fate in (None, "ok") and not episodes.copies_rows(last.sql, taken, known)
-    sql = last.correction or (last.sql if is_sound else None)
+    is_sound = last.fate in (None, "ok") and not last.refusal and not episodes.copies_rows(last.sql, taken, known)
+    sql = last.correction or ((last.ran or last.sql) if is_sound else None)
     return sql if sql and len(sql) <= analyses.LONGEST_SQL else None

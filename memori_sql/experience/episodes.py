@@ -103,7 +103,8 @@ def _examples(question: str, tried: Sequence[Step], steps: Sequence[Step], known
     for step in tried:
         yield from _example(question, step.sql, "low", holds=is_sound and step is last and not supplied)
         if not supplied:
-            yield from _example(question, step.correction, "medium", holds=False)
+            repair = None if outline.are_same(step.ran, step.sql) else step.ran
+            yield from _example(question, step.correction or repair, "medium", holds=False)
     yield from _example(question, supplied, "medium", holds=True)
 
 

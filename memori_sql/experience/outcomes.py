@@ -14,7 +14,7 @@ from memori_sql.system import clock
 from memori_sql.text import failures, verdicts
 from memori_sql.text.secrets import redact
 from memori_sql.text.strings import storable
-from memori_sql.types import Report, Turn
+from memori_sql.types import Handling, Report, Turn
 
 
 def overheard(connection: Connection, call: Turn, reports: Sequence[Report]) -> int | None:
@@ -60,6 +60,21 @@ def feedback(database: Database, caller: Scope, turn_id: int | None, question: s
         fates.finish(connection, turn.id, now)
 
 
+def handled(database: Database, caller: Scope, uid: str, handling: Handling, report: Report | None) -> None:
+    """Note what the assistant did with the last query of a turn, and what came of it."""
+    written, ran, refusal = (it and _kept(it) for it in handling[:3])
+    with database.write(caller) as connection:
+        if (turn := turns.with_uid(connection, caller, uid)) is None:
+            return  # it waits in the spool, or its user was erased
+        taken = steps.of_turn(connection, turn.id)
+        step = next((it for it in reversed(taken) if it.refusal and it.sql == written and not refusal), taken[-1])
+        step = steps.handle(connection, step, Handling(written or "", ran, refusal, handling.waived))
+        if report:
+            if not (report.error and failures.is_passing(report.error)):
+                _note(connection, turn, step, report, clock.now())
+            fates.finish(connection, turn.id, clock.now())
+
+
 def storable_report(report: Report) -> Report:
     """Less any secret, and any word of its error that could be data."""
     sql, correction = (it and _kept(it) for it in (report.sql, report.correction))
@@ -76,9 +91,14 @@ def _note(connection: Connection, turn: Turn, step: Step, report: Report, when: 
     correction = report.correction and _kept(report.correction)
     correction = None if are_same(correction, step.sql) else correction
     error = report.error and failures.masked(_kept(report.error), step.sql or "")
+    if report.fate == "ok" and correction:
+        step = step._replace(ran=correction)
     # The lowest grade, with no better query, is for the one that ran.
     judged = step.correction if report.score == 0 and step.correction and not correction else step.sql
+    if report.fate == "corrected" and step.ran and not error:
+        judged = judged if judged != step.sql else step.ran
+        step = step._replace(correction=None) if step.correction == step.ran else step  # a repair, and no better
     if report.fate != "empty" and (report.fate != "ok" or correction):
         error, correction = error or step.error, correction or step.correction
         report = report._replace(fate="failed" if error else "corrected")
-    fates.put(connection, Scope.of(turn), step.id, judged, report._replace(error=error, correction=correction), when)
+    fates.put(connection, Scope.of(turn), step, judged, report._replace(error=error, correction=correction), when)

@@ -157,6 +157,16 @@ def ambient_question() -> str | None:
     return asking.question if asking else None
 
 
+def turn_uid() -> str:
+    asking = ambient.current().asked
+    return asking.uid if asking else ""
+
+
+def asking(question: str, uid: str) -> AbstractContextManager[None]:
+    """The calls inside are the steps of the turn with this uid."""
+    return Scoped(lambda: Ambient(asked=Asked(question, uid)))
+
+
 def datasource() -> str:
     """The one that `scope()` names, if any."""
     return ambient.current().datasource

@@ -25,6 +25,7 @@ class Asked:
     """The question given to `scope()`. All the calls inside are steps of one turn."""
 
     question: str
+    uid: str = ""  # of that turn, if whoever asks has chosen it
     asker: tuple[str, str] | None = None  # the namespace and user of the first call
 
 

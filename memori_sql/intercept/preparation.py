@@ -52,6 +52,7 @@ class Preparation:
             if it.row
         ]
         given = given._replace(trace=trace, choices=(), block=block.text, tokens=block.tokens)
+        given = given._replace(earlier=(), resent_tokens=0)
         blocks = {self.place: given} if block.rows else {}
         return replace(
             self, blocks=blocks, given=given, recalled=Recalled(), omitted_rules=[*self.omitted_rules, *omitted]
@@ -101,6 +102,8 @@ class Preparer:
         at, offset = self._place(is_settled)
         trace = [*(at_the_start.trace if at_the_start else ()), *recalled.chosen.trace]
         given = recalled.given._replace(trace=trace, anchor=anchors.get(at, ""), offset=offset)
+        again = [it for place, it in replayed.items() if it.block and place != at]
+        given = given._replace(earlier=[it.uid for it in again], resent_tokens=sum(it.tokens for it in again))
         shown = {memory_id for it in (*replayed.values(), given) for memory_id in it.shown}
         return Preparation(
             role,
@@ -146,7 +149,7 @@ class Preparer:
 
         A block is not sent again once it holds something that the caller cannot see, as after an erasure.
         """
-        waiting = [it.given for it in reversed(self.unwritten) if it.given]
+        waiting = [it.given._replace(uid=it.turn.uid) for it in reversed(self.unwritten) if it.given]
         found = history.replayed(self.conversation.messages, anchors, [*waiting, *stored])
         visible = sources.rows({memory_id for it in found.values() for memory_id in it.shown}).keys()
         found = {at: it for at, it in found.items() if visible >= set(it.shown)}

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from memori_sql import identity
 from memori_sql.errors import log
 from memori_sql.identity import Scope
 from memori_sql.intercept import history, roles
@@ -24,7 +25,9 @@ class Recording:
     def __init__(self, runtime: Runtime, caller: Scope, conversation: Conversation, route: Route | None) -> None:
         self._runtime, self._conversation, settings = runtime, conversation, runtime.settings
         turn = journal.new_turn(caller, conversation.question, route and route.name, settings, conversation.message)
-        self.turn = turn._replace(template=conversation.template)
+        self._of_turn = identity.turn_uid() if conversation.is_stated else ""
+        uid = turn.uid if conversation.is_step else self._of_turn or turn.uid
+        self.turn = turn._replace(uid=uid, template=conversation.template)
         if conversation.is_stated or (settings.extractor != "off" and phrases.taught(turn.question)):
             runtime.sites.vouch(self.turn)
         self.treatment = runtime.sites.treatment(self.turn, is_about_data=conversation.is_about_data)
@@ -52,7 +55,8 @@ class Recording:
         elif self.treatment == "leave":
             return None
         if self._entry is None:
-            self._entry = self._new_entry(prepared, sql, is_answered=reply.is_final, is_opening=is_opening)
+            entry = self._new_entry(prepared, sql, is_answered=reply.is_final, is_opening=is_opening)
+            self._entry = entry._replace(of_turn=self._of_turn)
             runtime.omissions.note(prepared.omitted_rules)
         if not is_opening:
             chosen = prepared.recalled.chosen

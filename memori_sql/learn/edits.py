@@ -1,12 +1,12 @@
 """Changes that the application makes itself, with no model involved."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from memori_sql.errors import ChangedError, InvalidInputError, MemoriError, NotFoundError
+from memori_sql.errors import ChangedError, ForbiddenError, InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.learn import review
 from memori_sql.recall import retrieval
@@ -135,8 +135,9 @@ def update(
     locked: bool,
     key: str | None = None,
     seen: Collection[int] | None = None,
+    changes: Mapping[str, Any] | None = None,
 ) -> Stored:
-    """`seen` are the versions that a person was shown. No other is replaced."""
+    """`seen` are the versions that a person was shown. No other is replaced. `changes` are fields of a `Draft`."""
     scheduled.begin_due(database, caller.namespace)
     with database.write(caller, caller.owner("namespace")) as connection:
         old = _unless_locked(current(connection, caller, memory_id, seen), locked=locked)
@@ -174,17 +175,28 @@ def update(
             relations=_still_stated(graph.stated_by(connection, old.id), old.text, text),
             shadows=old.slot if stands_in and not old.category else None,
         )
-        draft = completed(draft)
+        draft = completed(replace(draft, **changes or {}))
         if draft.starts_at:  # what it will replace holds until then
             close(connection, caller, old, "superseded")
             draft, actor = replace(draft, shadows=old.slot), Actor.of(caller)
             return versions.open_version(connection, Scope.of(old), draft, clock.now(), follows=None, actor=actor)
         follows = review.make_way(connection, caller, old, draft, seen) if old.status == "review" else old
         close(connection, caller, old, "superseded")
-        new = put(connection, caller, Scope.of(old), draft, follows=follows)
+        new = put(connection, caller, Scope.of(old), draft, follows=None if old.status == "scheduled" else follows)
         if not old.user_id and new.slot != old.slot:
             versions.move_overrides(connection, old, new.slot)
         return new
+
+
+def check_own(database: Database, caller: Scope, memory_id: int) -> None:
+    with database.read() as connection:
+        unless_shared(_of_one_owner(history(connection, caller, memory_id), memory_id)[-1])
+
+
+def unless_shared(row: Stored) -> Stored:
+    if not row.user_id:
+        raise ForbiddenError(f"memory {row.id} is {'locked' if row.locked else 'shared'}, and cannot be changed here")
+    return row
 
 
 def _unless_locked(row: Stored, *, locked: bool) -> Stored:
@@ -246,12 +258,10 @@ def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Re
     return tuple(kept) if phrases.topic(old).is_negative == phrases.topic(new).is_negative else ()
 
 
-def forget(
-    database: Database, caller: Scope, memory_id: int, *, locked: bool, seen: Collection[int] | None = None
-) -> None:
+def forget(database: Database, caller: Scope, memory_id: int, *, locked: bool) -> None:
     scheduled.begin_due(database, caller.namespace)
     with database.write(caller, caller.owner("namespace")) as connection:
-        row = _unless_locked(current(connection, caller, memory_id, seen), locked=locked)
+        row = _unless_locked(current(connection, caller, memory_id), locked=locked)
         close(connection, caller, row, "forgotten")
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from memori_sql.learn.context import Context
 from memori_sql.llm import calls, windows
 from memori_sql.llm.failures import ModelError
+from memori_sql.llm.replies import Spent
 from memori_sql.llm.routes import Route
 from memori_sql.recall.snapshot import Entry
 from memori_sql.sql.statements import reflects
@@ -99,7 +100,7 @@ def share_of_room(route: Route, turns: Sequence[Turn]) -> float:
     return min(1, max(_LEAST_SHARE, windows.room(route, {}, [PROMPT, *EXAMPLES, *said]) / _USUAL_ROOM))
 
 
-def ask(route: Route, context: Context, timeout: float, spent: Callable[[int], object]) -> Extraction:
+def ask(route: Route, context: Context, timeout: float, spent: Callable[[Spent], object]) -> Extraction:
     """One call for all the new turns. What changes least comes first, so that a provider can cache it."""
     parts = (_tables(context), _memories(context), _exchanges(context), _reminders(context.turns[0]))
     shown = "\n\n".join(filter(None, map("\n".join, parts)))

@@ -9,8 +9,9 @@ from memori_sql.experience import analyses, outcomes
 from memori_sql.learn import changes, context, evidence, extraction, rules
 from memori_sql.learn.changes import Change
 from memori_sql.learn.evidence import Title
-from memori_sql.llm import calls
+from memori_sql.llm import calls, listing
 from memori_sql.llm.failures import ModelError
+from memori_sql.llm.replies import Spent
 from memori_sql.llm.routes import Route
 from memori_sql.settings import Settings
 from memori_sql.store import Connection, queue, scheduled
@@ -35,7 +36,7 @@ class Job:
         self._settings = settings
         self._route = route
         self._on_read = on_read
-        self._call: tuple[int, bool] | None = None  # its tokens, and whether it succeeded
+        self._call: tuple[int, float | None, bool] | None = None  # its tokens and cost, and whether it succeeded
         self.lease = lease
         self.abandoned = False
 
@@ -63,18 +64,18 @@ class Job:
         with self._database.read() as connection:
             shown = context.gather(connection, turns, self._settings, extraction.share_of_room(self._route, turns))
         foreground.give_way()
-        began, spent = time.perf_counter(), list[int]()
+        began, spent = time.perf_counter(), list[Spent]()
         try:
             answer = extraction.ask(self._route, shown, knobs.timeout_seconds, spent.append)
         except ModelError as error:
-            self._note_call(began, sum(spent), ok=False)
+            self._note_call(began, spent, ok=False)
             away = calls.is_away(error, self._route, knobs.timeout_seconds)
             if not self._retry(str(error), away=away, least_pause=error.retry_after):
                 self._finish_by_phrases(str(error))
             return None
         foreground.give_way()
         found = evidence.findings(answer, shown)
-        self._note_call(began, sum(spent), ok=not found.fault)
+        self._note_call(began, spent, ok=not found.fault)
         if found.fault and self._retry(found.fault, away=False):
             return None
         self._on_read(found.turns, [it.turn for it in found.changes])
@@ -84,13 +85,14 @@ class Job:
         safe = [it for it in found.changes if not (found.fault and it.action == "withdraw")]
         return self._finish(found.turns, lambda _: safe, found.fault, found.titles)
 
-    def _note_call(self, began: float, tokens: int, *, ok: bool) -> None:
-        self._call = tokens, ok
+    def _note_call(self, began: float, spent: Sequence[Spent], *, ok: bool) -> None:
+        tokens, given = sum(it.total for it in spent), sum(it.on_input for it in spent)
+        self._call = tokens, listing.cost(self._route, given, tokens - given) if self._route and given else None, ok
         telemetry.extracted(1000 * (time.perf_counter() - began), tokens, ok=ok)
 
     def _release(self, connection: Connection) -> bool:
         if (is_held := queue.release(connection, self.lease.user, self.lease.token)) and self._call:
-            queue.charge(connection, self.lease.turns[0], self._call[0], ok=self._call[1])
+            queue.charge(connection, self.lease.turns[0], *self._call[:2], ok=self._call[2])
         return is_held
 
     def _retry(self, error: str, *, away: bool, least_pause: float = 0) -> bool:

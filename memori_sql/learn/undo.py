@@ -14,15 +14,11 @@ from memori_sql.types import Draft, Stored
 
 def undo(database: Database, by: Scope, opened: Collection[int], closed: Collection[int]) -> None:
     """All of it, or nothing if one of its memories has changed since."""
-    ids = set(opened) ^ set(closed)
     with database.read() as connection:
-        owners = {Scope.of(row) for row in overview.by_ids(connection, by.namespace, ids)}
+        owners = {Scope.of(row) for row in overview.by_ids(connection, by.namespace, {*opened, *closed})}
     with database.write(*owners) as connection:
-        rows, now, actor = overview.by_ids(connection, by.namespace, ids), clock.now(), Actor.of(by)
-        if not rows or len(rows) < len(ids):
-            raise NotFoundError("there is nothing to undo, or one of its memories was erased")
-        ending = [_still(connection, row) for row in rows if row.id in opened]
-        returning = [row for row in rows if row.id in closed]
+        ending, returning = plan(connection, by.namespace, opened, closed)
+        now, actor = clock.now(), Actor.of(by)
         slots = {(Scope.of(row), row.lineage): row.slot for row in returning if not _never_held(row)}
         followed = [row for row in ending if (Scope.of(row), row.lineage) in slots]
         versions.close(connection, [row.id for row in followed], "superseded", now, actor)
@@ -31,8 +27,27 @@ def undo(database: Database, by: Scope, opened: Collection[int], closed: Collect
             if not row.user_id and (slot := slots[Scope.of(row), row.lineage]) != row.slot:
                 versions.move_overrides(connection, row, slot)
         for row in returning:
-            _make_room(connection, row, actor)
+            versions.close(connection, [it.id for it in _in_the_way(connection, row)], "expired", now, actor)
             reopen(connection, by, row, is_waiting=_never_held(row))
+
+
+def plan(
+    connection: Connection, namespace: str, opened: Collection[int], closed: Collection[int]
+) -> tuple[list[Stored], list[Stored]]:
+    """The rows to end, and those to bring back. What was forgotten since stays so."""
+    ids = set(opened) ^ set(closed)
+    rows = overview.by_ids(connection, namespace, ids)
+    if not rows or len(rows) < len(ids):
+        raise NotFoundError("there is nothing to undo, or one of its memories was erased")
+    present = [_still(connection, row) for row in rows if row.id in opened]
+    ending, gone = [it for it in present if not it.valid_to], {it.lineage for it in present if it.valid_to}
+    if present and not ending:
+        raise ChangedError(f"“{present[0].text}” has been forgotten or undone since")
+    returning = [row for row in rows if row.id in closed and row.lineage not in gone]
+    for holder in (it for row in returning for it in _in_the_way(connection, row)):
+        if holder not in ending and not holder.has_lapsed(clock.now()):
+            raise ChangedError(f"“{holder.text}” is in force in its place; edit or forget that one first")
+    return ending, returning
 
 
 def reopen(connection: Connection, by: Scope, row: Stored, *, is_waiting: bool = False) -> None:
@@ -62,20 +77,16 @@ def _never_held(row: Stored) -> bool:
 def _still(connection: Connection, row: Stored) -> Stored:
     """The row, or the copy of it that undoing a later change has opened."""
     last = (row.valid_to and versions.latest(connection, Scope.of(row), row.slot)) or row
-    if last.valid_to or (last.lineage, _said(last)) != (row.lineage, _said(row)):
+    if (last.valid_to and last.status != "forgotten") or (last.lineage, _said(last)) != (row.lineage, _said(row)):
         raise ChangedError(f"“{row.text}” has been changed or undone since")
     return last
 
 
-def _make_room(connection: Connection, row: Stored, actor: Actor) -> None:
+def _in_the_way(connection: Connection, row: Stored) -> list[Stored]:
     owner = Scope.of(row)
     if _never_held(row):
         if versions.waiting(connection, owner, row.slot):
             raise ChangedError(f"“{row.text}”, or a newer wording of it, already waits for review")
-        return
+        return []
     own = [it for it in memories.versions(connection, owner, row.id) if Scope.of(it) == owner]
-    for it in (*own, versions.latest(connection, owner, row.slot)):
-        if it and it.has_lapsed(now := clock.now()):
-            versions.close(connection, [it.id], "expired", now, actor)
-        elif it and it.status == "active":
-            raise ChangedError(f"“{it.text}” is in force in its place; edit or forget that one first")
+    return [it for it in (*own, versions.latest(connection, owner, row.slot)) if it and it.status == "active"]

@@ -14,7 +14,7 @@ from memori_sql.identity import paused
 from memori_sql.llm import failures, requests, senders
 from memori_sql.llm.failures import REFUSALS, ModelAwayError, ModelError, RequestError
 from memori_sql.llm.messages import Body
-from memori_sql.llm.replies import Reply
+from memori_sql.llm.replies import Reply, Spent
 from memori_sql.llm.requests import CAPS, Feature, Messages
 from memori_sql.llm.routes import Route
 from memori_sql.system.threads import Pool
@@ -67,7 +67,7 @@ def ask(
     *,
     timeout: float,
     constrained: bool = True,
-    spent: Callable[[int], object] = int,
+    spent: Callable[[Spent], object] = bool,
 ) -> M:
     """Without `constrained`, only the prompt asks for the format. `spent` is told the tokens, if the provider says."""
     with paused():
@@ -80,13 +80,13 @@ def chat(route: Route, messages: Messages, timeout: float) -> str:
     route, deadline = route._replace(send=senders.through_litellm), time.monotonic() + timeout
     for attempt in range(_CHAT_RETRIES):
         try:
-            return _complete(route, messages, None, timeout, int)
+            return _complete(route, messages, None, timeout, bool)
         except ModelAwayError as error:
             pause = error.retry_after or 0.25 * 2**attempt
             if error.status not in _PASSING or (timeout := deadline - time.monotonic() - pause) <= 0:
                 raise
             time.sleep(pause)
-    return _complete(route, messages, None, timeout, int)
+    return _complete(route, messages, None, timeout, bool)
 
 
 def embed(route: Route, texts: Sequence[str], *, timeout: float) -> list[list[float]]:
@@ -95,7 +95,7 @@ def embed(route: Route, texts: Sequence[str], *, timeout: float) -> list[list[fl
 
 
 def _complete(
-    route: Route, messages: Messages, schema: type[BaseModel] | None, timeout: float, spent: Callable[[int], object]
+    route: Route, messages: Messages, schema: type[BaseModel] | None, timeout: float, spent: Callable[[Spent], object]
 ) -> str:
     """A request that is refused goes again with less. What then works is remembered."""
     habits = _habits_of(route.name)
@@ -114,7 +114,7 @@ def _complete(
             if error.status not in REFUSALS or requests.build(route, messages, schema, refused) == body:
                 raise
             continue
-        spent(reply.tokens)
+        spent(reply.spent)
         has_only_reasoned = reply.stop_reason in _TOO_LONG and not without_reasoning(reply.said).strip()
         if has_only_reasoned and not refused >= CAPS and route.api.name != "anthropic":  # which must have a cap
             refused |= CAPS

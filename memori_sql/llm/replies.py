@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from memori_sql.llm import messages
 from memori_sql.llm.messages import Message, Text, ToolCall, field
@@ -20,6 +20,13 @@ def is_final(answer: Message) -> bool:
     return all(it.is_served for it in answer.calls) and not _REACT_STEP.search(answer.text)
 
 
+class Spent(NamedTuple):
+    """Tokens, as the provider counts them."""
+
+    total: int = 0
+    on_input: int = 0
+
+
 class Reply:
     def __init__(self) -> None:
         self._text: list[str] = []
@@ -32,7 +39,7 @@ class Reply:
         self.has_answer = False  # some gateways report an error under status 200
         self.stop_reason = ""  # in lower case, as the provider words it
         self.block_reason = ""  # why the provider would not let the model see the request
-        self.tokens = 0
+        self.spent = Spent()
 
     @property
     def said(self) -> str:
@@ -70,7 +77,7 @@ class Reply:
             self.stop_reason = str(field(source, *_STOP_REASONS) or self.stop_reason).lower()
         self.has_answer |= bool(self.stop_reason)
         self.block_reason = str(field(field(response, "promptFeedback"), "blockReason") or self.block_reason).lower()
-        self.tokens = _tokens(response) or self.tokens
+        self.spent = max(_spent(response), self.spent)
 
     def take_event(self, event: Any) -> None:
         if isinstance(event, bytes | str):
@@ -129,12 +136,14 @@ def _is_json(arguments: str) -> bool:
     return arguments.lstrip()[:1] in '{["'
 
 
-def _tokens(response: Any) -> int:
-    usage = field(response, "usage", "usageMetadata") or response
-    counts = [field(usage, "total_tokens", "totalTokens", "totalTokenCount")]
-    if not counts[0]:
-        counts = [field(usage, "input_tokens", "prompt_eval_count"), field(usage, "output_tokens", "eval_count")]
-    return sum(it for it in counts if type(it) is int and 0 <= it < 10**8)
+def _spent(response: Any) -> Spent:
+    def count(*names: str) -> int:
+        found = field(field(response, "usage", "usageMetadata") or response, *names)
+        return found if type(found) is int and 0 <= found < 10**8 else 0
+
+    given = count("prompt_tokens", "input_tokens", "inputTokens", "promptTokenCount", "prompt_eval_count")
+    total = count("total_tokens", "totalTokens", "totalTokenCount") or given + count("output_tokens", "eval_count")
+    return Spent(total, min(given, total))
 
 
 def strings_in(arguments: str) -> Iterator[str]:

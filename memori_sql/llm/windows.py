@@ -3,13 +3,9 @@
 import json
 import math
 import os
-import sys
-from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
+from memori_sql.llm import listing
 from memori_sql.llm.messages import Body, field
 from memori_sql.llm.routes import Route
 from memori_sql.text.tokens import count_tokens
@@ -47,20 +43,9 @@ def _windows(route: Route | None, body: Body) -> Sequence[int]:
     if route.provider.startswith("ollama") or _OLLAMA_PORT in str(route.options.get("api_base", "")):
         served = os.environ.get("OLLAMA_CONTEXT_LENGTH", "")
         return [int(served)] if served.isascii() and served.isdigit() and int(served) else _OLLAMA_DEFAULTS
-    listed = getattr(sys.modules.get("litellm"), "model_cost", None) or _shipped_with_litellm()
-    limits = (field(listed.get(name), "max_input_tokens") for name in (route.model, route.bare_model))
-    return [it for it in limits if type(it) is int][:1]
+    return [listed] if (listed := listing.window(route)) else ()
 
 
 def _option(body: Body, *names: str) -> int | None:
     places = (body, *map(body.get, _NESTED), field(body.get("extra_body"), "options"))
     return next((it for place in places if type(it := field(place, *names)) is int and it > 0), None)
-
-
-@cache
-def _shipped_with_litellm() -> Mapping[str, Any]:
-    """Its list of models, without the seconds that importing it takes."""
-    spec = find_spec("litellm")
-    files = Path(spec.origin).parent.glob("model_prices_and_context_window_backup.json") if spec and spec.origin else ()
-    models = (it for file in files for it in json.loads(file.read_bytes()).items())
-    return {name: {"max_input_tokens": it.get("max_input_tokens")} for name, it in models}

@@ -1,6 +1,8 @@
 """Puts the candidates of all four sources before the one scorer."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import islice
@@ -179,6 +181,12 @@ def search(
             )
             chosen += [hit for hit in page if winners.get(hit.row.slot, hit.row).id == hit.row.id]
     return [tables.tie(catalog, hit.row.public(hit.score)) for hit in sorted(chosen, key=_rank)]
+
+
+def metadata_keys(database: Database, caller: Scope, wanted: SearchFilter) -> set[str]:
+    with database.read() as connection:
+        rows = memories.listing(connection, caller, replace(wanted, metadata={}))
+        return {key for row in rows if row.metadata for key in json.loads(row.metadata)}
 
 
 def _rank(hit: Hit) -> tuple[float, int]:

@@ -67,6 +67,7 @@ class Entry(NamedTuple):
     is_step: bool = False  # of a turn that an earlier call began
     reports: Sequence[Report] = ()  # on earlier steps
     is_aside: bool = False  # a chart or a title, which does not replace the turn's answer
+    of_turn: str = ""  # the uid of its turn, if that is known
 
 
 @dataclass(eq=False)
@@ -121,7 +122,7 @@ class Journal:
         turn = answered(entry.turn, answer)
         turn = turn._replace(answer=None) if entry.is_aside else turn
         ready_at = turn.created_at if final else clock.now() + _ANSWER_DUE
-        return self._queue(Write(turn, ready_at, entry.is_step, tuple(entry.reports), given))
+        return self._queue(Write(turn, ready_at, entry.is_step, tuple(entry.reports), given, entry.of_turn))
 
     def take_back(self, turn: Turn) -> tuple[Future[None], float]:
         """Delete the turn, if it was written when its stream opened."""
@@ -164,11 +165,13 @@ class Journal:
                 del self._offered[next(iter(self._offered))]
 
     def write_now(self, turn: Turn, told: Sequence[Report]) -> int:
-        """For explicit calls, which would rather hear of a failure than have the turn held."""
+        """For explicit calls, which would rather hear of a failure than have the turn held. A uid is stored once."""
         with self._lock:
             reports, given = self._offered.pop((Scope.of(turn), hash(turn.question)), ((), None))
         reports = reports or told
         with self._database.write(Scope.of(turn)) as connection:
+            if stored := turns.with_uid(connection, Scope.of(turn), turn.uid):
+                return stored.id
             turn = turn._replace(created_at=clock.now())  # under the lock, so that times are in the order of commits
             follows = outcomes.overheard(connection, turn, reports)
             turn_id = turns.add(connection, turn, turn.created_at)
@@ -275,10 +278,13 @@ def _store(connection: Connection, write: Write) -> None:
     if turn.status == _VOID:
         turns.remove(connection, turn)
         return
-    if write.is_step and (begun := turns.under_way(connection, caller, turn.question or None, turn.created_at)):
+    begun = turns.with_uid(connection, caller, write.of_turn) if write.of_turn else None
+    if write.is_step and not write.of_turn:
+        begun = turns.under_way(connection, caller, turn.question or None, turn.created_at)
+    if begun:
         is_new = all(step.uid != turn.uid for step in steps.of_turn(connection, begun.id))
         turn_id = turns.answer(connection, turn._replace(uid=begun.uid), write.ready_at, more_steps=int(is_new))
-    elif turn_id := turns.add(connection, turn, write.ready_at):
+    elif turn_id := turns.add(connection, turn._replace(uid=write.of_turn or turn.uid), write.ready_at):
         is_new = True
     else:  # it was written before
         is_new, turn_id = False, turns.answer(connection, turn, write.ready_at, more_steps=0)

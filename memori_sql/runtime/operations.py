@@ -19,7 +19,7 @@ from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.datasources import Datasources
 from memori_sql.store import catalogs, reads
 from memori_sql.system import telemetry
-from memori_sql.types import Memory, Report, Stored, Turn
+from memori_sql.types import Handling, Memory, Report, Stored, Turn
 
 
 def recall(runtime: Runtime, caller: Scope, question: str, reports: Sequence[Report]) -> Recall:
@@ -64,6 +64,12 @@ def check(runtime: Runtime, caller: Scope, sql: str, question: str | None, diale
 def feedback(runtime: Runtime, caller: Scope, turn: int | None, report: Report) -> None:
     runtime.journal.catch_up()
     outcomes.feedback(runtime.database, caller, turn, journal.kept(identity.ambient_question() or ""), report)
+    runtime.worker.wake()
+
+
+def handled(runtime: Runtime, caller: Scope, handling: Handling, report: Report | None) -> None:
+    runtime.journal.catch_up()
+    outcomes.handled(runtime.database, caller, identity.turn_uid(), handling, report)
     runtime.worker.wake()
 
 

@@ -29,6 +29,7 @@ class Write(NamedTuple):
     is_step: bool  # of a turn that an earlier call began
     reports: tuple[Report, ...]  # on earlier steps
     given: Given | None
+    of_turn: str = ""  # that turn's uid, if it is known
 
 
 @cache

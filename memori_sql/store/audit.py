@@ -17,7 +17,16 @@ ERASED_USER = "erased user"
 RESTATED = "restated"
 ADMIN = "admin"
 
-_decision: ContextVar[tuple[str, datetime]] = ContextVar("memori_decision")
+UNDID = "undid "  # before the time of the decision that was taken back
+
+
+class Decision(NamedTuple):
+    at: datetime
+    by: str
+    what: str  # such as "imported"
+
+
+_decision: ContextVar[Decision] = ContextVar("memori_decision")
 
 A = AUDIT.c
 _INSERT = insert(AUDIT)
@@ -39,7 +48,7 @@ class Actor(NamedTuple):
     @classmethod
     def of(cls, caller: Scope, source: str = "api") -> "Actor":
         if source == "api" and (decided := _decision.get(None)):
-            return cls(decided[0], "", ADMIN)
+            return cls(decided.by, "", ADMIN)
         return cls(caller.user_id, caller.agent_id, source)
 
 
@@ -47,22 +56,24 @@ UPKEEP = Actor("", "", "upkeep")
 
 
 @contextmanager
-def decision(by: str) -> Iterator[datetime]:
+def decision(by: str, what: str) -> Iterator[Decision]:
     """The explicit changes inside are this person's, in whichever scope they are made.
 
-    They are all logged with one time, which identifies the decision.
+    They are all logged with one time, which identifies the decision. A decision inside another is part of that one.
     """
-    token = _decision.set((by, at := clock.now()))
+    token = _decision.set(made := _decision.get(Decision(clock.now(), by, what)))
     try:
-        yield at
+        yield made
     finally:
         _decision.reset(token)
 
 
 def log(connection: Connection, actor: Actor, action: str, subjects: Iterable[tuple[str, str, int | None]]) -> None:
     """A subject is a namespace, the user whose data it is, and the memory if it is one."""
+    made = _decision.get() if actor.source == ADMIN else None
     common = {
-        "at": _decision.get()[1] if actor.source == ADMIN else clock.now(),
+        "at": made.at if made else clock.now(),
+        "decision": made and made.what,
         "action": action,
         "by_user": actor.user_id,
         "by_agent": actor.agent_id,

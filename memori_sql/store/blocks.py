@@ -18,7 +18,7 @@ from memori_sql.types import Given, Traced
 _MOST_CANDIDATES = 2_000
 _LATEST = 50
 _ANCHORED = text("anchor IS NOT NULL")
-_BLOCKS = select(S.trace, S.block, S.anchor, S.block_offset, S.answer_mark).order_by(S.id.desc())
+_BLOCKS = select(S.trace, S.block, S.anchor, S.block_offset, S.answer_mark, S.uid, S.tokens).order_by(S.id.desc())
 _AT = _BLOCKS.where(_ANCHORED, among(S.anchor, "anchors")).limit(_MOST_CANDIDATES)
 _OF_USER = select(T.id).where(T.namespace == bindparam("namespace"), T.user_id == bindparam("user_id"))
 _LATEST_OF_USER = _BLOCKS.where(_ANCHORED, S.turn_id.in_(_OF_USER.order_by(T.created_at.desc()).limit(_LATEST)))
@@ -27,9 +27,19 @@ _DROP = update(STEPS).values(block=None, anchor=None)
 
 def _given(rows: Sequence[Any]) -> list[Given]:
     return [
-        Given([Traced(*it) for it in json.loads(trace or "[]")], block=block or "", anchor=anchor, offset=at, mark=mark)
-        for trace, block, anchor, at, mark in rows
+        Given(_traced(trace), (), tokens or 0, block=block or "", anchor=anchor, offset=at, mark=mark, uid=uid)
+        for trace, block, anchor, at, mark, uid, tokens in rows
     ]
+
+
+def _traced(trace: str | None) -> list[Traced]:
+    return [Traced(*it) for it in json.loads(trace or "[]")]
+
+
+def of_steps(connection: Connection, user: Scope, uids: Collection[str]) -> list[str]:
+    """Oldest first, less any that were erased."""
+    found = select(S.block).where(S.turn_id.in_(_OF_USER), among(S.uid, "uids"), S.block != "").order_by(S.id)
+    return list(connection.scalars(found, {"namespace": user.namespace, "user_id": user.user_id, "uids": list(uids)}))
 
 
 def at(anchors: Collection[str]) -> Read[list[Given]]:

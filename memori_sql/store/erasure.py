@@ -110,14 +110,18 @@ def _clear_queries(connection: Connection, owner: Scope, ids: Collection[int], t
     answered = connection.execute(select(T.id, T.answer, T.sql).where(*_of(TURNS, owner)))
     turns = [it.id for it in answered if traces.are_in(it.answer, it.sql)]
     connection.execute(update(TURNS).where(among(T.id, "ids")).values(answer=None, sql=None), {"ids": turns})
-    taken = select(S.id, S.sql, S.correction, S.verdicts, S.block).join(TURNS).where(*_of(TURNS, owner))
+    taken = (
+        select(S.id, S.sql, S.correction, S.ran, S.refusal, S.verdicts, S.block).join(TURNS).where(*_of(TURNS, owner))
+    )
     for step in connection.execute(taken).all():
         verdicts = json.loads(step.verdicts or "[]")
         cleared: dict[str, object] = {}
         if (others := [it for it in verdicts if it[0] not in ids]) != verdicts:
             cleared["verdicts"] = json.dumps(others)
-        if traces.are_in(step.sql, step.correction):
-            cleared |= dict.fromkeys(("sql", "correction", "error", "verdicts"))
+        if traces.are_in(step.sql, step.correction, step.ran):
+            cleared |= dict.fromkeys(("sql", "correction", "ran", "error", "verdicts"))
+        if step.refusal and ("verdicts" in cleared or traces.are_in(step.refusal)):
+            cleared["refusal"] = "the reason was erased"
         if not owner.user_id and step.block and traces.are_in(step.block):
             cleared |= dict.fromkeys(("block", "anchor"))
         if cleared:

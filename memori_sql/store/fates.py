@@ -11,7 +11,7 @@ from memori_sql.identity import Scope
 from memori_sql.sql.outline import normal
 from memori_sql.store import reads, turns
 from memori_sql.store.dialect import among
-from memori_sql.store.steps import S
+from memori_sql.store.steps import OUTCOME, S, Step
 from memori_sql.store.tables import STEPS, TURNS
 from memori_sql.store.turns import T
 from memori_sql.types import Report, Turn
@@ -42,12 +42,12 @@ def went_wrong_since(connection: Connection, user: Scope, sql: str, moment: date
     return any(fate not in (None, "ok") for (fate,) in found)
 
 
-def put(connection: Connection, user: Scope, step_id: int, sql: str | None, report: Report, when: datetime) -> None:
-    """The report's error must be masked."""
-    values = {name: getattr(report, name) for name in ("fate", "error", "correction", "score")}
+def put(connection: Connection, user: Scope, step: Step, sql: str | None, report: Report, when: datetime) -> None:
+    """`sql` is the query that is judged. The report's error must be masked."""
+    values = {name: getattr(report, name) for name in ("fate", "error", "correction", "score")} | {"ran": step.ran}
     if report.fate != "empty":  # which teaches nothing
         values |= {"reported_at": when, "fingerprint": sql and _fingerprint(user, sql), "due": True}
-    connection.execute(update(STEPS).where(S.id == step_id).values(values))
+    connection.execute(update(STEPS).where(S.id == step.id).values(values))
 
 
 def due(connection: Connection, namespaces: Collection[str] | None, now: datetime, limit: int) -> list[Turn]:
@@ -73,7 +73,7 @@ def corrections(connection: Connection, namespace: str, limit: int) -> list[tupl
     Each comes with its turn, the ids of the memories that it was written with, and the query that took its place.
     """
     found = select(S.trace, S.sql, S.correction, *turns.COLUMNS).join(TURNS).order_by(S.id.desc()).limit(limit)
-    rows = connection.execute(found.where(S.fingerprint.is_not(None), S.fate == "corrected", S.namespace == namespace))
+    rows = connection.execute(found.where(S.fingerprint.is_not(None), OUTCOME == "corrected", S.namespace == namespace))
     faulted = [(Turn._make(row[3:]), row[0], row[1], row[2]) for row in rows]
     retries = select(S.follows, T.sql).join(TURNS).where(among(S.follows, "ids"), T.sql.is_not(None)).order_by(S.id)
     again = {it.follows: it.sql for it in connection.execute(retries, {"ids": [it[0].id for it in faulted]})}

@@ -1,15 +1,17 @@
 """The counts behind `stats`."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, String, Table, cast, func, select
 
-from memori_sql.store import audit
+from memori_sql.results import Score
+from memori_sql.store import audit, dialect
 from memori_sql.store.memories import M
-from memori_sql.store.steps import S
-from memori_sql.store.tables import AUDIT, MEMORIES, STEPS, TURNS
+from memori_sql.store.steps import OUTCOME, S
+from memori_sql.store.tables import AUDIT, MEMORIES, STEPS, TEST_RUNS, TURNS
 from memori_sql.store.turns import OF_A_PERSON, T
 from memori_sql.types import OBSERVED
 
@@ -18,8 +20,13 @@ MOST_CALLS = 50_000
 
 class CallFigures(NamedTuple):
     day: str
+    turn_id: int
+    route: str | None
     recall_ms: float | None
     tokens: int | None
+    resent_tokens: int | None
+    outcome: str | None
+    has_sql: bool
     is_checked: bool
     is_violating: bool | None
 
@@ -62,12 +69,29 @@ class Figures:
         row = self._connection.execute(found.where(*self._of(TURNS), T.created_at >= self._since)).one()
         return [int(it or 0) for it in row]
 
+    def learning_cost(self) -> tuple[float, int]:
+        """In dollars, and the tokens that have no price."""
+        found = select(func.sum(T.extraction_cost), func.sum(T.extraction_tokens).filter(T.extraction_cost.is_(None)))
+        cost, unpriced = self._connection.execute(found.where(*self._of(TURNS), T.created_at >= self._since)).one()
+        return cost or 0.0, int(unpriced or 0)
+
+    def last_test(self) -> Score | None:
+        found = select(*TEST_RUNS.c[1:]).where(TEST_RUNS.c.namespace == self._namespace)
+        row = self._connection.execute(found).mappings().first()
+        return Score(**row) if row else None
+
     def calls(self) -> list[CallFigures]:
         verdicts = S.verdicts.is_not(None), S.verdicts.contains('"violated"')
-        found = select(self._day(T.created_at), S.recall_ms, S.tokens, *verdicts).join_from(STEPS, TURNS)
+        own = S.turn_id, T.route, S.recall_ms, S.tokens, S.resent_tokens, OUTCOME, S.sql.is_not(None)
+        found = select(self._day(T.created_at), *own, *verdicts).join_from(STEPS, TURNS)
         recent = found.where(*self._of(TURNS), T.created_at >= self._since).order_by(S.id.desc()).limit(MOST_CALLS)
         return list(map(CallFigures._make, self._connection.execute(recent)))
 
     def duplicates(self) -> int:
         avoided = (AUDIT.c.action.in_([audit.RESTATED, "merged"]), AUDIT.c.at >= self._since)
         return self._connection.execute(select(func.count()).where(*self._of(AUDIT), *avoided)).scalar_one()
+
+
+def keep_score(connection: Connection, namespace: str, score: Score) -> None:
+    insert = dialect.of(connection).insert(TEST_RUNS).values(namespace=namespace, **asdict(score))
+    connection.execute(insert.on_conflict_do_update(index_elements=["namespace"], set_=asdict(score)))

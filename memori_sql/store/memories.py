@@ -138,7 +138,11 @@ def passes(row: Stored, wanted: SearchFilter, now: datetime) -> bool:
         held = row.status != "review" and row.valid_from <= wanted.as_of and (ended is None or wanted.as_of < ended)
     else:
         held = row.status == wanted.status and not (row.status == "active" and row.has_lapsed(now))
-    if not held or (row.kind not in wanted.kinds if wanted.kinds else row.source == OBSERVED):
+    if (
+        not held
+        or (wanted.own and not row.user_id)
+        or (row.kind not in wanted.kinds if wanted.kinds else row.source == OBSERVED)
+    ):
         return False
     if (wanted.since and row.valid_from < wanted.since) or (wanted.until and row.valid_from >= wanted.until):
         return False

@@ -1,25 +1,26 @@
 """Reads across the users of a namespace, for whoever runs the database. No application call comes through here."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, String, and_, case, cast, func, literal, or_, select
 
 from memori_sql.store import turns
-from memori_sql.store.audit import ADMIN, A
+from memori_sql.store.audit import ADMIN, UNDID, A
 from memori_sql.store.dialect import among
 from memori_sql.store.graph import R
 from memori_sql.store.memories import ACTIVE, COLUMNS, M
-from memori_sql.store.steps import S
-from memori_sql.store.tables import MEMORIES, SHORT_TERM
+from memori_sql.store.steps import OUTCOME, S
+from memori_sql.store.tables import CATALOGS, MEMORIES, SHORT_TERM
 from memori_sql.store.turns import T
 from memori_sql.system import clock
 from memori_sql.text import words
-from memori_sql.types import CATEGORIES, OBSERVED, STANDING_KINDS, Stored, Turn
+from memori_sql.types import CATEGORIES, OBSERVED, STANDING_KINDS, SYNONYM_OF, Stored, Turn
 
 _MOST_TERMS = 8
 _MOST_USERS = 2_000
@@ -40,8 +41,26 @@ _JUDGED = {it: S.verdicts.contains(f', "{it}", ') for it in ("violated", "obeyed
 _HAS_SQL = T.sql.is_not(None)
 VERDICTS = {name: _has_a_step(it) for name, it in _JUDGED.items()}
 VERDICTS["unchecked"] = _HAS_SQL & ~_has_a_step(or_(*_JUDGED.values()))
-OUTCOMES = {it: _has_a_step(S.fate == it) for it in ("ok", "empty", "failed", "corrected")}
-OUTCOMES |= {"unreported": _HAS_SQL & ~_has_a_step(S.fate.is_not(None)), "no SQL": ~_HAS_SQL}
+OUTCOMES = {it: _has_a_step(OUTCOME.in_([it])) for it in ("ok", "empty", "failed", "corrected", "not run")}
+OUTCOMES |= {"unreported": _HAS_SQL & ~_has_a_step(OUTCOME.is_not(None)), "no SQL": ~_HAS_SQL}
+
+
+_LATER = MEMORIES.alias("later")
+_IS_BACK = select(_LATER.c.id).where(_LATER.c.first_id == func.coalesce(M.first_id, M.id), _LATER.c.id > M.id).exists()
+
+
+class Outline(NamedTuple):
+    """As much of a memory as its filters need."""
+
+    id: int
+    first_id: int | None
+    user_id: str
+    kind: str
+    source: str
+    metadata: str | None
+    text: str
+    sql: str | None
+    tables: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +71,7 @@ class Wanted:
     tier: str | None = None
     status: str | None = "active"
     terms: Sequence[str] = ()
-    only_shared: bool = False
+    owner: str = ""  # "team", "user" or any
     rules_first: bool = False  # then definitions, and examples last
 
 
@@ -70,15 +89,26 @@ def _rows(connection: Connection, *where: ColumnElement[bool], **parameters: obj
 
 
 def memories(connection: Connection, wanted: Wanted, limit: int, offset: int = 0) -> list[Stored]:
+    return list(map(Stored._make, connection.execute(_matching(wanted).limit(limit).offset(offset))))
+
+
+def outlines(connection: Connection, wanted: Wanted) -> list[Outline]:
+    found = _matching(wanted).with_only_columns(*(M[name] for name in Outline._fields))
+    return list(map(Outline._make, connection.execute(found)))
+
+
+def _matching(wanted: Wanted) -> Select[Any]:
     """Those with most of the terms first, then the newest. The full-text index is by owner, so this reads the rows."""
-    found = select(*COLUMNS).where(*_of(wanted.namespace, "" if wanted.only_shared else wanted.user_id))
+    found = select(*COLUMNS).where(*_of(wanted.namespace, "" if wanted.owner == "team" else wanted.user_id))
+    found = found.where(M.user_id != "") if wanted.owner == "user" else found
+    found = found.where(~_IS_BACK) if wanted.status in ("forgotten", "withdrawn", "expired") else found
     found = found.where(M.kind == wanted.kind if wanted.kind else M.source != OBSERVED)
     found = found.where(_TIERS[wanted.tier]) if wanted.tier else found
     found = found.where(_status() == wanted.status) if wanted.status else found
     found = found.order_by(case(_RANKS, value=M.kind, else_=2)) if wanted.rules_first else found
     if held := [literal(" ").concat(M.terms).contains(f" {it}", autoescape=True) for it in wanted.terms[:_MOST_TERMS]]:
         found = found.where(or_(*held)).order_by(reduce(add, (case((it, 1), else_=0) for it in held)).desc())
-    return list(map(Stored._make, connection.execute(found.order_by(M.id.desc()).limit(limit).offset(offset))))
+    return found.order_by(M.id.desc())
 
 
 def promoted(connection: Connection, ids: Collection[int]) -> set[int]:
@@ -121,9 +151,19 @@ def events(connection: Connection, namespace: str, memory_ids: Collection[int]) 
 
 
 def decisions(connection: Connection, namespace: str, limit: int, offset: int) -> Sequence[Any]:
-    """The time and the maker of each, latest first."""
-    found = select(A.at, A.by_user).where(A.source == ADMIN, A.namespace == namespace).distinct()
+    """The time, the maker and the name of each, latest first."""
+    found = (
+        select(A.at, A.by_user, func.coalesce(A.decision, "changed"))
+        .where(A.source == ADMIN, A.namespace == namespace)
+        .distinct()
+    )
     return connection.execute(found.order_by(A.at.desc()).limit(limit).offset(offset)).all()
+
+
+def undos(connection: Connection, namespace: str, since: datetime) -> Sequence[Any]:
+    """The time and the name of each, latest first."""
+    found = select(A.at, A.decision).where(A.namespace == namespace, A.at > since, A.decision.startswith(UNDID))
+    return connection.execute(found.distinct().order_by(A.at.desc())).all()
 
 
 def decided(connection: Connection, namespace: str, times: Collection[datetime]) -> Sequence[Any]:
@@ -156,11 +196,11 @@ def last_turns(
     outcome: str = "",
     session_id: str = "",
 ) -> list[Turn]:
-    """A turn has a verdict or an outcome if any of its attempts does."""
+    """A turn has a verdict or an outcome if any of its attempts does. `session_id` may be just the start of one."""
     found = _turns_of(namespace, user_id).where(*_holding(query, T.question, T.sql))
     found = found.where(VERDICTS[verdict]) if verdict else found
     found = found.where(OUTCOMES[outcome]) if outcome else found
-    found = found.where(T.session_id == session_id) if session_id else found
+    found = found.where(T.session_id.startswith(session_id, autoescape=True)) if session_id else found
     return list(map(Turn._make, connection.execute(found.limit(limit).offset(offset))))
 
 
@@ -184,12 +224,8 @@ def edges(connection: Connection, namespace: str, user_id: str | None, query: st
     return connection.execute(active.order_by(R.memory_id.desc()).limit(limit)).mappings().all()
 
 
-def comparable(connection: Connection, namespace: str, to: Stored | None = None) -> list[Stored]:
-    """The active memories of the team, and of users at their own level, that could say the same as another.
-
-    With `to`, it leaves out most of those that cannot say the same as that one, and that it does not stand in for.
-    """
-    live = (
+def _live(namespace: str) -> tuple[ColumnElement[bool], ...]:
+    return (
         M.namespace == namespace,
         M.status.concat("") == "active",
         M.agent_id == "",
@@ -198,6 +234,32 @@ def comparable(connection: Connection, namespace: str, to: Stored | None = None)
         M.source != OBSERVED,
         or_(M.expires_at.is_(None), M.expires_at > clock.now()),
     )
+
+
+def copies(connection: Connection, namespace: str, apart: str, slots: Collection[str] | None) -> list[list[int]]:
+    """The ids of the `comparable` memories, in groups that differ only in their user. With `slots`, users' in those.
+
+    The team's, and those of the user `apart`, are each in a group of their own.
+    """
+    own = (CATALOGS.c.namespace == namespace, CATALOGS.c.user_id == M.user_id)
+    catalog = select(func.min(CATALOGS.c.digest) + func.max(CATALOGS.c.digest)).where(*own).scalar_subquery()
+    same = (M.slot, M.kind, M.sql, M.text, M.tables, M.suspends, M.expires_at, M.metadata.contains(SYNONYM_OF))
+    whose = case((M.user_id.in_(["", apart]), M.user_id), (M.sql.is_not(None), catalog))
+    rows = select(*(it.label(f"c{at}") for at, it in enumerate((*same, whose))), M.id).where(*_live(namespace))
+    each = (rows if slots is None else rows.where(or_(M.user_id == "", M.slot.in_(slots)))).subquery()
+    listed = func.aggregate_strings(cast(each.c.id, String), ",")
+    groups: Sequence[Any] = connection.execute(select(*each.c[:3], listed).group_by(*each.c[:-1])).all()
+    held = Counter(slot for slot, *_ in groups)
+    wanted = (ids for slot, kind, sql, ids in groups if sql or kind in STANDING_KINDS or held[slot] > 1 or "," in ids)
+    return [sorted(map(int, ids.split(","))) for ids in wanted]
+
+
+def comparable(connection: Connection, namespace: str, to: Stored | None = None) -> list[Stored]:
+    """The active memories of the team, and of users at their own level, that could say the same as another.
+
+    With `to`, it leaves out most of those that cannot say the same as that one, and that it does not stand in for.
+    """
+    live = _live(namespace)
     repeated = select(M.slot).where(*live).group_by(M.slot).having(func.count() > 1).correlate(None)
     wanted = or_(M.sql.is_not(None), M.kind.in_(STANDING_KINDS), M.slot.in_(repeated))
     if to:

@@ -126,9 +126,11 @@ def mark(connection: Connection, turns: Sequence[Turn], **values: object) -> Non
     connection.execute(_MARK, {"ids": [turn.id for turn in turns], **values})
 
 
-def charge(connection: Connection, turn: Turn, tokens: int, *, ok: bool) -> None:
+def charge(connection: Connection, turn: Turn, tokens: int, cost: float | None, *, ok: bool) -> None:
     """Count one extraction call."""
     connection.execute(_CHARGE[ok], {"ids": [turn.id], "tokens": tokens})
+    if cost is not None:
+        connection.execute(_MARK.values(extraction_cost=func.coalesce(T.extraction_cost, 0) + cost), {"ids": [turn.id]})
 
 
 def hurry(connection: Connection, namespaces: Collection[str] | None, now: datetime) -> None:
@@ -156,6 +158,12 @@ def parked(connection: Connection, namespaces: Collection[str] | None) -> tuple[
 def unpark(connection: Connection, namespace: str, user_id: str | None, now: datetime) -> int:
     theirs = update(TURNS).where(_PARKED, T.namespace == namespace, true() if user_id is None else T.user_id == user_id)
     return connection.execute(theirs.values(status="pending", attempts=0, outages=0, error=None, ready_at=now)).rowcount
+
+
+def error_of(connection: Connection, turn: Turn) -> str | None:
+    """Why learning from it last failed."""
+    error: str | None = None if turn.status == "done" else connection.scalar(select(T.error).where(T.id == turn.id))
+    return error
 
 
 def last_error(connection: Connection, namespaces: Collection[str] | None) -> str | None:

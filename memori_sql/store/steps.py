@@ -5,14 +5,18 @@ from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, select, text, update
+from sqlalchemy import Connection, bindparam, case, select, text, update
 
 from memori_sql.store import dialect, reads, turns
 from memori_sql.store.tables import STEPS, TURNS
-from memori_sql.types import Given, Traced, Turn
+from memori_sql.types import Given, Handling, Traced, Turn, listed
 
 S = STEPS.c
 _UNCHECKED = text("memori_steps.sql IS NOT NULL AND memori_steps.verdicts IS NULL")
+# For people to read. Learning takes a refusal for a failure, and a repair for a correction.
+OUTCOME = case(
+    (S.refusal.is_not(None), "not run"), ((S.fate == "corrected") & (S.correction == S.ran), "ok"), else_=S.fate
+)
 
 
 class Judged(NamedTuple):
@@ -35,11 +39,23 @@ class Step(NamedTuple):
     score: float | None
     follows: int | None
     block: str | None
+    earlier: str | None
+    ran: str | None
+    refusal: str | None
+    waived: str | None
+    outcome: str | None
+
+    @property
+    def in_force(self) -> Sequence[Traced] | None:
+        """Its trace, as the check takes it."""
+        waived = listed(self.waived)
+        return self.trace and [it._replace(omission="overruled") if it.id in waived else it for it in self.trace]
 
 
-_COLUMNS = [S[name] for name in Step._fields]
+_COLUMNS = [OUTCOME if name == "outcome" else S[name] for name in Step._fields]
 _OF_TURN = select(*_COLUMNS).where(S.turn_id == bindparam("turn_id")).order_by(S.id)
-_JUDGE = update(STEPS).where(S.id == bindparam("step"), S.sql == bindparam("query"), S.verdicts.is_(None))
+_AS_READ = S.sql == bindparam("query"), S.waived.is_not_distinct_from(bindparam("set_aside"))
+_JUDGE = update(STEPS).where(S.id == bindparam("step"), *_AS_READ, S.verdicts.is_(None))
 
 
 def _step(row: Sequence[Any]) -> Step:
@@ -51,7 +67,18 @@ def _step(row: Sequence[Any]) -> Step:
 @cache
 def _upsert(dialect_name: str) -> Any:
     changing = ("trace", "sql", "block", "anchor", "block_offset", "answer_mark")
-    names = ("turn_id", "uid", "namespace", "follows", "due", "recall_ms", "tokens", *changing)
+    names = (
+        "turn_id",
+        "uid",
+        "namespace",
+        "follows",
+        "due",
+        "recall_ms",
+        "tokens",
+        "earlier",
+        "resent_tokens",
+        *changing,
+    )
     insert = dialect.DIALECTS[dialect_name].insert(STEPS).values({it: bindparam(it, type_=S[it].type) for it in names})
     anew = {"verdicts": None} | {name: insert.excluded[name] for name in changing}
     is_no_older = insert.excluded.sql.is_not(None) | S.sql.is_(None)  # a spooled opening may come after the answer
@@ -67,11 +94,15 @@ def put(connection: Connection, turn_id: int, call: Turn, given: Given | None, f
         "namespace": call.namespace,
         "sql": call.sql,
         "follows": follows,
+        "earlier": None,
+        "resent_tokens": None,
     }
     values |= {"trace": given and json.dumps(given.trace), "due": bool(follows)}
     values |= {"recall_ms": given and given.milliseconds, "tokens": given and given.tokens}
     values |= {"block": given and given.block, "anchor": (given and given.anchor) or None}
     values |= {"block_offset": given and given.offset, "answer_mark": given and given.mark}
+    if given and given.earlier:
+        values |= {"earlier": json.dumps(given.earlier), "resent_tokens": given.resent_tokens}
     reads.rows(connection, _upsert(connection.dialect.name), values)
 
 
@@ -83,6 +114,14 @@ def of_turn(connection: Connection, turn_id: int) -> list[Step]:
 
 def as_stored(connection: Connection, turn_id: int) -> list[Step]:
     return [_step(row) for row in reads.rows(connection, _OF_TURN, {"turn_id": turn_id})]
+
+
+def handle(connection: Connection, step: Step, handling: Handling) -> Step:
+    """It is checked again, since what was set aside may have changed."""
+    waived = json.dumps(sorted(handling.waived)) if handling.waived else None
+    values: dict[str, Any] = {"sql": handling.written, "ran": handling.ran, "refusal": handling.refusal}
+    connection.execute(update(STEPS).where(S.id == step.id).values(**values, waived=waived, verdicts=None))
+    return step._replace(**values)
 
 
 def follow(connection: Connection, turn_id: int, faulted: int) -> None:
@@ -104,5 +143,5 @@ def unchecked(connection: Connection, namespaces: Collection[str] | None, limit:
 
 def judge(connection: Connection, step: Step, verdicts: Sequence[Judged]) -> bool:
     """False if another process was first, or the step has changed or been erased."""
-    values = {"step": step.id, "query": step.sql, "verdicts": json.dumps(verdicts)}
+    values = {"step": step.id, "query": step.sql, "set_aside": step.waived, "verdicts": json.dumps(verdicts)}
     return bool(connection.execute(_JUDGE, values).rowcount)

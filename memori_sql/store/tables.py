@@ -72,6 +72,7 @@ class ChatHistory(Base, table=True):
     template: str | None  # checksums of the application's own text around the question
     datasource: str | None  # the database that the question is about, if that is known
     message: str | None  # the whole of it, if `question` is only the part that seems to be the person's
+    extraction_cost: float | None  # in dollars, if litellm knows the model's prices
 
 
 class Steps(Base, table=True):
@@ -110,6 +111,11 @@ class Steps(Base, table=True):
     anchor: str | None  # a digest of the user and the conversation, up to the message that took the block
     block_offset: int | None  # in that message's text
     answer_mark: str | None  # a digest of the answer, which tells apart conversations that began alike
+    earlier: str | None  # JSON: the uids of the steps whose blocks the request held again
+    resent_tokens: int | None  # of those blocks
+    ran: str | None  # the SQL that reached the database, if the application said so
+    refusal: str | None  # why the assistant did not let it reach the database
+    waived: str | None  # JSON: the ids of the memories that the assistant set aside for it
 
 
 class Choices(Base, table=True):
@@ -359,6 +365,34 @@ class Audit(Base, table=True):
     by_user: str
     by_agent: str
     source: str
+    decision: str | None  # what the person did, such as "imported", if this is part of a decision
+
+
+class Tokens(Base, table=True):
+    """A credential for the server. The token itself is not stored."""
+
+    __tablename__ = "memori_tokens"
+
+    digest: str = Field(primary_key=True)
+    namespace: str
+    name: str
+    role: str
+    created_at: datetime
+    expires_at: datetime | None
+    revoked_at: datetime | None
+
+
+class TestRuns(Base, table=True):
+    """The latest test of a namespace's memory: how many of its verified questions were answered rightly."""
+
+    __tablename__ = "memori_test_runs"
+
+    namespace: str = Field(primary_key=True)
+    at: datetime
+    model: str
+    questions: int
+    with_memory: int
+    without_memory: int
 
 
 metadata = Base.metadata
@@ -378,3 +412,5 @@ ENTITIES = metadata.tables["memori_entities"]
 RELATIONSHIPS = metadata.tables["memori_relationships"]
 EMBEDDINGS = metadata.tables["memori_embeddings"]
 UPKEEP_RUNS = metadata.tables["memori_upkeep_runs"]
+TOKENS = metadata.tables["memori_tokens"]
+TEST_RUNS = metadata.tables["memori_test_runs"]

@@ -38,6 +38,7 @@ NOTHING_SPENT = {"extractions": 0, "extraction_failures": 0, "extraction_tokens"
 
 T = TURNS.c
 COLUMNS = [T[name] for name in Turn._fields]
+_SPENT = [*T[tuple(NOTHING_SPENT)], T.extraction_cost]
 PENDING = text("status = 'pending'")
 READ = text("status <> 'pending'")
 # A prompt in which no person spoke is no turn, unless it wrote a query.
@@ -51,10 +52,11 @@ _OF_USER = (
 )
 _READ_BEFORE = _OF_USER.where(T.created_at < bindparam("before"), OF_A_PERSON)
 _READ_LAST, _READ_ONE = _OF_USER.where(OF_A_PERSON), _OF_USER.where(T.id == bindparam("turn_id"))
+_READ_BY_UID = _OF_USER.where(T.uid == bindparam("uid"))
 _READ_SINCE = _OF_USER.where(T.created_at > bindparam("since"), T.status == "done")
 _S = STEPS.c
 _LAST_QUERY = (
-    select(func.coalesce(_S.correction, case((_S.fate == "failed", ""), else_=_S.sql)))
+    select(func.coalesce(_S.correction, case(((_S.fate == "failed") | _S.refusal.is_not(None), "")), _S.ran, _S.sql))
     .where(_S.turn_id == T.id, or_(_S.sql.is_not(None), _S.correction.is_not(None)))
     .order_by(_S.id.desc())
     .limit(1)
@@ -127,6 +129,10 @@ def one(connection: Connection, user: Scope, turn_id: int | None) -> Turn | None
     return found[0] if found else None
 
 
+def with_uid(connection: Connection, user: Scope, uid: str) -> Turn | None:
+    return next(iter(_of_user(connection, _READ_BY_UID, user, uid=uid, limit=1)), None)
+
+
 def last_intercepted(connection: Connection, namespaces: Collection[str] | None) -> datetime | None:
     found = select(T.created_at).where(T.template.is_not(None) | T.route.is_not(None)).order_by(T.id.desc()).limit(1)
     when: datetime | None = connection.scalar(found if namespaces is None else found.where(T.namespace.in_(namespaces)))
@@ -172,6 +178,6 @@ def fold(connection: Connection, turn: Turn) -> None:
     if earlier := under_way(connection, Scope.of(turn), None, turn.created_at):
         moved = connection.execute(update(STEPS).where(_S.turn_id == turn.id).values(turn_id=earlier.id)).rowcount
         connection.execute(update(CHOICES).where(CHOICES.c.turn_id == turn.id).values(turn_id=earlier.id))
-        spent = connection.execute(delete(TURNS).where(T.id == turn.id).returning(*T[tuple(NOTHING_SPENT)])).one()
-        sums = {name: T[name] + it for name, it in spent._asdict().items()}
+        spent = connection.execute(delete(TURNS).where(T.id == turn.id).returning(*_SPENT)).one()
+        sums = {name: func.coalesce(T[name], 0) + it for name, it in spent._asdict().items() if it is not None}
         connection.execute(update(TURNS).where(T.id == earlier.id).values(steps=T.steps + moved, **sums))

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from memori_sql.identity import Scope
@@ -20,6 +20,7 @@ class Sense(NamedTuple):
     logic: str
 
 
+@lru_cache(maxsize=20_000)
 def sense_of(kind: str, text: str, sql: str | None) -> Sense:
     role = "rule" if kind in STANDING_KINDS else "definition" if kind in DEFINITION_KINDS else "fact"
     return Sense(role, meaning.of_fragment(sql, is_a_rule=role == "rule") if sql else normal(text))

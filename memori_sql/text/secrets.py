@@ -11,7 +11,7 @@ _KEYS = re.compile(
         (?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z])[-_]
         (?=[\w-]{0,200}?(?=[A-Za-z]{0,60}+(?:[0-9]{1,60}+[A-Za-z]|[0-9]{9}))[A-Za-z0-9]{16})[\w-]{16,}
       | (?:AKIA|ASIA)[0-9A-Z]{16} | AIza[\w-]{30,} | hf_[A-Za-z0-9]{30,} | sk-[\w-]{40,}
-      | dapi[0-9a-f]{32} | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
+      | dapi[0-9a-f]{32} | msql_[0-9a-f]{64} | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
     )""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )

@@ -17,7 +17,7 @@ from memori_sql.transfer.entries import ABOUT
 from memori_sql.types import DEFINITION_KINDS, OBSERVED
 
 FORMAT = 3
-TABLES = [name for name in rows.TABLES if name != "embeddings"]  # vectors are made again
+TABLES = [name for name in rows.TABLES if name not in ("embeddings", "tokens")]  # made again; and no way in
 DERIVED = ("owner", "terms", "head", "filters", "lease", "lease_until")
 FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r]")
 
@@ -91,6 +91,4 @@ def as_ossie(database: Database, file: TextIO, owner: Scope, version: str, *, is
 
 def _note(database: Database, namespaces: Iterable[str], user_id: str | None) -> None:
     with guard("noting the export in the audit log"), database.write() as connection:  # a replica can still export
-        audit.log(
-            connection, Actor("", "", "api"), "exported", [(it, user_id or "", None) for it in sorted(namespaces)]
-        )
+        audit.log(connection, Actor.of(Scope("")), "exported", [(it, user_id or "", None) for it in sorted(namespaces)])

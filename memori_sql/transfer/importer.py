@@ -1,5 +1,6 @@
 """Imports a file or a folder of any of the kinds that can be: all of it, or none."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from memori_sql import arguments
-from memori_sql.errors import InvalidInputError
+from memori_sql.errors import ChangedError, InvalidInputError
 from memori_sql.identity import FIELDS, Scope, named
 from memori_sql.learn import edits
 from memori_sql.learn.edits import Addition
@@ -86,11 +87,13 @@ def run(
     overwrite: bool = False,
     checks_schema: bool = True,
     reader: "Reader | None" = None,
+    previewed: str | None = None,
 ) -> Imported:
     """Entries go to the user of `into`, or without one to its whole namespace. An export goes where it came from.
 
     `prune` closes what an earlier import under the same `name` wrote, if the source no longer has it. With `overwrite`
-    the source wins over what was edited here. With a `reader`, a model reads the file.
+    the source wins over what was edited here. With a `reader`, a model reads the file. `previewed` is the `digest` of
+    a dry run, whose changes must still be those that are due.
     """
 
     def restored(what: str, records: Iterable[restorer.Record]) -> Imported:
@@ -136,6 +139,14 @@ def run(
         if problems := _texts(notices, "problem"):
             raise FileError(problems)
         gone = _gone(connection, owners, steps, name, notices, overwrite=overwrite) if prune else []
+        changes = [
+            Change(
+                "updated" if last else "added", it.draft.kind, it.draft.text, it.draft.sql, last.id if last else None
+            )
+            for _, it, last in due
+        ]
+        if previewed not in (None, digest(changes)):
+            raise ChangedError("the memories have changed since the preview, so nothing was imported; preview it again")
         for at in range(0, 0 if dry_run else len(due), _BATCH):
             edits.revise(connection, [(it.addition, it.last) for it in due[at : at + _BATCH]])
             progress(len(due[at : at + _BATCH]), len(due))
@@ -143,10 +154,6 @@ def run(
             _note_sources(connection, owners, steps, name, prune=prune)
             for row in gone:
                 provenance.prune(connection, into, row)
-    changes = [
-        Change("updated" if last else "added", it.draft.kind, it.draft.text, it.draft.sql, last.id if last else None)
-        for _, it, last in due
-    ]
     updated = sum(it.action == "updated" for it in changes)
     return Imported(
         what="memories",
@@ -159,6 +166,10 @@ def run(
         remarks=_texts(notices, "remark"),
         ignored=_texts(notices, "ignored")[:_MOST_PROBLEMS],
     )
+
+
+def digest(changes: Sequence[Change]) -> str:
+    return hashlib.blake2b(ascii(list(changes)).encode(), digest_size=16).hexdigest()
 
 
 def start_of(path: Path) -> bytes:

@@ -36,6 +36,7 @@ _SAME_BY = {
     "suggestions": ("namespace", "digest"),
     "users": ("namespace", "user_id"),
     "upkeep_runs": ("namespace",),
+    "test_runs": ("namespace",),
     "short_term_memory": ("memory_id",),
     "entities": ("memory_id", "slot"),
     "relationships": ("memory_id", "source_slot", "relation", "target_slot"),
@@ -60,6 +61,8 @@ _JSON: Mapping[str, TypeAdapter[Any]] = {
         "rests_on": Json[list[str]],
         "aliases": Json[list[str]],
         "set_aside": Json[list[str]],
+        "earlier": Json[list[str]],
+        "waived": Json[list[int]],
         "trace": Json[list[tuple[int, str, str | None]]],
         "verdicts": Json[list[tuple[int, str, str, str | None]]],
         "features": Json[list[list[float]]],
@@ -203,8 +206,8 @@ class _Restoring:
         """A reference to what the export does not hold is dropped."""
         for name in row.keys() & _REFERS_TO.keys():
             row[name] = self._new(_REFERS_TO[name], row[name])
-        if row.get("sources"):
-            row["sources"] = json.dumps([new for it in json.loads(row["sources"]) if (new := self._new(MEMORIES, it))])
+        for name in (it for it in ("sources", "waived") if row.get(it)):
+            row[name] = json.dumps([new for it in json.loads(row[name]) if (new := self._new(MEMORIES, it))])
         for name in ("trace", "verdicts"):
             if row.get(name):
                 pairs = ((self._new(MEMORIES, it[0]), it[1:]) for it in json.loads(row[name]))

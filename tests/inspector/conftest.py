@@ -1,17 +1,11 @@
 """The inspector on a loopback port of this process, and a page of it in Chromium."""
 
-import shutil
-import socket
-import threading
-from urllib.parse import urlsplit
-
 import httpx
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
 
 from memori_sql import Assistant
-from memori_sql.apps.inspector.server import application
+from memori_sql.apps.server.application import for_one_lead
+from tests.support import browsers, servers
 from tests.support.database import Database
 
 LOANS = """
@@ -35,17 +29,15 @@ def team(make, provider):
 
 
 @pytest.fixture
-def address(team, bank, provider):
+def assistant(team, bank, provider):
     options = {name: provider.route[name] for name in ("api_base", "api_key")}
-    assistant = Assistant(team, bank.url, model=provider.route["model"], model_options=options)
-    config = uvicorn.Config(application(team, assistant, "lena", "secret"), log_config=None, ws="none")
-    server = uvicorn.Server(config)
-    with socket.create_server(("127.0.0.1", 0)) as listening:
-        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        (thread := threading.Thread(target=server.run, args=([listening],))).start()
-        yield f"http://127.0.0.1:{listening.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
+    return Assistant(team, bank.url, model=provider.route["model"], model_options=options)
+
+
+@pytest.fixture
+def address(team, assistant):
+    with servers.running(for_one_lead(team, assistant, "lena", "secret")) as address:
+        yield address
 
 
 @pytest.fixture
@@ -56,22 +48,11 @@ def client(address):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Not for the session, since Playwright's event loop would run beside other modules' own."""
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=30_000)
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+    yield from browsers.chromium()
 
 
 @pytest.fixture
 def page(browser, address):
-    """It fails the test if a script throws, breaks the content security policy, or asks another host for anything."""
-    faults = []
-    with browser.new_context(base_url=address) as context:
-        context.add_init_script("localStorage.token ??= 'secret'")
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
-        page.on("request", lambda it: urlsplit(it.url).hostname == "127.0.0.1" or faults.append(it.url))
+    with browsers.watched(browser, base_url=address) as page:
+        page.context.add_init_script("localStorage.token ??= 'secret'")
         yield page
-        assert (faults, page.evaluate("window.hacked")) == ([], None)

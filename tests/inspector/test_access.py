@@ -45,7 +45,7 @@ def test_only_the_page_with_the_token_gets_an_answer(serve, opened, sqlite_db):
         (own | {"Sec-Fetch-Site": "cross-site"}, 403),
     ]:
         assert [
-            httpx.request(it, f"{base}/api/memories/1", headers=headers).status_code for it in ("GET", "DELETE")
+            httpx.request(it, f"{base}/v1/memories/1", headers=headers).status_code for it in ("GET", "DELETE")
         ] == [status] * 2
     assert texts(memori.search()) == ["Only approved loans"]
     assert "frame-ancestors 'none'" in httpx.get(base).headers["Content-Security-Policy"]
@@ -53,17 +53,17 @@ def test_only_the_page_with_the_token_gets_an_answer(serve, opened, sqlite_db):
     with httpx.Client(base_url=f"{base}/api/", headers=own) as client:
         for path in ("directory", "stats", "memories?q=risk&tier=long-term", "turns?user=ann", "turns/4", "graph"):
             assert client.get(path).raise_for_status().json()
-        assert client.get("directory").json()["lead"] == "lena"
+        assert client.get("directory").json()["name"] == "lena"
         for response, status, cause in [
             (client.get("memories/2?namespace=other"), 404, "not found"),
             (client.get("memories/2?user=bob"), 404, "not found"),
             (client.get(f"turns/{10**30}"), 400, "must be less than"),
-            (client.get("memories?kind=odd"), 400, "kind must be"),
+            (client.get("memories?kind=odd"), 400, "kind: Input should be"),
             (client.put("memories/2", json={"text": " "}), 400, "must not be empty"),
-            (client.put("memories/2", json={}), 400, "text"),
+            (client.put("memories/2", json={"txet": "A"}), 400, "txet"),
             (client.get("turns?verdict=odd"), 400, "verdict must be"),
             (client.post("undo", json={"closed": [999]}), 404, "nothing to undo"),
-            (client.post("memories/2/lock", json={"locked": True}), 400, "share it first"),
+            (client.post("lock", json={"ids": [2], "locked": True}), 400, "share it first"),
             (client.post("import?name=../a.csv", content="term,definition"), 400, "name"),
             (client.post("import?name=a.db", content="SQLite format 3"), 400, "memori-sql import"),
             (client.post("chat", json={"question": "Hi"}), 400, "--source"),

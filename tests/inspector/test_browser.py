@@ -11,15 +11,12 @@ from playwright.sync_api import expect
 
 from memori_sql import Assistant
 from tests.support import scenes
+from tests.support.browsers import press
 from tests.support.database import texts
 from tests.support.provider import Failure, extraction, operation
 
 on_one_engine = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 APPROVED = "loans.status = 'approved'"
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def say(page, message):
@@ -168,10 +165,10 @@ def test_chat_learns_undoes_and_gives_exact_results(page, team, provider):
     provider.answers += [f"SELECT month, amount FROM loans WHERE {APPROVED}", "SELECT month, amount FROM loans"]
     say(page, "By month?")
     page.reload()
-    expect(replies.last.locator(".line circle")).to_have_count(2)
+    expect(replies.last.locator("figure circle")).to_have_count(2)
     assert [it["role"] for it in provider.last.body["messages"]] == ["system", "user", "assistant", "user"]
     press(replies.last.locator(".noted", has_text="Applied"), "Undo")
-    expect(replies.last.locator(".line circle")).to_have_count(3)
+    expect(replies.last.locator("figure circle")).to_have_count(3)
     assert texts(team.search(user_id="ann", kind="rule")) == ["only approved loans"]
 
     expect(panel.get_by_role("heading").first).to_have_text("Rules")
@@ -228,7 +225,7 @@ def test_the_place_is_kept_and_the_keyboard_is_enough_on_a_phone(page, team):
     page.goto("/#token=secret")
     expect(page.locator(".tile").first).to_contain_text("Memories3")
     assert "token" not in page.url
-    page.get_by_role("link", name="Memories").press("Enter")
+    page.get_by_role("link", name="Memories", exact=True).press("Enter")
     expect(rows).to_contain_text(["annuntil", "ann, in one session", "overridden for ann"])
     page.get_by_label("Namespace").select_option("risk")
     page.get_by_role("button", name="Show more").press("Enter")

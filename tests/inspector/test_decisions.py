@@ -38,7 +38,7 @@ def test_edits_are_the_leads_and_are_undone_in_turn(client, team, db):
 @on_one_engine
 def test_a_forgotten_memory_is_not_restored_over_a_newer_one(client, team):
     team.add("Jumbo means above 400", user_id="ann")
-    forgotten = client.delete("memories/1")
+    forgotten = client.post("forget", json={"ids": [1]})
     team.add("Jumbo means above 500", user_id="ann")
     assert "“Jumbo means above 500” is in force" in undo(client, forgotten).json()["error"]
     assert client.post("undo?namespace=other", json={"opened": [2]}).status_code == 404
@@ -66,7 +66,7 @@ def test_an_item_that_contradicts_the_teams_rule_is_not_accepted(team, provider)
 
 def test_a_rejected_item_never_held_and_waits_again_after_an_undo(client, team, provider):
     waiting = scenes.doubted(team, provider, "Lower it a bit", "ann", "High-risk means below 600", **RISKY)
-    meanwhile, rejected = clock.now(), client.delete(f"memories/{waiting.id}")
+    meanwhile, rejected = clock.now(), client.post("forget", json={"ids": [waiting.id]})
     assert team.search(as_of=meanwhile, user_id="ann") == []
     assert [undo(client, rejected).status_code for _ in range(2)] == [200, 409]
     assert [it["said"]["question"] for it in client.get("review").json()] == ["Lower it a bit"]
@@ -168,7 +168,7 @@ def test_a_locked_filter_is_enforced_however_it_came_to_be_locked(client, team, 
         made = client.put("memories/1", json=fact)
     else:
         team.add(**fact, level="user" if way == "share" else "namespace")
-        made = client.post(f"memories/1/{way}", json={"locked": True})
+        made = client.post(way, json={"ids": [1], "locked": True})
     assert client.get("memories/2").json()["is_enforced"]
     with team.enforce(bank.engine) as guard:
         assert "approved" in guard.rewritten("SELECT * FROM loans")
@@ -178,10 +178,10 @@ def test_a_locked_filter_is_enforced_however_it_came_to_be_locked(client, team, 
 
 @on_one_engine
 def test_rules_that_no_row_can_pass_are_not_shared_and_are_named_when_added(client, team):
-    client.post("memories", json={"text": "Only Texas", "sql": "state = 'TX'", "owner": " "})
+    client.post("memories", json={"text": "Only Texas", "sql": "state = 'TX'", "shared": True})
     team.add("Only California", sql="state = 'CA'", user_id="ann")
-    assert "contradicts memory 1" in client.post("memories/2/share").json()["error"]
-    added = client.post("memories", json={"text": "Only Ohio", "sql": "state = 'OH'"})
+    assert "contradicts memory 1" in client.post("share", json={"ids": [2]}).json()["error"]
+    added = client.post("memories", json={"text": "Only Ohio", "sql": "state = 'OH'", "shared": True})
     assert added.json()["clash"] == ["Only Ohio", "Only Texas"]
 
 
@@ -193,14 +193,14 @@ def test_a_query_that_found_nothing_is_shown_as_it_ran_and_is_no_example(client,
     eventually(lambda: client.get("chat?user=ann").json()[0]["state"] == "answered")
     assert team.flush()
     [turn] = client.get("turns?outcome=empty").json()
-    assert "approved" in client.get(f"turns/{turn['id']}").json()["attempts"][0]["correction"]
+    assert "approved" in client.get(f"turns/{turn['id']}").json()["attempts"][0]["ran"]
     assert team.search(kind="example", user_id="ann") == []
 
 
 @on_one_engine
-def test_broken_sql_is_named_in_a_preview_and_refused_by_the_command(client, db):
+def test_broken_sql_is_refused_by_a_preview_and_by_the_command(client, db):
     preview = client.post("import?name=terms.csv", content=b"term,definition,sql\nBig,over 5,amount >\n")
-    assert preview.json()["remarks"] == ["The SQL of “Big: over 5” cannot be parsed."]
+    assert preview.json()["error"] == "line 2: Big: its SQL cannot be parsed"
     added = CliRunner().invoke(app, ["add", "Big means over 5", "--sql", "amount >", "--database", db.url])
     assert "cannot be parsed" in added.stderr
 

@@ -78,8 +78,14 @@ def _settings():
         yield from (f"setting {'.'.join(path)} may be {value!r}" for value in _choices(field.annotation))
 
 
-def _commands():
+def _each_command():
     for name, command in typer.main.get_command(cli.app).commands.items():
+        inner = getattr(command, "commands", None) or {"": command}
+        yield from ((f"{name} {own}".strip(), it) for own, it in inner.items())
+
+
+def _commands():
+    for name, command in _each_command():
         annotations = inspect.get_annotations(command.callback.__wrapped__)
         required = (it.opts[0] for it in command.params if it.required)
         yield " ".join(["memori-sql", name, *required])
@@ -91,7 +97,7 @@ def _commands():
 
 
 def _tools():
-    for name, tool in tools.TOOLS.items():
+    for name, tool in tools.WITH_THE_LOOP.items():
         yield from _schema(f"tool {name}", tool.model_json_schema())
 
 

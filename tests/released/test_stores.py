@@ -57,7 +57,7 @@ def test_every_row_is_there_as_it_was(stored, export):
     then, now = rows_in(export.read_text("utf-8")), rows_in(succeeds("export", "--database", stored.url))
     assert [row for row in then if not any(row.items() <= other.items() for other in now)] == []
     empty = [name for name in tables.metadata.tables if not stored.rows(f"SELECT 1 FROM {name}")]
-    assert empty == ["memori_suggestions"] * (export.parent.name == "0001")
+    assert empty == [*["memori_suggestions"] * (export.parent.name == "0001"), "memori_tokens", "memori_test_runs"]
     succeeds("doctor", "--database", stored.url)
 
 

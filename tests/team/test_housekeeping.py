@@ -180,10 +180,10 @@ def test_any_run_of_housekeeping_leaves_each_user_what_they_should_see(memori, d
 
     def share_and_undo(user, key, _):
         if memory := own(user, key):
-            with audit.decision("lead") as at:
+            with audit.decision("lead", "shared") as made:
                 memori.share(memory.id)
             with database.read() as connection:
-                events = overview.decided(connection, "default", [at])
+                events = overview.decided(connection, "default", [made.at])
             opened, closed = (
                 [it.memory_id for it in events if (it.action == "added") == flag] for flag in (True, False)
             )

@@ -68,7 +68,8 @@ def test_the_metrics_of_a_project_in_both_specs_give_the_right_numbers(team):
         assert re.search(f"{name}: kept without SQL, because .*{cause}", told)
     assert (
         named["running_sales"].text
-        == "running_sales: All sales so far. One row per sale, dated by fct_orders.ordered_at (day)"
+        == "running_sales: All sales so far. One row per sale, dated by fct_orders.ordered_at (day). "
+        "Defined as SUM(fct_orders.amount) over all rows so far"
     )
 
 

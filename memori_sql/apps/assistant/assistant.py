@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
+from uuid import uuid4
 
 from memori_sql import arguments, identity
 from memori_sql.api import Memori, Who, caller_of, runtime_of
 from memori_sql.apps.assistant import prompt, trials
-from memori_sql.apps.assistant.trials import Attempt, Result, Trial
+from memori_sql.apps.assistant.trials import Graded, Result, Trial
 from memori_sql.errors import InvalidInputError, RuleError
 from memori_sql.identity import Id, Scope
 from memori_sql.llm import calls
@@ -19,8 +20,9 @@ from memori_sql.sql import sources
 from memori_sql.sql.catalog import Catalog
 from memori_sql.sql.guard import Guard
 from memori_sql.sql.statements import final_statement
+from memori_sql.store import figures
 from memori_sql.text.strings import without_reasoning
-from memori_sql.types import STANDING_KINDS, Memory, Report
+from memori_sql.types import STANDING_KINDS, Handling, Memory, Report
 
 _SCHEMA_SECONDS = 60.0
 _EMPTY = "the model answered nothing; ask again, or try another model"
@@ -43,6 +45,8 @@ class Answer:
     repaired: bool = False
     """`sql` is the model's with missing filters added, or superseded ones replaced."""
     attempts: int = 1
+    refused: bool = False
+    """`sql` was not sent to the database, and `error` says why."""
 
     @property
     def applied(self) -> tuple[Memory, ...]:
@@ -58,6 +62,7 @@ class Thread:
     messages: Sequence[dict[str, str]] = ()
     without: frozenset[int] = frozenset()  # the ids of the memories that this question sets aside
     is_cancelled: Callable[[], bool] = bool
+    uid: str = ""  # for the question's turn
 
 
 @dataclass(frozen=True)
@@ -132,16 +137,25 @@ class Assistant:
             raise InvalidInputError("question must not be empty")
         caller = arguments.with_user(caller_of(self._memori, who, converses=True))
         engine = sources.engine_for(self._source_of(caller.user_id))
-        with identity.scope(**{name: value for name, value in caller._asdict().items() if value}, question=question):
+        names = {name: value for name, value in caller._asdict().items() if value}
+        with identity.scope(**names), identity.asking(question, thread.uid or uuid4().hex):
             source = self._source(caller, engine)
             declined = thread.without | self._declined(question)
             with identity.scope(datasource=source.schema.datasource), identity.declining(declined):
                 return self._converse(question, source, self._reported, thread=thread)
 
+    def run_again(self, sql: str, who: Who) -> Answer:
+        """For an answer whose rows are no longer at hand. It is held to today's locked rules."""
+        caller = arguments.with_user(caller_of(self._memori, who))
+        with identity.exactly(caller):
+            source = self._source(caller, sources.engine_for(self._source_of(caller.user_id)))
+            return self._run(Answer(text="", sql=sql), source, obeys_locked_rules=True)
+
     def test(self, *, namespace: Id | None = None, progress: Callable[[int, int], object] | None = None) -> list[Trial]:
         """Ask the team's verified questions again, with memory and without, and compare the answers' rows.
 
-        No user's own memories take part, and a question's own example is not shown. Nothing is recorded or learned.
+        No user's own memories take part, and a question's own example is not shown. Nothing is learned, and only the
+        score is stored, for `stats`.
         `progress` is called after each question, with 1 and their number.
         """
         caller = Scope(caller_of(self._memori, {"namespace": namespace}).namespace, _NOBODY)
@@ -158,20 +172,23 @@ class Assistant:
                     found.append(self._trial(example, recalled, catalog, source))
                 if progress:
                     progress(1, len(examples))
+        if found:
+            with runtime.database.write() as connection:
+                figures.keep_score(connection, caller.namespace, trials.score(found, self._route.model))
         return found
 
     def _trial(self, example: Memory, recalled: Recall, catalog: Catalog, source: _Source) -> Trial:
         verified = self._run(Answer(text="", sql=example.sql), source)
         if verified.error or verified.truncated:
             problem = verified.error or f"it gives more than {self._max_rows:,} rows"
-            broken = Attempt(result="error", error=f"the verified SQL cannot be compared: {problem}")
+            broken = Graded(result="error", error=f"the verified SQL cannot be compared: {problem}")
             return Trial(example=example, with_memory=broken, without_memory=broken)
 
-        def attempt(block: str, trying: Trying) -> Attempt:
+        def attempt(block: str, trying: Trying) -> Graded:
             answer = self._converse(example.text, source, trying, block)
             is_right = answer.sql and not answer.truncated and trials.are_same_rows(answer.rows, verified.rows)
             result: Result = "error" if answer.error else "right" if is_right else "wrong"
-            return Attempt(result=result, sql=answer.sql, error=answer.error)
+            return Graded(result=result, sql=answer.sql, error=answer.error)
 
         remembering, bare = attempt(recalled.text, self._checked), attempt("", self._run)
         given = recalled.memories
@@ -230,16 +247,15 @@ class Assistant:
 
     def _reported(self, answer: Answer, source: _Source) -> Answer:
         """Checked and run, and memory is told what came of it."""
-        answer = self._checked(answer, source)
-        if answer.error and not self._is_held_back(answer):
-            self._memori.feedback(ok=False, error=answer.error)
-        elif any(map(any, answer.rows)):
-            self._memori.feedback(
-                ok=True, sql=answer.sql if answer.repaired and answer.check and answer.check.ok else None
-            )
-        elif not answer.error:
-            report = Report("empty", correction=answer.sql if answer.repaired else None)
-            operations.feedback(runtime_of(self._memori), caller_of(self._memori, {}), None, report)
+        written, answer = answer.sql or "", self._checked(answer, source)
+        repair = answer.sql if answer.repaired and answer.check and answer.check.ok else None
+        if answer.error:
+            report = None if self._is_held_back(answer) else Report("corrected", error=answer.error)
+        else:
+            report = Report("ok", correction=repair) if any(map(any, answer.rows)) else Report("empty")
+        ran, refusal = (None, answer.error) if answer.refused else (answer.sql, None)
+        handling = Handling(written, ran, refusal, identity.declined.get())
+        operations.handled(runtime_of(self._memori), caller_of(self._memori, {}), handling, report)
         return answer
 
     def _checked(self, answer: Answer, source: _Source) -> Answer:
@@ -248,7 +264,7 @@ class Assistant:
             answer, check = replace(answer, repaired=True), self._memori.check(check.repaired_sql)
         answer = replace(answer, sql=check.sql, check=check)
         if self._is_held_back(answer):
-            return replace(answer, error=prompt.violated(check.violations))
+            return replace(answer, error=prompt.violated(check.violations), refused=True)
         return self._run(answer, source, obeys_locked_rules=True)
 
     def _is_held_back(self, answer: Answer) -> bool:
@@ -265,8 +281,11 @@ class Assistant:
             # The check may say "unknown" of a locked rule, which must hold all the same.
             if obeys_locked_rules and (sql := source.guard.rewritten(sql)) != answer.sql:
                 answer = replace(answer, sql=sql, check=self._memori.check(sql), repaired=True)
-            found = runner.run(source.engine, sql, seconds=self._timeout, most_rows=self._max_rows)
         except (runner.QueryError, RuleError) as error:
+            return replace(answer, error=str(error), refused=True)
+        try:
+            found = runner.run(source.engine, sql, seconds=self._timeout, most_rows=self._max_rows)
+        except runner.QueryError as error:
             return replace(answer, error=str(error))
         return replace(answer, columns=found.columns, rows=found.rows, truncated=found.truncated)
 

@@ -6,14 +6,16 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any, Literal
 
+from memori_sql.results import Score
 from memori_sql.sql.catalog import Catalog
+from memori_sql.system import clock
 from memori_sql.types import STANDING_KINDS, Memory
 
 Result = Literal["right", "wrong", "error"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Attempt:
+class Graded:
     """One answer to a verified question."""
 
     result: Result
@@ -26,12 +28,22 @@ class Trial:
     """A verified question, asked again with the team's memory and without."""
 
     example: Memory
-    with_memory: Attempt
-    without_memory: Attempt
+    with_memory: Graded
+    without_memory: Graded
     memories: tuple[Memory, ...] = ()
     """Those that the model was given."""
     suspects: tuple[Memory, ...] = ()
     """After a failure: those that only one of the answer and the verified SQL follows, or else all that were given."""
+
+
+def score(trials: Sequence[Trial], model: str) -> Score:
+    return Score(
+        at=clock.now(),
+        model=model,
+        questions=len(trials),
+        with_memory=sum(it.with_memory.result == "right" for it in trials),
+        without_memory=sum(it.without_memory.result == "right" for it in trials),
+    )
 
 
 def are_same_rows(rows: Sequence[Sequence[Any]], others: Sequence[Sequence[Any]]) -> bool:

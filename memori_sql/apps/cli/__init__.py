@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from memori_sql.apps.cli import changes, maintenance, memories, questions, selectors, servers, team, transfers
+from memori_sql.apps.cli import changes, maintenance, memories, questions, selectors, servers, team, tokens, transfers
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -42,7 +42,8 @@ for panel, commands in {
         selectors.train,
         maintenance.schema,
     ),
-    "Asking and serving": (questions.ask, questions.chat, servers.ui, servers.mcp, servers.worker),
+    "Asking and serving": (questions.ask, questions.chat, servers.ui, servers.serve, servers.mcp, servers.worker),
 }.items():
     for command in commands:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+app.add_typer(tokens.app, name="token", rich_help_panel="Asking and serving")

@@ -8,11 +8,13 @@ from memori_sql.apps.admin import login
 from memori_sql.apps.cli import terminal
 from memori_sql.apps.cli.databases import as_admin
 from memori_sql.apps.cli.options import Database, Json, Namespace, Yes
+from memori_sql.apps.operations import Operations, Person
 from memori_sql.errors import NotFoundError
 from memori_sql.identity import Scope
-from memori_sql.learn.undo import undo as take_back
 from memori_sql.store import overview
 from memori_sql.store.audit import decision
+
+_LOOKED_AT = 100  # decisions, since some change no memory
 
 
 def rename(
@@ -29,7 +31,7 @@ def rename(
     """
     from memori_sql.team import renaming  # brings in sqlglot
 
-    with as_admin(database, namespace, None) as view, decision(login()):
+    with as_admin(database, namespace, None) as view, decision(login(), "renamed"):
         changed = renaming.rename(view.database, Scope(view.namespace), renaming.Renaming.of(old, new), dry_run=dry_run)
         if not changed:
             raise NotFoundError(f"no memory in namespace {view.namespace!r} uses {old}")
@@ -47,13 +49,12 @@ def undo(database: Database = None, namespace: Namespace = None, yes: Yes = Fals
     """
     with as_admin(database, namespace, None) as view:
         with view.database.read() as connection:
-            last = overview.decisions(connection, view.namespace, 1, 0)
-        if not last:
+            latest = overview.decisions(connection, view.namespace, _LOOKED_AT, 0)
+        changes = view.changes([it[0] for it in latest])
+        if not (last := next((it for it in latest if any(changes[it[0]])), None)):
             raise NotFoundError(f"nothing was changed in namespace {view.namespace!r} that could be undone")
-        [(at, by)] = last
-        opened, closed = view.changes([at])[at]
+        (at, by, _), (opened, closed) = last, changes[last[0]]
         what = f"which stored {len(opened):,} versions and closed {len(closed):,}"
         terminal.confirm(f"Undo {by}'s change of {at.astimezone():%Y-%m-%d %H:%M}, {what}?", yes=yes)
-        with decision(login()):
-            take_back(view.database, Scope(view.namespace), opened, closed)
+        Operations(view.memori, Person(login(), "lead", view.namespace)).undo(at)
     terminal.result({"closed": len(opened), "restored": len(closed)}, "Undone.", json=json)

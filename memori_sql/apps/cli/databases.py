@@ -21,12 +21,22 @@ from memori_sql.text.strings import one_line, storable
 Need = Literal["existing", "writing", "creating"]
 """Only "creating" makes a file that was named, since a name can be mistyped. "writing" makes the default one."""
 
-EXTRAS = {"postgres": ("psycopg",), "ui": ("fastapi", "uvicorn"), "mcp": ("mcp",), "onnx": ("onnxruntime",)}
+EXTRAS = {
+    "postgres": ("psycopg",),
+    "ui": ("fastapi", "uvicorn"),
+    "mcp": ("mcp",),
+    "server": ("fastapi", "uvicorn", "mcp"),
+    "onnx": ("onnxruntime",),
+}
 QUIET: Mapping[str, Any] = {"upkeep": {"scheduled": False}, "learning": {"background": False}}
 
 
 class NoMemoryError(InvalidInputError):
     """The database does not exist, or has none of the tables."""
+
+
+class NoModelError(InvalidInputError):
+    pass
 
 
 @contextmanager
@@ -108,7 +118,7 @@ def named_model(model: str | None) -> Route:
     for name in ("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"):
         os.environ.setdefault(name, "True")  # or importing litellm fetches from the network
     if (route := configured(load(None, {"model": model} if model else {}))) is None:
-        raise InvalidInputError("no model is named: pass --model, or set MEMORI_MODEL or OPENAI_API_KEY")
+        raise NoModelError("no model is named: pass --model, or set MEMORI_MODEL or OPENAI_API_KEY")
     return route
 
 

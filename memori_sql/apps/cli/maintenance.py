@@ -1,18 +1,19 @@
 """The commands that look after a store: `stats`, `doctor`, `retry`, `upkeep` and `schema`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 import typer
 
 from memori_sql.api import Memori, runtime_of
-from memori_sql.apps.admin import Admin
+from memori_sql.apps.admin import Admin, Query
 from memori_sql.apps.cli import databases, terminal
 from memori_sql.apps.cli.databases import opened, writing
 from memori_sql.apps.cli.options import Create, Database, Json, Namespace, OnlyUser
 from memori_sql.errors import MemoriError
 from memori_sql.intercept import clients
 from memori_sql.llm.routes import configured
+from memori_sql.results import Score
 from memori_sql.store import integrity, turns
 from memori_sql.store.schema import ddl
 from memori_sql.system import clock
@@ -36,7 +37,7 @@ def stats(
     days: Annotated[int, typer.Option(help="How many days to look back.")] = 30,
     json: Json = False,
 ) -> None:
-    """Show counts of memories and turns, recall times and extraction costs.
+    """Show counts of memories and turns, what memory costs, and how often answers were corrected.
 
     memori-sql stats --days 7 --json
     """
@@ -54,13 +55,31 @@ def stats(
         f"Growth in {days:,} days": f"{sum(added):,} ({sum(added) / days:,.1f} a day) {bars}",
         "Turns": f"{it.turns:,}, of {it.users:,} users",
         "Recall": f"p50 {it.recall_p50_ms:g} ms, p99 {it.recall_p99_ms:g} ms" if it.recalls else "none",
-        "Hit rate": f"{it.hit_rate:.0%} of {it.recalls:,} calls" if it.recalls else "none",
-        "Tokens injected": f"{it.tokens_injected:,}",
+        "Hit rate": f"{it.hit_rate:.0%} of the turns were given a block" if it.recalls else "none",
+        "Tokens injected": f"{it.tokens_injected:,}, and {it.tokens_resent:,} sent again",
         "Extraction": f"{it.extractions:,} of {calls:,} calls succeeded, using {it.extraction_tokens:,} tokens",
+        "Cost": f"${it.block_cost:,.4f} for blocks, ${it.learning_cost:,.4f} for learning"
+        + f", and {it.unpriced_tokens:,} tokens of models with no known price" * bool(it.unpriced_tokens),
+        "Corrected": f"{it.corrected:,} of {it.answers:,} answers{_by_week(list(it.days.values()))}",
+        "Last test": _tested(it.last_test),
         "Duplicates avoided": f"{it.duplicates_avoided:,}",
         "Violations": f"{it.violations:,} of {it.checked:,} queries",
     }
     return terminal.table(("", ""), rows.items(), header=False)
+
+
+def _by_week(days: Sequence[Mapping[str, float | None]]) -> str:
+    weeks = [days[max(0, end - 7) : end] for end in range(len(days), 0, -7)][7::-1]
+    sums = [[sum(day[name] or 0 for day in week) for name in ("corrected", "answers")] for week in weeks]
+    shares = ", ".join(f"{corrected / answers:.0%}" if answers else "-" for corrected, answers in sums)
+    return f"; by week, oldest first: {shares}" if any(answers for _, answers in sums) else ""
+
+
+def _tested(it: Score | None) -> str:
+    if it is None:
+        return "none; `memori-sql test` measures what memory gains"
+    right = f"{it.with_memory:,} of {it.questions:,} right with memory, {it.without_memory:,} without"
+    return f"{right} ({it.model}, {it.at.astimezone():%Y-%m-%d})"
 
 
 def _spread(counts: Mapping[str, int]) -> str:
@@ -191,7 +210,7 @@ def schema(
         return terminal.as_json({"ddl": ddl(dialect)}) if json else typer.echo(ddl(dialect), nl=False)
     with opened(database, namespace, writing(create=create)) as memori:
         found = memori.sync_schema(sync, datasource=datasource, schemas=schemas or None, sample_values=sample_values)
-        withheld = Admin(memori).memories(status="withheld", limit=2**31)
+        withheld = Admin(memori).memories(Query(status="withheld"), 2**31)
     if json:
         return terminal.as_json(plain(found) | {"withheld": withheld})
     terminal.table(("Table", "Columns"), ((name, ", ".join(columns)) for name, columns in found.tables.items()))

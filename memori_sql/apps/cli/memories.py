@@ -6,10 +6,11 @@ from urllib.parse import unquote
 
 import typer
 
-from memori_sql.apps.admin import Admin, Tier, login
+from memori_sql.apps.admin import Admin, Query, Tier, login
 from memori_sql.apps.cli import terminal
 from memori_sql.apps.cli.databases import as_admin, opened, writing
 from memori_sql.apps.cli.options import Create, Database, Json, Namespace, OnlyUser, User, Yes
+from memori_sql.apps.facets import Use
 from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.learn.edits import check_fragment
 from memori_sql.store import overview, upkeep
@@ -32,6 +33,8 @@ def list_(
     kind: OfKind = None,
     tier: Annotated[Tier | None, typer.Option(help="Only this tier.")] = None,
     status: Annotated[str, typer.Option(help="Such as superseded, forgotten, withheld or all.")] = "active",
+    table: Annotated[str | None, typer.Option(help="Only those about this table.")] = None,
+    use: Annotated[Use | None, typer.Option(help="Only those that were used in this way.")] = None,
     limit: Limit = 50,
     json: Json = False,
 ) -> None:
@@ -40,7 +43,7 @@ def list_(
     memori-sql list --user sandra --kind term
     """
     with as_admin(database, namespace, user) as view:
-        found = view.memories(kind=kind, tier=tier, status=status, limit=limit + 1)
+        found = view.memories(Query(kind=kind, tier=tier, status=status, table=table, use=use), limit + 1)
     terminal.memories(found[:limit], json=json, if_none=f"No memories in namespace {view.namespace!r}.")
     if found[limit:]:
         typer.echo(f"These are the newest {limit:,}; --limit shows more.", err=True)
@@ -63,7 +66,7 @@ def search(
     """
     with as_admin(database, namespace, user) as view:
         if user is None:
-            found = view.memories(query, kind=kind, limit=limit)
+            found = view.memories(Query(query, kind), limit)
         else:
             found = view.with_tiers(view.memori.search(query, kind=kind, limit=limit, user_id=user))
     terminal.memories(found, json=json, if_none="Nothing matches.")
@@ -93,7 +96,7 @@ def add(
     """
     if user is not None and (shared or locked):
         raise typer.BadParameter("a shared or locked memory is everybody's; leave out --user")
-    with opened(database, namespace, writing(create=create)) as memori, decision(login()):
+    with opened(database, namespace, writing(create=create)) as memori, decision(login(), "added"):
         if sql and kind != "example":
             check_fragment(sql)
         memory = memori.add(
@@ -125,7 +128,7 @@ def edit(
 
     memori-sql edit 12 "High-risk means a credit score below 750" --sql "credit_score < 750"
     """
-    with as_admin(database, namespace, user) as view, decision(login()):
+    with as_admin(database, namespace, user) as view, decision(login(), "edited"):
         memory = view.memori.update(id, text, sql=sql, locked=locked, **view.owner(id))
     terminal.result(memory, f"Stored as {memory.kind} {memory.id}{'' if memory.sql else ', with no SQL'}.", json=json)
 
@@ -154,7 +157,7 @@ def forget(
 
     memori-sql forget 12
     """
-    with as_admin(database, namespace, user) as view, decision(login()):
+    with as_admin(database, namespace, user) as view, decision(login(), "forgot"):
         who = view.owner(id)
         terminal.confirm(f"Forget “{view.memori.history(id, **who)[-1].text[:200]}”?", yes=yes)
         view.memori.forget(id, locked=locked, **who)
@@ -226,14 +229,14 @@ def review(
     memori-sql review --accept 14 --reject 15
     """
     decisions = dict.fromkeys(accept or (), True) | dict.fromkeys(reject or (), False)
-    with as_admin(database, namespace, user) as view, decision(login()):
+    with as_admin(database, namespace, user) as view, decision(login(), "reviewed"):
         if both := {*(accept or ())} & {*(reject or ())}:
             raise InvalidInputError(f"memory {min(both)} cannot be both accepted and rejected")
         for memory_id in decisions:
             view.waiting(memory_id)
         settled = view.with_tiers([view.settle(it, accept=decision) for it, decision in decisions.items()])
         terminal.memories(
-            settled or view.memories(status="review", limit=limit), json=json, if_none="Nothing waits for review."
+            settled or view.memories(Query(status="review"), limit), json=json, if_none="Nothing waits for review."
         )
 
 

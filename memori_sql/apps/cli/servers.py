@@ -1,7 +1,8 @@
-"""The commands that run until they are stopped: `worker`, `ui` and `mcp`."""
+"""The commands that run until they are stopped: `worker`, `ui`, `serve` and `mcp`."""
 
 import asyncio
 import logging
+import secrets
 import signal
 import threading
 import webbrowser
@@ -9,14 +10,17 @@ from typing import Annotated
 
 import typer
 
+from memori_sql.api import runtime_of
+from memori_sql.apps import tools
 from memori_sql.apps.admin import login
 from memori_sql.apps.assistant import Assistant
 from memori_sql.apps.cli import databases
 from memori_sql.apps.cli.databases import opened, reporting, writing
 from memori_sql.apps.cli.options import Create, Database, Model, Namespace, User
-from memori_sql.apps.tools import Tools
-from memori_sql.errors import MemoriError
+from memori_sql.errors import InvalidInputError, MemoriError
 from memori_sql.identity import checked_id
+from memori_sql.settings import load
+from memori_sql.store import tokens
 
 _PATIENCE_SECONDS = 300
 
@@ -73,20 +77,69 @@ def ui(
         databases.need_extra("ui")
         route = databases.named_model(model) if source else None
         lead = checked_id("--as", login() if name is None else name)
-    from memori_sql.apps.inspector import server
+    from memori_sql.apps.server import application, processes
 
     options = {"model": route.model, "settings": None} if route else {}
     with opened(database, namespace, writing(create=create) if source or create else "existing", **options) as memori:
         assistant = Assistant(memori, source, model=route.model, model_options=route.options) if route else None
-
-        def announce(address: str) -> None:
+        token = secrets.token_urlsafe(24)
+        with processes.listening("127.0.0.1", port) as listening:
+            address = f"http://127.0.0.1:{listening.getsockname()[1]}/#token={token}"  # no browser sends a fragment on
             typer.echo(
                 f"The inspector is at {address}\nWhoever has that address can change every memory. Ctrl-C ends it."
             )
             if browser:
                 webbrowser.open(address)
+            processes.run(application.for_one_lead(memori, assistant, lead, token), listening)
 
-        server.serve(memori, assistant, lead, port, announce)
+
+def serve(
+    database: Database = None,
+    namespace: Annotated[
+        str | None, typer.Option(help="For those who sign in through a provider or a proxy. A token has its own.")
+    ] = None,
+    model: Model = None,
+    host: Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 is all of them.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="With 0, any that is free.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, max=64, help="How many processes to run.")] = 1,
+) -> None:
+    """Serve a team: REST, MCP and the inspector, with each person signed in. A missing SQLite file is created.
+
+    Make tokens with `memori-sql token create`. For single sign-on, set the MEMORI_SERVER__* variables.
+
+    memori-sql serve --port 8000 --model gpt-6-luna
+    """
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with reporting():
+        databases.need_extra("server")
+        url, learner = databases.url_of(database, "creating"), _learner(model)
+    from memori_sql.apps.server import application, processes
+
+    with opened(url, namespace, "creating", model=learner, settings=None) as memori:
+        app, runtime = application.for_a_team(memori), runtime_of(memori)
+        with runtime.database.read() as connection:
+            has_tokens = any(it.state == "active" for it in tokens.listed(connection))
+        if not (has_tokens or runtime.settings.server.oidc_issuer or runtime.settings.server.proxy_secret):
+            typer.echo("Nobody can sign in yet. Run: memori-sql token create --user NAME --role lead", err=True)
+        if workers > 1 and not runtime.database.address:
+            raise InvalidInputError("several processes cannot share a database that lives in memory")
+        with processes.listening(host, port) as listening:
+            name = f"[{host}]" if ":" in host else host
+            typer.echo(f"Serving {runtime.database.name} at http://{name}:{listening.getsockname()[1]}")
+            if workers == 1:
+                return processes.run(app, listening)
+            memori.close()
+            own = {"DATABASE__CONNECTION_STRING": url, "MEMORY__NAMESPACE": runtime.default.namespace, "MODEL": learner}
+            return processes.run_several(workers, listening, {f"MEMORI_{name}": it for name, it in own.items() if it})
+
+
+def _learner(model: str | None) -> str | None:
+    try:
+        return databases.named_model(model).model
+    except databases.NoModelError as error:
+        if load(None, {}).extractor == "llm":
+            typer.echo(f"Only set phrases are learned, because {error}.", err=True)
+        return None
 
 
 def mcp(
@@ -94,7 +147,10 @@ def mcp(
     namespace: Namespace = None,
     user: User = None,
     agent: Annotated[str | None, typer.Option(help="The agent's id, for the audit log and its own memories.")] = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Offer only search and the SQL check.")] = False,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Offer only the tools that change nothing.")] = False,
+    model: Annotated[
+        str | None, typer.Option(help="The litellm model that learns from exchanges. Default: MEMORI_MODEL.")
+    ] = None,
     create: Create = False,
 ) -> None:
     """Serve one user's memory to an MCP client, on standard input and output.
@@ -103,7 +159,14 @@ def mcp(
     """
     with reporting():
         databases.need_extra("mcp")
-    from memori_sql.apps.mcp import serve
+        learner = None if read_only or not (model or load(None, {}).model) else databases.named_model(model).model
+    from memori_sql.apps import mcp as protocol
 
-    with opened(database, namespace, writing(create=create)) as memori:
-        asyncio.run(serve(Tools(memori, read_only=read_only, user_id=user, agent_id=agent)))
+    options = {"model": learner, "settings": {"upkeep": {"scheduled": False}}} if learner else {}
+    with opened(database, namespace, writing(create=create), **options) as memori:
+        operations = tools.for_one_user(memori, {"user_id": user, "agent_id": agent})
+        offered = tools.reading(tools.WITH_THE_LOOP) if read_only else tools.WITH_THE_LOOP
+        if learner:
+            runtime_of(memori).start()
+        served = protocol.server(offered, lambda _: operations(), has_a_model=bool(learner))
+        asyncio.run(protocol.on_standard_streams(served))

@@ -7,7 +7,7 @@ import typer
 
 from memori_sql.apps.admin import login
 from memori_sql.apps.assistant import Assistant
-from memori_sql.apps.assistant.trials import Trial
+from memori_sql.apps.assistant.trials import Trial, score
 from memori_sql.apps.cli import terminal
 from memori_sql.apps.cli.databases import named_model, opened, reporting
 from memori_sql.apps.cli.memories import Id
@@ -17,6 +17,7 @@ from memori_sql.errors import InvalidInputError
 from memori_sql.results import QueryLog, Suggestion
 from memori_sql.sql import sources
 from memori_sql.store.audit import decision
+from memori_sql.text.plain_json import plain
 from memori_sql.types import Memory
 
 _MOST_SHOWN = 5  # pieces of evidence for one suggestion
@@ -40,7 +41,7 @@ def suggestions(
     """
     if (accept and dismiss) or ((memory or locked) and not accept) or (undo and not dismiss):
         raise typer.BadParameter("pass --accept, with --memory and --locked if need be, or --dismiss, with --undo")
-    with opened(database, namespace) as memori, decision(login()):
+    with opened(database, namespace) as memori, decision(login(), "accepted a suggestion"):
         if accept:
             return _told(memori.accept(accept, memory=memory, locked=locked), json=json)
         if dismiss:
@@ -86,7 +87,7 @@ def share(
 
     memori-sql share 12
     """
-    with opened(database, namespace) as memori, decision(login()):
+    with opened(database, namespace) as memori, decision(login(), "shared"):
         _told(memori.share(id, locked=locked), json=json)
 
 
@@ -127,15 +128,13 @@ def test(
         )
         if not (trials := assistant.test(progress=progress)):
             raise InvalidInputError("the team has no verified question; import some, with the columns question and sql")
-    right = {
-        name: sum(getattr(it, name).result == "right" for it in trials) for name in ("with_memory", "without_memory")
-    }
+    right = score(trials, route.model)
     if not json:
         for trial in (it for it in trials if it.with_memory.result != "right"):
             _show_failure(trial)
-    told = f"Right of {len(trials):,}: {right['with_memory']:,} with memory, {right['without_memory']:,} without."
-    terminal.result({"questions": len(trials), **right, "trials": trials}, told, json=json)
-    raise typer.Exit(right["with_memory"] < len(trials))
+    told = f"Right of {len(trials):,}: {right.with_memory:,} with memory, {right.without_memory:,} without."
+    terminal.result(plain(right) | {"trials": trials}, told, json=json)
+    raise typer.Exit(right.with_memory < len(trials))
 
 
 def _show_failure(trial: Trial) -> None:

@@ -84,7 +84,7 @@ def import_(
                     log = logs.read(store, into.namespace, Path(file), dialect, encoding, progress, dry_run=dry_run)
                 return team.show_log(log, dry_run=dry_run, json=json)
             try:
-                with terminal.progress("Importing") as progress, decision(login()):
+                with terminal.progress("Importing") as progress, decision(login(), "imported"):
                     done = importer.run(
                         store,
                         file,

@@ -1,29 +1,53 @@
 """What the pages show of memories, turns and decisions."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from memori_sql.apps.admin import Admin
+from memori_sql.apps.admin import Admin, Query
+from memori_sql.apps.operations import Operations
+from memori_sql.errors import MemoriError
 from memori_sql.identity import Scope
-from memori_sql.learn import review
-from memori_sql.store import Connection, overview, steps
+from memori_sql.learn import review, undo
+from memori_sql.results import Suggestion
+from memori_sql.store import Connection, overview, queue, steps, usage
+from memori_sql.store.audit import UNDID
+from memori_sql.store.usage import Usage
 from memori_sql.text.plain_json import plain
-from memori_sql.types import Stored, Turn, in_force
+from memori_sql.types import Memory, Stored, Turn, in_force
 
 Json = dict[str, Any]
 PAGE = 50
 _MOST_EDGES = 1_000
 _MOST_NAMED = 20
+_MOST_SEEN = 10_000
 
 
-def with_overrides(view: Admin, shown: Sequence[Json]) -> list[Json]:
-    """Adds to each memory those that are in force in its place, for some or all of its users."""
+def directory(operations: Operations) -> Json:
+    view, (name, role, namespace) = operations.view, operations.person
+    found = view.directory() if operations.is_a_lead else {"users": [name]}
+    found |= {"namespaces": [namespace]} if namespace else {}
+    return found | {"namespace": view.namespace, "name": name, "role": role, "is_shared": bool(namespace)}
+
+
+def overview_of(view: Admin) -> Json:
     with view.database.read() as connection:
-        rows = overview.by_ids(connection, view.namespace, [it["id"] for it in shown if it["status"] == "active"])
-        rivals = overview.rivals(connection, view.namespace, view.user_id, rows) if rows else []
-    found = {row.id: [it for it in rivals if _overrides(it, row)] for row in rows}
-    return [it | {"overridden_by": _named(found.get(it["id"], ()))} for it in shown]
+        waiting, parked = (count(connection, [view.namespace])[0] for count in (queue.depth, queue.parked))
+        learning = {"waiting": waiting, "parked": parked, "error": queue.last_error(connection, [view.namespace])}
+    return {**plain(view.memori.stats(namespace=view.namespace, user_id=view.user_id)), "learning": learning}
+
+
+def in_context(view: Admin, shown: Sequence[Json]) -> list[Json]:
+    """Adds to each memory how it was used, and those that are in force in its place for some or all of its users."""
+    with view.database.read() as connection:
+        rows = {it.id: it for it in overview.by_ids(connection, view.namespace, [it["id"] for it in shown])}
+        live = [rows[it["id"]] for it in shown if it["status"] in ("active", "review") and it["id"] in rows]
+        rivals = overview.rivals(connection, view.namespace, view.user_id, live) if live else []
+        counted = usage.of(connection, view.namespace, view.user_id)
+    found = {row.id: [it for it in rivals if _overrides(it, row)] for row in live}
+    used = {row.id: counted.get(row.lineage, Usage())._asdict() for row in rows.values()}
+    return [it | {"overridden_by": _named(found.get(it["id"], ())), "usage": used.get(it["id"])} for it in shown]
 
 
 def _overrides(rival: Stored, row: Stored) -> bool:
@@ -73,35 +97,70 @@ def memory(view: Admin, memory_id: int) -> Json:
     last = next((it for it in reversed(rows) if not it.valid_to), rows[-1])
     timeline = [it | {"events": [e._asdict() for e in events if e.memory_id == it["id"]]} for it in view.shown(rows)]
     more = {"versions": timeline, "is_enforced": bool(last.locked and last.filters)}
-    return with_overrides(view, view.shown([last]))[0] | evidence(view, last) | more
+    return in_context(view, view.shown([last]))[0] | evidence(view, last) | more
 
 
 def waiting(view: Admin, offset: int) -> list[Json]:
-    return [it | evidence(view, view.row(it["id"])) for it in view.memories(status="review", offset=offset)]
+    found = in_context(view, view.memories(Query(status="review"), PAGE, offset))
+    return [it | evidence(view, view.row(it["id"])) for it in found]
 
 
 def suggestions(view: Admin, limit: int) -> list[Json]:
     """With a user, those that rest on their memories or corrections. Each memory comes with its user's words."""
-    found = [
-        it
-        for it in view.memori.suggestions(namespace=view.namespace)
-        if view.user_id in (None, *(row.user_id for row in it.memories), *(row.user_id for row in it.corrections))
-    ][:limit]
+    from memori_sql.team.suggestions import first  # brings in sqlglot
+
+    def involves(it: Suggestion) -> bool:
+        return view.user_id in (None, *(row.user_id for row in it.memories), *(row.user_id for row in it.corrections))
+
     with view.database.read() as connection:
-        rows = overview.by_ids(connection, view.namespace, [row.id for it in found for row in it.memories])
+        found = first(connection, view.namespace, limit, involves, apart=view.user_id or "")
+        some = {it.id: _each_meaning_first(it.memories)[:_MOST_NAMED] for it in found}
+        rows = overview.by_ids(connection, view.namespace, [row.id for its in some.values() for row in its])
         said = {row.id: _said(connection, row) for row in rows}
-    return [plain(it) | {"memories": [plain(row) | {"said": said.get(row.id)} for row in it.memories]} for it in found]
+    return [
+        plain(replace(it, memories=(), replaces=it.replaces[:_MOST_NAMED]))
+        | {"memories": [plain(row) | {"said": said.get(row.id)} for row in some[it.id]]}
+        | {"count": len(it.memories), "shown": [row.id for row in (*it.memories, *it.replaces)][:_MOST_SEEN]}
+        for it in found
+    ]
 
 
-def decisions(view: Admin, made: Sequence[tuple[datetime, str]]) -> list[Json]:
-    found = view.changes([at for at, _ in made])
+def _each_meaning_first(memories: Sequence[Memory]) -> list[Memory]:
+    firsts = {it.sql or it.text: it.id for it in reversed(memories)}
+    return sorted(memories, key=lambda it: firsts[it.sql or it.text] != it.id)
+
+
+def activity(view: Admin, offset: int) -> list[Json]:
+    """Each decision, with whether it is undone, or else why it cannot be."""
+    with view.database.read() as connection:
+        made = overview.decisions(connection, view.namespace, PAGE, offset)
+    changes, undone = view.changes([it[0] for it in made]), view.undone(made[-1][0]) if made else set()
+
+    def obstacle(connection: Connection, at: datetime) -> str | None:
+        try:
+            undo.plan(connection, view.namespace, *changes[at])
+        except MemoriError as error:
+            return str(error)
+        return None
+
+    with view.database.read() as connection:
+        obstacles = {at: obstacle(connection, at) for at in changes.keys() - undone if any(changes[at])}
+    return [it | {"is_undone": it["at"] in undone, "obstacle": obstacles.get(it["at"])} for it in decisions(view, made)]
+
+
+def decisions(view: Admin, made: Sequence[tuple[datetime, str, str]]) -> list[Json]:
+    found = view.changes([it[0] for it in made])
     with view.database.read() as connection:
 
         def some(ids: set[int]) -> Json:
             first = overview.by_ids(connection, view.namespace, sorted(ids)[:3])
             return {"count": len(ids), "first": _named(first)}
 
-        return [{"at": at, "by": by, "opened": some(found[at][0]), "closed": some(found[at][1])} for at, by in made]
+        return [
+            {"at": at, "by": by, "what": "undid a change" if what.startswith(UNDID) else what}
+            | {"opened": some(found[at][0]), "closed": some(found[at][1])}
+            for at, by, what in made
+        ]
 
 
 def learned(view: Admin, turns: Sequence[Turn]) -> dict[int, list[Json]]:
@@ -138,26 +197,18 @@ def turn(view: Admin, turn_id: int) -> Json:
     found, explanation = view.turn(turn_id), view.explain(turn_id)
     with view.database.read() as connection:
         its_steps = steps.as_stored(connection, found.id)
-    attempts = [
-        {"sql": step.sql, "error": step.error, "fate": step.fate, "correction": step.correction, "score": step.score}
-        | {"verdicts": plain(check.verdicts)}
-        for step, check in zip((it for it in its_steps if it.sql), explanation.checks, strict=False)
-    ]
-    return _summary(found, its_steps) | {
-        "answer": found.answer,
-        "blocks": list(dict.fromkeys(it.block for it in its_steps if it.block)),
-        "memories": plain(explanation.memories),
-        "attempts": attempts,
-        "learned": learned(view, [found])[found.id],
-    }
+        error = queue.error_of(connection, found)
+    own = {"answer": found.answer, "learned": learned(view, [found])[found.id], "learning_error": error}
+    return {**plain(replace(explanation, checks=())), **_summary(found, its_steps), **own}
 
 
 def _summary(turn: Turn, its_steps: Sequence[steps.Step]) -> Json:
     return {
         **{name: getattr(turn, name) for name in ("id", "user_id", "question", "sql", "status", "created_at")},
-        "injected": len({it.id for step in its_steps for it in step.trace or () if not it.omission}),
+        "was_recalled": any(step.trace is not None for step in its_steps),
+        "ran": next((it.ran for it in reversed(its_steps) if it.ran), None),
         "verdicts": list(dict.fromkeys(it.outcome for step in its_steps for it in step.verdicts or ())),
-        "fates": list(dict.fromkeys(it.fate for it in its_steps if it.fate)),
+        "outcomes": list(dict.fromkeys(it.outcome for it in its_steps if it.outcome)),
     }
 
 

@@ -147,7 +147,7 @@ class Layer:
             for it in (*source.entities.values(), *source.dimensions.values()):
                 yield from model.member(self._about(it), "column", source.table, partial(source.value, it))
         for name, it in self._metrics.items():
-            about = self._about(it)._replace(formula=_formula(it))
+            about = self._about(it)._replace(formula=_formula(it) or self._in_words(it))
             measure = self._measures.get(_input(it, "measure").text("name"))
             if measure and not about.description and _type(it) == "simple" and not _filters(it):
                 about = about._replace(description=self._about(measure).description)
@@ -157,6 +157,31 @@ class Layer:
             about = about._replace(importance=None if it.get(_BARE) else "high")
             if not it.flag("is_private") and not it.flag("hidden"):
                 yield from model.member(about, "metric", None, partial(self._metric, name, ()))
+
+    def _in_words(self, metric: Node) -> str:
+        """A running total, or a balance on one day of each period, which no fragment can say."""
+        used = _input(metric, "measure")
+        measure = self._measures.get(used.text("name"), metric)
+        source, apart = self._sources.get(measure.text("semantic_model")), measure.node("non_additive_dimension")
+        with suppress(InexpressibleError):
+            if _type(metric) == "cumulative":
+                given = metric | metric.node("cumulative_type_params")
+                inner = next(iter(_inputs(Node(given), "input_metric", "metric")), None)
+                part = self._metric(inner.text("name"), (*_filters(metric), *_filters(inner))) if inner else None
+                part = part or self._simple(metric, _filters(metric))
+                window, grain = _span(given.get("window")), Node(given).text("grain_to_date")
+                rows = f"of the last {window}" if window else f"so far in the {grain}" if grain else "so far"
+                return "" if part.joins else f"{part.sql} over all rows {rows}"
+            if source and (time := source.dimensions.get(apart.text("name"))):
+                part = self._simple(metric, _filters(metric), is_additive=True)
+                each = [
+                    source.value(source.entities.get(it) or Node(name=it)).sql
+                    for it in apart.texts("window_groupings") or apart.texts("group_by")
+                ]
+                end = apart.text("window_choice", "window_agg").lower() or "min"
+                rows = f"the {end} {source.value(time).sql} ({_grain(time) or 'day'}) of each period"
+                return "" if part.joins else f"{part.sql} over the rows with {' and '.join([rows, *each])}"
+        return ""
 
     def _bases(self, metric: Node, seen: set[str]) -> Iterator[tuple[str, str, str]]:
         """For each measure that it is made of: what a row stands for, and the SQL and the grain of its time."""
@@ -209,12 +234,12 @@ class Layer:
             return fragments.aggregated(kind, value, conditions, table)
         raise InexpressibleError(f"it is a {kind} metric" + " with filters" * bool(metric.get("filters")))
 
-    def _simple(self, metric: Node, filters: _Filters) -> Fragment:
+    def _simple(self, metric: Node, filters: _Filters, *, is_additive: bool = False) -> Fragment:
         used = _input(metric, "measure")
         measure = self._measures.get(used.text("name")) if used.text("name") else metric
         if not measure or not (source := self._sources.get(measure.text("semantic_model"))):
             raise InexpressibleError(f"the measure {used.text('name')} {_ELSEWHERE}")
-        if measure.get("non_additive_dimension"):
+        if measure.get("non_additive_dimension") and not is_additive:
             raise InexpressibleError("it has a non-additive dimension")
         function, value = measure.need("agg").lower(), source.value(measure)
         if function in ("median", "percentile") and self._adapter == "bigquery":
@@ -290,13 +315,25 @@ def _on(source: _Source, other: _Source, entity: str) -> Fragment:
     return fragments.filled("__0 = __1", [it.value(it.entities[entity]) for it in (source, other)])
 
 
+def _span(window: object) -> str:
+    """Such as "7 days". A manifest has it in parts."""
+    return (
+        f"{window.text('count')} {window.text('granularity')}".strip()
+        if isinstance(window, Node)
+        else str(window or "")
+    )
+
+
 def _formula(metric: Node) -> str:
     """In terms of other metrics, which recall then brings along."""
     inputs = _inputs(metric, "input_metrics", "metrics", "numerator", "denominator")
-    if any(
-        it.get(key) for it in (metric, *inputs) for key in ("filter", "filters", "offset_window", "offset_to_grain")
-    ):
+    if any(it.get(key) for it in (metric, *inputs) for key in ("filter", "filters", "offset_to_grain")):
         return ""
-    names = {it.text("alias"): it.text("name") for it in inputs}
+
+    def worded(it: Node) -> str:
+        offset = _span(it.get("offset_window"))
+        return f"({it.text('name')} {offset} earlier)" if offset else it.text("name")
+
+    names = {it.text("alias", "name"): worded(it) for it in inputs}
     derived = re.sub(r"\w+", lambda it: names.get(it[0], it[0]), metric.text("expr"))
-    return derived if _type(metric) == "derived" else " / ".join(it.text("name") for it in inputs)
+    return derived if _type(metric) == "derived" else " / ".join(map(worded, inputs))

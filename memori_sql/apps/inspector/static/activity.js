@@ -1,7 +1,7 @@
 // The decisions that were made by hand, each with its undo.
 
 import { api, undo } from "./api.js";
-import { button, h, muted, number, row, table, when } from "./dom.js";
+import { badge, button, capitalised, h, muted, number, row, table, when } from "./dom.js";
 import { linked, owner } from "./memories.js";
 
 function listed({ count, first }, tag) {
@@ -9,16 +9,22 @@ function listed({ count, first }, tag) {
   return h("div", { class: "stack" }, first.map(entry), count > first.length && muted(`and ${number(count - first.length)} more`), !count && muted("–"));
 }
 
+function undoing(it) {
+  if (it.is_undone) return badge("undone");
+  if (it.obstacle) return h("span", { class: "muted", title: it.obstacle }, "Changed since");
+  return it.opened.count + it.closed.count > 0 && row(button("Undo", () => undo({ at: it.at })));
+}
+
 export function activity() {
   const list = table({
-    columns: ["Added", "Ended", "By", "Time", ""],
+    columns: ["Stored", "Ended", "What was done", "Time", ""],
     load: (offset) => api("decisions", { offset, user: "" }),
     cells: (it) => [
       listed(it.opened, "div"),
       listed(it.closed, "del"),
-      it.by,
+      [h("div", {}, capitalised(it.what)), muted(`by ${it.by}`)],
       muted(when(it.at)),
-      it.opened.count + it.closed.count > 0 && row(button("Undo", () => undo({ at: it.at }))),
+      undoing(it),
     ],
     ifNone: "Nothing has been changed by hand yet.",
   });

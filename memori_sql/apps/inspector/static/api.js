@@ -3,20 +3,25 @@
 import { here } from "./address.js";
 import { button, notify } from "./dom.js";
 
+// It is kept in the browser, so that a link works in another tab. Behind a sign-in proxy there is none.
+export const token = () => localStorage.getItem("token");
+export const setToken = (value) => (value ? localStorage.setItem("token", value) : localStorage.removeItem("token"));
+
 export function keepToken() {
   if (!location.hash.startsWith("#token=")) return;
-  localStorage.setItem("token", location.hash.slice("#token=".length)); // so that a link works in another tab
-  history.replaceState(null, "", "/");
+  setToken(location.hash.slice("#token=".length));
+  history.replaceState(null, "", location.pathname);
 }
 
-export async function api(path, { method = "GET", body, file, ...query } = {}) {
+export async function api(path, { method = "GET", body, file, asFile, ...query } = {}) {
   const { namespace = "", page, user = page === "chat" ? "default" : "" } = here(); // a chat is always one user's
   const type = file ? "application/octet-stream" : "application/json";
-  const headers = { Authorization: `Bearer ${localStorage.getItem("token")}`, "Content-Type": type };
-  const address = `/api/${path}?${new URLSearchParams({ namespace, user, ...query })}`;
+  const headers = { "Content-Type": type, ...(token() && { Authorization: `Bearer ${encodeURI(token())}` }) };
+  const address = `api/${path}?${new URLSearchParams(Object.entries({ namespace, user, ...query }).filter(([, it]) => it))}`;
   const response = await fetch(address, { method, headers, body: file ?? JSON.stringify(body) }).catch(() => {
-    throw new Error("The inspector cannot be reached. Is it still running?");
+    throw new Error("The inspector cannot be reached. Is it still running, and are you still signed in?");
   });
+  if (asFile && response.ok) return response.blob();
   const answer = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
   if (!response.ok) throw Object.assign(new Error(sentence(answer.error)), { status: response.status });
   return answer;
@@ -24,7 +29,7 @@ export async function api(path, { method = "GET", body, file, ...query } = {}) {
 
 // The library words its errors for a script, which locks with an argument.
 function sentence(error) {
-  const text = error.replace(/pass locked=True( \(or --locked\))?/, "lock this one too").replace("if you mean that, forget it first", "look at that before you accept it");
+  const text = error.replace(/pass locked=True( \(or --locked\))?/, "tick the box that allows it, or lock this one too").replace("if you mean that, forget it first", "look at that before you accept it");
   return text[0].toUpperCase() + text.slice(1) + (/[.”]$/.test(text) ? "" : ".");
 }
 

@@ -2,50 +2,70 @@
 
 import { activity } from "./activity.js";
 import { DRAWERS, go, here, openItem, toPage } from "./address.js";
-import { api, keepToken } from "./api.js";
+import { api, keepToken, setToken, token } from "./api.js";
 import { chat } from "./chat.js";
-import { button, empty, fill, h, notify, placeNotice } from "./dom.js";
+import { button, capitalised, card, empty, field, fill, form, h, notify, placeNotice, row } from "./dom.js";
 import { addition, upload } from "./forms.js";
 import { graph } from "./graph.js";
 import { inbox } from "./inbox.js";
-import { memories } from "./memories.js";
+import { memories, mine } from "./memories.js";
 import { memory } from "./memory.js";
 import { overview } from "./overview.js";
 import { turn, turns } from "./turns.js";
 
 // Each gives its `content`, and a `reload` that fills it.
-const PAGES = { overview, inbox, memories, turns, graph, chat, activity };
+const PAGES = { overview, inbox, memories, turns, graph, chat, activity, mine };
 const element = (id) => document.getElementById(id);
 const [page, namespace, user, drawer] = ["page", "namespace", "user", "drawer"].map(element);
-const titled = (name) => name[0].toUpperCase() + name.slice(1);
+const titled = (name) => (name === "mine" ? "My memories" : capitalised(name));
 const partOfAddress = (isOfDrawer) =>
   JSON.stringify(Object.entries(here()).filter(([name]) => DRAWERS.includes(name) === isOfDrawer).sort());
 const asked = { page: 0, drawer: 0 };
 const shown = {};
 let opener;
 
-async function showPage() {
-  const mine = ++asked.page;
-  const name = Object.hasOwn(PAGES, here().page) ? here().page : "overview";
+function pagesOf({ role, is_shared }) {
+  if (role === "member") return ["mine", "memories", "turns", "graph"];
+  return Object.keys(PAGES).filter((it) => it !== (is_shared ? "chat" : "mine"));
+}
+
+function signIn(error) {
+  const input = h("input", { type: "password", required: true, autocomplete: "off" });
+  const submit = async () => (setToken(input.value.trim()), location.reload());
+  const problem = token() && h("p", { class: "problem" }, error.message);
+  return card("Sign in", problem, form(submit, field("Token", input), row(h("button", { class: "primary" }, "Sign in"))));
+}
+
+function showFrame(directory, name) {
   const hadFocus = element("pages").contains(document.activeElement);
   const link = (it) => h("a", { href: toPage(it), "aria-current": it === name && "page" }, titled(it));
-  fill(element("pages"), Object.keys(PAGES).map(link));
+  fill(element("pages"), pagesOf(directory).map(link));
   document.title = `${(element("title").textContent = titled(name))} · memori_sql`;
   if (hadFocus) element("title").focus();
+  fill(namespace, directory.namespaces.map((it) => h("option", { value: it, selected: it === directory.namespace }, it)));
+  fill(element("users"), directory.users.map((it) => h("option", { value: it })));
+  namespace.parentNode.hidden = directory.is_shared;
+  user.parentNode.hidden = directory.role === "member" || name === "mine";
+  const signOut = token() && button("Sign out", () => (setToken(""), sessionStorage.clear(), location.replace(location.pathname)), { class: "plain" });
+  const whom = h("b", {}, directory.name);
+  fill(element("lead"), directory.is_shared ? [whom, `, ${directory.role} of ${directory.namespace} `, signOut] : ["Changes are logged as ", whom]);
+}
+
+async function showPage() {
+  const mine = ++asked.page;
   user.value = here().user ?? "";
   shown.reload = null;
   fill(page, empty("Loading…"));
   try {
     const directory = await api("directory");
     if (mine !== asked.page) return;
-    fill(namespace, directory.namespaces.map((it) => h("option", { value: it, selected: it === directory.namespace }, it)));
-    fill(element("users"), directory.users.map((it) => h("option", { value: it })));
-    fill(element("lead"), "Changes are logged as ", h("b", {}, directory.lead));
+    const name = pagesOf(directory).find((it) => it === here().page) ?? pagesOf(directory)[0];
+    showFrame(directory, name);
     const { content, reload } = PAGES[name](directory);
     fill(page, content);
     await (shown.reload = reload)?.();
   } catch (error) {
-    if (mine === asked.page) fill(page, empty([error.message, " ", button("Try again", showPage)]));
+    if (mine === asked.page) fill(page, error.status === 401 ? signIn(error) : empty([error.message, " ", button("Try again", showPage)]));
   }
 }
 

@@ -5,7 +5,7 @@ import { api, undo } from "./api.js";
 import { badge, button, card, empty, fill, form, h, items, keepDraft, link, muted, part, row } from "./dom.js";
 import { linked, state } from "./memories.js";
 import { results } from "./results.js";
-import { lesson, verdict } from "./turns.js";
+import { learning, lesson, notRun, verdict } from "./turns.js";
 
 const GROUPS = { Rules: ["rule", "preference"], Definitions: ["term", "metric"], "Examples and fixes": ["example", "fix"] };
 const groupOf = (it) => Object.keys(GROUPS).find((name) => GROUPS[name].includes(it.kind)) ?? "Facts";
@@ -28,18 +28,24 @@ function learned(change) {
   return noted(label, tone, lesson(change), button("Undo", takeBack, { class: "plain" }));
 }
 
-function answered(it, askWithout) {
-  if (!it.sql) return it.error ? h("p", { class: "problem" }, it.error) : h("p", { class: "prose" }, it.text);
-  const doubts = it.check.verdicts.filter(({ outcome }) => ["violated", "unknown", "waived"].includes(outcome));
+// The attempt is the stored one, which the page of turns shows too. Its rows are not stored.
+function answered({ attempt: it, result, error, sql, text }, askWithout, runAgain) {
+  if (!it) return [error ? h("p", { class: "problem" }, error) : !sql && h("p", { class: "prose" }, text), result && results(result), sql && h("pre", {}, sql)];
+  const hasFailed = it.refusal || error || it.outcome === "failed";
+  const verdicts = it.ran ? it.ran_verdicts : it.verdicts;
+  const applied = hasFailed ? [] : verdicts.filter(({ outcome }) => outcome === "obeyed");
+  const doubts = verdicts.filter(({ outcome }) => ["violated", "unknown", "waived"].includes(outcome));
   const without = (memory) =>
     memory.locked ? badge("locked") : button("Undo", () => askWithout(memory), { class: "plain", title: "Ask this question again without it" });
+  const rows = h("div", { class: "stack" });
+  const again = row(muted("Rows are not stored."), button("Run it again", async () => fill(rows, results(await runAgain())), { class: "plain" }));
   return [
-    it.error ? h("p", { class: "problem" }, `The query did not run: ${it.error}`) : results(it),
-    h("pre", {}, it.sql),
-    it.repaired && !it.error && muted("The model had missed a remembered filter, so its query was repaired."),
-    it.applied.map((memory) => noted("Applied", "active", linked(memory), without(memory))),
+    it.refusal ? notRun(it) : hasFailed ? h("p", { class: "problem" }, `The query failed: ${error ?? it.error}`) : fill(rows, result ? results(result) : again),
+    h("pre", {}, it.ran ?? it.sql),
+    !hasFailed && it.ran !== it.sql && muted("The model had missed a remembered filter, so its query was repaired."),
+    applied.map(({ memory }) => noted("Applied", "active", linked(memory), without(memory))),
     doubts.length > 0 && items(doubts, verdict),
-    !it.error && !it.applied.length && !doubts.length && muted("No remembered rule or definition was checked."),
+    !hasFailed && !applied.length && !doubts.length && muted("No remembered rule or definition was checked."),
   ];
 }
 
@@ -61,15 +67,15 @@ export function chat(directory) {
     await refresh();
   }
 
-  async function send(question, without = []) {
-    await post("chat", { question, without });
+  async function askAgain({ id, question, without }, ...more) {
+    await post("chat", { question, again: id, without: [...without, ...more] });
     log.scrollTop = log.scrollHeight;
   }
 
   function reply(it) {
     if (it.state === "thinking") return muted("Thinking…");
-    if (it.state === "answered") return answered(answers.get(it.id), (memory) => send(it.question, [...it.without, memory.id]));
-    const retry = button("Try again", () => send(it.question, it.without));
+    if (it.state === "answered") return answered(answers.get(it.id), (memory) => askAgain(it, memory.id), () => api(`chat/${it.id}/rows`, { ...who, method: "POST" }));
+    const retry = button("Try again", () => askAgain(it));
     if (it.state === "cancelled") return row(muted("Cancelled."), retry);
     const detail = it.detail && h("details", {}, h("summary", {}, "Details"), h("pre", {}, it.detail));
     return [h("p", { class: "problem" }, `${it.problem} Your message is kept.`), detail, row(retry)];
@@ -79,15 +85,15 @@ export function chat(directory) {
     const answer = answers.get(it.id);
     const thumb = (is_good, label, sign) =>
       button(sign, () => post(`chat/${it.id}`, { is_good }, "PUT"), { class: "thumb", "aria-label": label, title: label, "aria-pressed": `${it.is_good === is_good}` });
-    const thumbs = it.turn && answer?.sql && !answer.error && [thumb(true, "Right answer", ""), thumb(false, "Wrong answer", "")];
+    const thumbs = it.state === "answered" && answer.attempt?.ran && !answer.error && answer.attempt.outcome !== "failed" && [thumb(true, "Right answer", ""), thumb(false, "Wrong answer", "")];
     const why = it.turn && it.state === "answered" && link({ turn: it.turn }, "Why?");
-    return [it.learned.map(learned), row(thumbs, why, it.is_learning && it.state === "answered" && muted("Learning…"))];
+    return [it.learned.map(learned), row(thumbs, why, (it.state === "answered" || it.learning_error) && learning(it) && muted(learning(it)))];
   }
 
   function show(messages, memories) {
     const isAtTheEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 60;
     for (const it of messages) {
-      const said = () => h("div", { class: "said" }, it.question, it.without.length > 0 && h("small", {}, "Again, with a memory set aside"));
+      const said = () => h("div", { class: "said" }, it.question, it.without.length > 0 && h("small", {}, "With a memory set aside"));
       if (!elements.has(it.id)) elements.set(it.id, [said(), h("div", { class: "reply" }), h("div", { class: "reply after" })]);
       const [, body, after] = elements.get(it.id);
       update(body, it.state, () => reply(it));

@@ -32,6 +32,7 @@ export const part = (title, found, each) => found.length > 0 && h("div", { class
 export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
 export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 1 });
 export const count = (value, noun, nouns = `${noun}s`) => `${number(value)} ${value === 1 ? noun : nouns}`;
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 export const when = (time) => new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 
 // A link that opens a memory or a turn in the drawer, above whatever the page shows by then.
@@ -106,13 +107,18 @@ export function placeNotice(isShown = document.getElementById("notice").matches(
   if (isShown) notice.showPopover();
 }
 
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export const search = (label) => h("input", { type: "search", name: "q", placeholder: label, "aria-label": label, value: here().q });
 
 // `options` has a label for each value.
-export function select(name, label, options, chosen = here()[name]) {
-  const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
-  return h("select", { name, "aria-label": label }, Object.entries(options).map(option));
-}
+export const select = (name, label, options, chosen = here()[name]) => offer(h("select", { name, "aria-label": label }), options, chosen);
+export const offer = (control, options, chosen) =>
+  fill(control, Object.entries(options).map(([value, text]) => h("option", { value, selected: value === (chosen ?? "") }, text)));
 
 export const same = (values) => Object.fromEntries(values.map((it) => [it, it]));
 
@@ -153,7 +159,7 @@ export function paged(body, { load, each, ifNone }) {
 export function table({ columns, cells, ...paging }) {
   const body = h("tbody");
   const onclick = ({ target, currentTarget }) =>
-    target.closest("a, button") || `${getSelection()}` || currentTarget.querySelector("a")?.click();
+    target.closest("a, button, label") || `${getSelection()}` || currentTarget.querySelector("a")?.click();
   const each = (item) => h("tr", { onclick }, cells(item).map((it) => h("td", {}, it)));
   const { foot, reload } = paged(body, { ...paging, each });
   const head = h("thead", {}, h("tr", {}, columns.map((it) => h("th", {}, it))));

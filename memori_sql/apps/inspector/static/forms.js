@@ -8,7 +8,9 @@ import { KINDS, wording } from "./memories.js";
 const ENCODINGS = { "": "Unicode", cp1252: "Western European", cp1251: "Cyrillic", gb18030: "Chinese", cp932: "Japanese" };
 const ownerField = () => h("input", { name: "owner", list: "users", placeholder: "The whole team", autocomplete: "off", value: here().user });
 
-export function addition() {
+export async function addition() {
+  const { role, name } = await api("directory");
+  const isOwn = role === "member" || here().page === "mine";
   const text = h("textarea", { name: "text", rows: 3, required: true, autofocus: true, placeholder: "High-risk means a credit score below 650" });
   const sql = h("textarea", { name: "sql", rows: 2, class: "sql", placeholder: "credit_score < 650", spellcheck: "false" });
   const locked = h("input", { type: "checkbox", name: "locked" });
@@ -19,7 +21,10 @@ export function addition() {
     if (locked.checked && owner.value) throw new Error("Only the team's memories can be locked. Clear “For”, or do not lock it.");
     const until = lastDay.value && new Date(`${lastDay.value}T23:59:59.999`);
     if (until && until < new Date()) throw new Error("The last day has passed.");
-    const body = { ...Object.fromEntries(new FormData(element)), locked: locked.checked, until };
+    const user_id = isOwn ? name : owner.value.trim();
+    const { kind, key } = Object.fromEntries(new FormData(element));
+    const fields = { text: text.value, sql: sql.value.trim(), kind, key: key.trim(), user_id, shared: !user_id, locked: locked.checked, expires_at: until };
+    const body = Object.fromEntries(Object.entries(fields).filter(([, it]) => it));
     const done = ({ closed }) => (closed.count ? `Added. It replaces “${closed.first[0].text}”.` : "Added.");
     const made = await decide(done, "memories", { body });
     sessionStorage.removeItem("draft");
@@ -33,12 +38,12 @@ export function addition() {
     h(
       "div",
       { class: "pair" },
-      field("For", owner),
+      !isOwn && field("For", owner),
       field("Kind", select("kind", "Kind", { "": "From the text", ...same(KINDS) }, "")),
       field("Name, if it defines one", h("input", { name: "key", placeholder: "From the text" })),
       field("Last day, if it ends", lastDay),
     ),
-    h("label", { class: "row" }, locked, "Lock it, so that no user can override it"),
+    !isOwn && h("label", { class: "row" }, locked, "Lock it, so that no user can override it"),
     row(h("button", { class: "primary" }, "Add")),
   );
   keepDraft(element, "draft");
@@ -66,9 +71,17 @@ export function upload() {
   const preview = h("div", { class: "stack" });
   let checked; // the request that was previewed, with the file as it was then
 
+  function reset() {
+    checked = null;
+    fill(preview);
+    fill(submit, "Preview");
+  }
+
   async function onsubmit() {
     if (checked) {
-      await decide(({ opened }) => `Imported ${count(opened.count, "memory", "memories")}.`, "import", { ...checked, preview: false });
+      const request = checked;
+      reset(); // so that a refused import is previewed again
+      await decide(({ opened }) => `Imported ${count(opened.count, "memory", "memories")}.`, "import", request);
       return openItem({});
     }
     const [chosen] = file.files;
@@ -78,16 +91,12 @@ export function upload() {
     if (chosen !== file.files[0] || request.owner !== owner.value || request.encoding !== encoding.value) return;
     fill(preview, previewed(found));
     if (!found.added && !found.updated) return;
-    checked = request;
+    checked = { ...request, previewed: found.digest };
     fill(submit, `Import ${count(found.added + found.updated, "memory", "memories")}`);
   }
 
   const element = form(onsubmit, field("File", file), h("div", { class: "pair" }, field("For", owner), field("Encoding", encoding)), row(submit));
-  element.addEventListener("input", () => {
-    checked = null;
-    fill(preview);
-    fill(submit, "Preview");
-  });
+  element.addEventListener("input", reset);
   const kinds = "A glossary or data dictionary as CSV, Excel, JSON or YAML, a dbt manifest, or a semantic model.";
   return { title: "Import a file", content: [muted(kinds), element, preview] };
 }

@@ -14,7 +14,6 @@ const TITLES = {
   log: "Seen in the query log",
 };
 const AT_A_TIME = 20;
-const MOST_SHOWN = 12; // of a suggestion's memories
 
 // A decision that is refused because something has changed leaves the list showing that change.
 const deciding = (label, action, properties) =>
@@ -32,29 +31,26 @@ function waiting(it) {
     consequences(it),
     row(
       deciding("Accept", () => decide("Accepted.", `memories/${it.id}`, { method: "PUT", body }), { class: "primary" }),
-      deciding("Reject", () => decide("Rejected.", `memories/${it.id}`, { method: "DELETE" })),
+      deciding("Reject", () => decide("Rejected.", "forget", { body: { ids: [it.id] } })),
     ),
   );
 }
 
 function suggested(it) {
-  const locked = h("input", { type: "checkbox", checked: it.replaces.some((old) => old.locked) });
-  const shown = [...it.memories, ...it.replaces].map(({ id }) => id);
-  const body = (memory) => ({ id: it.id, memory, shown, locked: locked.checked });
+  const locked = h("input", { type: "checkbox" });
+  const lock = it.replaces.find((old) => old.locked);
+  const body = (memory) => ({ id: it.id, memory, shown: it.shown, locked: locked.checked });
   const accept = (label, memory) =>
     deciding(label, () => decide("Accepted.", "suggestions/accept", { body: body(memory) }).then(() => element.remove()), { class: "primary" });
 
   async function dismiss(undo) {
-    await api("suggestions/dismiss", { method: "POST", body: { id: it.id, undo } });
+    await api("suggestions/dismiss", { method: "POST", body: { id: it.id, shown: it.shown, undo } });
     element.remove();
     notify(undo ? "Undone." : "Dismissed.", !undo && button("Undo", () => dismiss(true)));
     announceChange();
   }
 
-  const isAChoice = it.kind === "conflict";
-  // Where there are many, each different meaning comes before the repeats.
-  const meanings = Object.values(Object.groupBy(it.memories, (memory) => memory.sql ?? memory.text));
-  const distinct = it.memories.length > MOST_SHOWN ? [...meanings.map(([first]) => first), ...meanings.flatMap((its) => its.slice(1))] : it.memories;
+  const isAChoice = it.kind === "conflict" && Boolean(it.text);
   const evidence = (memory) => [owned(memory), quote(memory.said), isAChoice && row(accept("Make this the team's", memory.id))];
   const isEvidence = (old) => it.memories.some(({ id }) => id === old.id);
   const replacing = [
@@ -71,15 +67,15 @@ function suggested(it) {
     "article",
     { class: "card" },
     row(badge(TITLES[it.kind] ?? it.kind, "term"), muted(it.summary)),
-    !isAChoice && h("div", { class: "proposal" }, wording(it.text ? it : { text: "Forget the team's memory" })),
-    part(isAChoice ? "Choose one" : "Evidence", distinct.slice(0, MOST_SHOWN), evidence),
-    it.memories.length > MOST_SHOWN && muted(`${count(it.memories.length, "memory", "memories")} in all.`),
+    !isAChoice && h("div", { class: "proposal" }, wording(it.text ? it : { text: `Forget “${it.replaces[0].text}”` })),
+    part(isAChoice ? "Choose one" : "Evidence", it.memories, evidence),
+    it.count > it.memories.length && muted(`${count(it.count, "memory", "memories")} in all.`),
     part("Corrections", it.corrections, correction),
     isAChoice ? muted("The copies that say the same are closed. A user who means something else keeps their own.") : replacing,
     row(
       !isAChoice && accept("Accept"),
       deciding("Dismiss", () => dismiss(false)),
-      (isAChoice || it.text) && h("label", { class: "row" }, locked, "Lock it for the team"),
+      (lock || it.text) && h("label", { class: "row" }, locked, lock ? `${it.text ? "Lock it in place of" : "End"} the locked “${lock.text}”` : "Lock it for the team"),
     ),
   );
   return element;
@@ -91,7 +87,7 @@ export function inbox() {
   let [most, asked, underWay, shown] = [AT_A_TIME, 0, Promise.resolve(), ""];
   fill(suggestions, h("p", { class: "empty" }, "Comparing the users' memories…"));
 
-  // Finding them takes seconds in a large team, so one request waits for another and only the last is made.
+  // Finding them takes a moment in a large team, so one request waits for another and only the last is made.
   async function suggest() {
     const mine = ++asked;
     await underWay.catch(() => {});

@@ -1,8 +1,8 @@
-// The list of memories, and the words in which every page describes one.
+// The lists of memories, and the words in which every page describes one.
 
 import { here, openItem } from "./address.js";
-import { api } from "./api.js";
-import { badge, button, code, filters, h, link, muted, row, same, search, select, table, when } from "./dom.js";
+import { announceChange, api, decide } from "./api.js";
+import { badge, button, code, count, fill, filters, h, link, muted, notify, number, offer, row, same, save, search, select, table, when } from "./dom.js";
 
 export const KINDS = ["rule", "preference", "term", "metric", "fact", "skill", "context", "summary", "example", "fix", "entity"];
 const STATUSES = ["review", "scheduled", "superseded", "withdrawn", "forgotten", "expired", "withheld"];
@@ -30,31 +30,100 @@ export const state = (it) => [
   it.status === "active" && it.locked && badge("locked"),
 ];
 
-export function memories() {
+export const used = ({ usage, sql }) =>
+  usage?.sent ? `sent ${number(usage.sent)}${sql ? ` · followed ${number(usage.followed)}` : ""}${usage.corrected ? ` · corrected ${number(usage.corrected)}` : ""}` : "never sent";
+
+const FACETS = { table: "Table", kind: "Kind", source: "Source", use: "Use" };
+const ORIGINS = { llm: "Learned from your words", rules: "Learned from your words", experience: "From a query of yours", sql: "From a query of yours" };
+
+// The ticked memories, and what can be done with all of them as one decision.
+function selection(isLead, matching) {
+  const ids = new Set();
+  const bar = h("div", { class: "row selection", hidden: true });
+  const acting = (label, path, done, more) =>
+    button(label, async () => {
+      await decide(`${done} ${count(ids.size, "memory", "memories")}.`, path, { body: { ids: [...ids], ...more } });
+      set([]);
+    });
+
+  function set(chosen) {
+    ids.clear();
+    chosen.forEach((it) => ids.add(it));
+    for (const it of document.querySelectorAll("main .pick input")) it.checked = ids.has(Number(it.value));
+    const forALead = isLead && [acting("Share", "share", "Shared"), acting("Lock", "lock", "Locked", { locked: true }), acting("Unlock", "lock", "Unlocked", { locked: false })];
+    const all = button("Select all that match", async () => set(await matching()), { class: "plain" });
+    fill(bar, h("b", {}, `${number(ids.size)} selected`), all, button("Clear", () => set([]), { class: "plain" }), acting("Forget", "forget", "Forgot"), forALead).hidden = !ids.size;
+  }
+
+  function box(it) {
+    const onchange = ({ target }) => set(target.checked ? [...ids, it.id] : [...ids].filter((id) => id !== it.id));
+    return h("label", { class: "pick" }, h("input", { type: "checkbox", value: it.id, checked: ids.has(it.id), "aria-label": `Select ${it.text.slice(0, 60)}`, onchange }));
+  }
+
+  return { bar, box, clear: () => set([]) };
+}
+
+function listing({ fixed, isLead, column, cell, ifNone, more }) {
+  const query = () => ({ ...Object.fromEntries(["q", "owner", "tier", "status", ...Object.keys(FACETS)].map((it) => [it, here()[it]])), ...fixed });
+  const picked = selection(isLead, () => api("ids", { ...query(), ...(!isLead && { owner: "user" }) }));
+  const facets = Object.entries(FACETS).map(([name, label]) => select(name, label, { "": `Any ${name}`, ...(here()[name] && same([here()[name]])) }));
+  const total = muted();
   const list = table({
-    columns: ["Memory", "Kind", "Applies to", "State", "Since"],
-    load(offset) {
-      const { q = "", kind = "", tier = "", status = "active", shared = false } = here();
-      return api("memories", { q, kind, tier, status, shared, offset });
-    },
+    columns: ["Memory", "Kind", column, "State", "Use"],
+    load: (offset) => api("memories", { ...query(), offset }),
     cells: (it) => [
-      linked(it),
+      h("div", { class: "picking" }, !it.valid_to && (isLead || it.user_id) && picked.box(it), linked(it)),
       badge(it.kind),
-      [h("div", {}, reach(it)), it.expires_at && muted(`until ${when(it.expires_at)}`)],
+      [h("div", {}, cell(it)), muted(it.expires_at ? `until ${when(it.expires_at)}` : `since ${when(it.valid_from)}`)],
       row(state(it)),
-      muted(when(it.valid_from)),
+      muted(used(it)),
     ],
-    ifNone: "No memory matches.",
+    ifNone,
   });
-  const controls = filters(
-    list.reload,
-    search("Search memories"),
-    select("shared", "Owner", { "": "Any owner", true: "The team's" }),
-    select("kind", "Kind", { "": "Any kind", ...same(KINDS) }),
+  let asked = 0;
+
+  async function recount() {
+    const mine = ++asked;
+    const counts = await api("counts", query());
+    if (mine !== asked) return;
+    for (const control of facets) {
+      const [chosen, found] = [here()[control.name], Object.entries(counts[control.name])];
+      const others = [chosen, ...(control.name === "kind" ? ["analysis", "entity"] : [])].filter(Boolean);
+      offer(control, { "": `Any ${control.name}`, ...same(others), ...Object.fromEntries(found.map(([it, n]) => [it, `${it} (${number(n)})`])) }, chosen);
+    }
+    fill(total, here().kind in { analysis: 1, entity: 1 } ? "" : count(counts.total, "memory", "memories"));
+  }
+
+  const reload = () => Promise.all([list.reload(), recount()]);
+  const status = select("status", "Status", { "": "Active", all: "Any status", ...same(STATUSES) });
+  const controls = filters(() => (picked.clear(), reload()), search("Search memories"), facets, more, status, total);
+  return { content: [controls, picked.bar, list], reload };
+}
+
+export function memories({ role }) {
+  const isLead = role === "lead";
+  const more = [
+    select("owner", "Owner", { "": "Any owner", team: "The team's", user: isLead ? "Users' own" : "My own" }),
     select("tier", "Tier", { "": "Any tier", ...same(["standing", "short-term", "long-term"]) }),
-    select("status", "Status", { "": "Active", all: "Any status", ...same(STATUSES) }),
-    button("Import", () => openItem({ form: "import" })),
-    button("Add memory", () => openItem({ form: "add" }), { class: "primary" }),
-  );
-  return { content: [controls, list], reload: list.reload };
+  ];
+  const ifNone = isLead ? "No memory matches. To start, import a file or add a memory." : "No memory matches.";
+  const { content, reload } = listing({ isLead, column: "Applies to", cell: reach, ifNone, more });
+  const adding = row(button("Add memory", () => openItem({ form: "add" }), { class: "primary" }), isLead && button("Import", () => openItem({ form: "import" })));
+  return { content: [adding, content], reload };
+}
+
+export function mine({ name: user }) {
+  const cell = (it) => ORIGINS[it.source] ?? (it.taught_by === user ? "Added by you" : `Added by ${it.taught_by || "the library"}`);
+  const { content, reload } = listing({ fixed: { user, owner: "user" }, column: "Why", cell, ifNone: "Nothing of this kind is remembered about you." });
+
+  async function erase() {
+    if (!confirm("Erase all of your memories and turns? This cannot be undone.")) return;
+    const { erased } = await api("erase", { method: "POST", user, body: { id: null } });
+    notify(`Erased ${number(erased)} memories and turns.`);
+    announceChange();
+  }
+
+  const download = button("Export my data", async () => save(await api("export", { user, asFile: true }), "my-memories.jsonl"));
+  const note = muted("What is remembered about you. Your team's leads can see it too. Open one to see your own words, and to edit or forget it.");
+  return { content: [note, row(button("Add memory", () => openItem({ form: "add" }), { class: "primary" }), download, button("Erase everything", erase, { class: "danger" })), content], reload };
 }

@@ -2,8 +2,8 @@
 
 import { openItem } from "./address.js";
 import { announceChange, api, decide, undo } from "./api.js";
-import { badge, button, field, form, h, keepDraft, link, muted, part, row, when } from "./dom.js";
-import { owned, owner, reach, state, wording } from "./memories.js";
+import { badge, button, capitalised, field, form, h, keepDraft, link, muted, notify, part, row, same, select, when } from "./dom.js";
+import { KINDS, owned, owner, reach, state, used, wording } from "./memories.js";
 
 const WAYS = { api: "through the application", llm: "in chat", rules: "in chat", experience: "from a query" };
 
@@ -13,6 +13,7 @@ export const quote = (said) =>
 export const consequences = (it) => [
   part("Accepting replaces", it.replaces, (old) => [owned(old), old.id > it.id && badge("newer than this one", "overridden")]),
   part("No row can pass both this and", it.contradicts, owned),
+  it.status === "review" && part("Accepting has no effect while this is locked", it.overridden_by.filter((other) => other.locked), owned),
 ];
 
 function facts(it) {
@@ -27,58 +28,92 @@ function facts(it) {
     Ends: !hasHeld && it.expires_at && when(it.expires_at),
     Withheld: it.status === "withheld" && "Its SQL uses a column that is gone, so no call is given it",
     Recall: `${it.tier}, ${it.importance} importance`,
+    Use: capitalised(used(it)),
+    Source: it.metadata.imported_from,
   };
   return h("dl", {}, Object.entries(listed).map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]));
 }
 
 const asARule = (it, made) => (made.opened.first.some(({ kind }) => kind === "rule") && it.kind === "fact" ? " It is a rule now, and filters every query on its table." : "");
 
-function actions(it) {
-  const path = `memories/${it.id}`;
-  const forget = (label, done) => button(label, () => decide(done, path, { method: "DELETE" }), { class: "danger" });
+function eraser(it) {
+  async function erase() {
+    if (!confirm("Erase this memory, its history and the turns that taught it? This cannot be undone.")) return;
+    await api("erase", { method: "POST", body: { id: it.id } });
+    openItem({});
+    notify("Erased.");
+    announceChange();
+  }
+  return button("Erase", erase, { class: "danger" });
+}
+
+// They act on the stored memory, so none is taken while the form shows something else.
+function actions(it, isEdited) {
+  const ids = [it.id];
+  const asStored = (label, action) => button(label, () => (isEdited() ? Promise.reject(new Error("Save your edit first, or discard it.")) : action()));
+  const forget = (label, done) => button(label, () => decide(done, "forget", { body: { ids } }), { class: "danger" });
   if (it.status === "review") return forget("Reject", "Rejected.");
   const replacing = ({ closed }) => closed.first.find((old) => !old.user_id);
   const shared = (made) => `Shared with the team.${replacing(made) ? ` It replaces “${replacing(made).text}”.` : ""}${asARule(it, made)}`;
-  const lock = () => decide((made) => (it.locked ? "Unlocked." : "Locked.") + asARule(it, made), `${path}/lock`, { body: { locked: !it.locked } });
-  const share = (locked) => async () => openItem({ memory: (await decide(shared, `${path}/share`, { body: { locked } })).opened.first[0].id });
-  const sharing = [button("Share with the team", share(false)), button("Share and lock", share(true))];
-  return [it.user_id ? sharing : button(it.locked ? "Unlock" : "Lock", lock), forget("Forget", "Forgotten.")];
+  const lock = () => decide((made) => (it.locked ? "Unlocked." : "Locked.") + asARule(it, made), "lock", { body: { ids, locked: !it.locked } });
+  const rival = it.overridden_by.find((other) => other.locked);
+  const share = (locked) => async () => {
+    if (locked && rival && !confirm(`Replace the locked memory “${rival.text}” for everybody?`)) return;
+    openItem({ memory: (await decide(shared, "share", { body: { ids, locked } })).opened.first[0].id });
+  };
+  const sharing = [asStored("Share with the team", share(false)), asStored("Share and lock", share(true))];
+  return [it.is_for_a_lead && (it.user_id ? sharing : asStored(it.locked ? "Unlock" : "Lock", lock)), forget("Forget", "Forgotten."), eraser(it)];
 }
+
+const dayOf = (time) => new Date(time).toLocaleDateString("sv"); // which writes it as a date field does
 
 function editor(it) {
   const draft = `draft of ${it.versions[0].id}`;
   const text = h("textarea", { name: "text", rows: 3, required: true }, it.text);
   const sql = h("textarea", { name: "sql", rows: 2, class: "sql", placeholder: "None", spellcheck: "false" }, it.sql);
   const key = h("input", { name: "key", value: it.key, required: true });
+  const isAQuery = (kind) => ["example", "fix", "analysis"].includes(kind);
+  const kind = select("kind", "Kind", same(isAQuery(it.kind) ? [it.kind] : KINDS.filter((other) => !isAQuery(other))), it.kind);
+  const first = h("input", { type: "date", name: "starts_at", value: it.status === "scheduled" && dayOf(it.valid_from) });
+  const last = h("input", { type: "date", name: "expires_at", value: it.expires_at && dayOf(new Date(it.expires_at) - 1) });
   const isWaiting = it.status === "review";
+  const edited = () => [text, sql, key, kind, first, last].filter((control) => control.value !== (control === kind ? it.kind : control.defaultValue));
 
   async function save() {
-    const isRenamed = it.key && key.value !== it.key;
-    const isReworded = text.value !== text.defaultValue;
-    if (!isWaiting && !isRenamed && !isReworded && sql.value === sql.defaultValue) throw new Error("Nothing has been changed.");
-    const body = { text: text.value, sql: sql.value, key: isRenamed ? key.value : "", replaces: it.replaces.map((old) => old.id) };
-    const isHalfChanged = it.sql && sql.value && isReworded === (sql.value === it.sql);
+    if (!isWaiting && !edited().length) throw new Error("Nothing has been changed.");
+    const clock = { starts_at: "00:00", expires_at: "23:59:59.999" };
+    const entry = ({ name, value }) => [name, name in clock ? (value ? new Date(`${value}T${clock[name]}`) : null) : value];
+    const body = { ...Object.fromEntries([text, sql, ...edited()].map(entry)), replaces: it.replaces.map((old) => old.id) };
+    const isReworded = edited().includes(text);
+    const isHalfChanged = it.sql && sql.value && isReworded !== edited().includes(sql);
     const kept = isHalfChanged ? ` Check that its ${isReworded ? "SQL" : "text"} is still right.` : "";
     const done = (made) => (sessionStorage.removeItem(draft), (isWaiting ? "Accepted." : "Saved as a new version.") + kept + asARule(it, made));
-    await decide(done, `memories/${it.id}`, { method: "PUT", body }).catch((error) => {
+    const made = await decide(done, `memories/${it.id}`, { method: "PUT", body }).catch((error) => {
       throw Object.assign(error, { remedy: error.status === 409 && button("Show the latest, and keep my edit", announceChange) });
     });
+    if (it.status === "scheduled" || first.value) openItem({ memory: made.opened.first[0].id });
   }
 
+  const discard = button("Discard it", () => (sessionStorage.removeItem(draft), announceChange()), { class: "plain" });
+  const unsaved = row(muted("The form holds an edit that you have not saved."), discard);
   const element = form(
     save,
     it.key && field("Name", key),
     field("Text", text),
     field("SQL", sql),
-    row(h("button", { class: "primary" }, isWaiting ? "Save and accept" : "Save"), actions(it)),
+    h("div", { class: "pair three" }, field("Kind", kind), field("First day, if it is later", first), field("Last day, if it ends", last)),
+    [row(h("button", { class: "primary" }, isWaiting ? "Save and accept" : "Save"), actions(it, () => edited().length > 0)), unsaved],
   );
-  const discard = button("Discard it", () => (sessionStorage.removeItem(draft), announceChange()), { class: "plain" });
-  return [keepDraft(element, draft) && row(muted("The form holds an edit that you have not saved."), discard), element];
+  keepDraft(element, draft);
+  const mark = () => (unsaved.hidden = !edited().length);
+  element.addEventListener("input", mark);
+  mark();
+  return element;
 }
 
 function moment(it) {
   const event = ({ action, at, by_user, source }) =>
-    muted(`${action[0].toUpperCase()}${action.slice(1)} by ${by_user || source}${WAYS[source] ? ` ${WAYS[source]}` : ""} · ${when(at)}`);
+    muted(`${capitalised(action)} by ${by_user || source}${WAYS[source] ? ` ${WAYS[source]}` : ""} · ${when(at)}`);
   const events = it.events.filter(({ action }) => action !== "restated");
   const heading = row(badge(it.status), it.locked && badge("locked"), muted(owner(it)));
   const told = events.length ? events.map(event) : muted(`${it.taught_by && `By ${it.taught_by} · `}${when(it.valid_from)}`);
@@ -89,12 +124,13 @@ export async function memory(id) {
   const it = await api(`memories/${encodeURIComponent(id)}`);
   const hasLapsed = it.expires_at && new Date(it.expires_at) <= new Date();
   const canReturn = ["forgotten", "withdrawn", "expired"].includes(it.status) && !hasLapsed;
+  const canChange = it.is_for_a_lead || it.user_id;
   const restore = async () => openItem({ memory: (await undo({ closed: [it.id] }, "Restored.")).opened.first[0].id });
   const content = [
     row(badge(it.kind), state(it)),
-    it.valid_to || hasLapsed ? [wording(it), canReturn && row(button("Restore", restore, { class: "primary" }))] : editor(it),
+    canChange && !it.valid_to && !hasLapsed ? editor(it) : [wording(it), canChange && row(canReturn && button("Restore", restore, { class: "primary" }), eraser(it))],
     consequences(it),
-    part("Overridden by", it.overridden_by, (other) => [owned(other), other.locked && badge("locked"), other.expires_at && muted(`until ${when(other.expires_at)}`)]),
+    it.status !== "review" && part("Overridden by", it.overridden_by, (other) => [owned(other), other.locked && badge("locked"), other.expires_at && muted(`until ${when(other.expires_at)}`)]),
     facts(it),
     it.said && [h("h3", {}, "The user's words"), quote(it.said)],
     h("h3", {}, "Timeline"),

@@ -1,80 +1,76 @@
-// Figures and charts of the last 30 days.
+// Figures and charts of the last 30 days, or for an empty store the first steps.
 
+import { openItem, toPage } from "./address.js";
 import { api } from "./api.js";
-import { card, empty, fill, h, muted, number, svg } from "./dom.js";
+import { bars, daily, line } from "./charts.js";
+import { button, card, code, count, fill, h, items, muted, number, when } from "./dom.js";
 
-const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [360, 170, 46, 10, 24];
 const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
 const milliseconds = (time) => (time == null ? "–" : `${number(time)} ms`);
-const short = (day) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
+const dollars = (cost) => (cost > 0 && cost < 0.01 ? "< $0.01" : cost.toLocaleString("en", { style: "currency", currency: "USD" }));
+const whole = (value) => (Number.isInteger(value) ? value.toLocaleString("en", { notation: "compact" }) : "");
 
-function ceiling(most) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(most, 2)));
-  return power * [2, 4, 6, 8, 10].find((it) => it * power >= most);
-}
-
-function chart(title, days, series, format, { bars = false, most } = {}) {
-  const values = (name) => days.map(([, figures]) => figures[name]);
-  const top = most ?? ceiling(Math.max(...Object.keys(series).flatMap(values)));
-  const step = (WIDTH - LEFT) / days.length;
-  const x = (at) => LEFT + step * (at + 0.5);
-  const y = (value) => HEIGHT - BOTTOM - ((HEIGHT - BOTTOM - TOP) * value) / top;
-  const grid = [0, top / 2, top].map((it) => [
-    svg("line", { class: "grid", x1: LEFT, x2: WIDTH, y1: y(it), y2: y(it) }),
-    svg("text", { x: LEFT - 6, y: y(it) + 4, "text-anchor": "end" }, format(it)),
-  ]);
-  const ends = [
-    svg("text", { x: LEFT, y: HEIGHT - 5 }, short(days[0][0])),
-    svg("text", { x: WIDTH, y: HEIGHT - 5, "text-anchor": "end" }, short(days.at(-1)[0])),
+function firstSteps() {
+  const steps = [
+    [button("Import a file", () => openItem({ form: "import" }), { class: "primary" }), muted("A glossary, a data dictionary or a dbt manifest that your team already has.")],
+    [button("Add a memory", () => openItem({ form: "add" })), muted("A rule or a definition that every answer should follow.")],
+    [code("memori_sql.enable()"), muted("Add this to your chatbot, with the same database. What its users teach then shows here.")],
   ];
-  const marks = Object.entries(series).map(([name, label], order) => {
-    const points = values(name).flatMap((value, at) => (value == null ? [] : [{ value, at }]));
-    const mark = ({ value, at }) => {
-      const tip = svg("title", {}, `${short(days[at][0])}: ${format(value)} ${label}`);
-      const box = { x: x(at) - step * 0.36, width: step * 0.72, y: y(value), height: y(0) - y(value), rx: 1.5 };
-      return bars ? svg("rect", box, tip) : svg("circle", { cx: x(at), cy: y(value), r: 2.5 }, tip);
-    };
-    const line = !bars && svg("polyline", { points: points.map(({ value, at }) => `${x(at)},${y(value)}`).join(" ") });
-    return svg("g", { class: `series-${order}` }, line, points.map(mark));
-  });
-  const keys = Object.values(series).map((label, order) => h("span", { class: `key series-${order}` }, label));
-  const drawing = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title }, grid, ends, marks);
-  return card([title, keys.length > 1 && keys], drawing);
+  return card("Nothing is remembered here yet", items(steps, (it) => it));
 }
 
-function spread(title, counts) {
-  const max = Math.max(...Object.values(counts));
-  const rows = Object.entries(counts).map(([name, value]) => [h("span", {}, name), h("progress", { value, max }), muted(number(value))]);
-  return card(title, rows.length ? h("div", { class: "spread" }, rows) : empty("No memories yet."));
+function trouble({ waiting, parked, error }) {
+  return [
+    error && h("p", { class: "problem" }, `Learning fails, and ${count(waiting, "turn waits", "turns wait")}: ${error}`),
+    parked > 0 && h("p", { class: "problem" }, `Learning gave up on ${count(parked, "turn")}. `, code("memori-sql retry"), " tries again."),
+  ];
+}
+
+function worth({ last_test: it }) {
+  const result = it && [
+    h("p", { class: "question" }, `${number(it.with_memory)} of ${number(it.questions)} right with memory, and ${number(it.without_memory)} without`),
+    muted(`The team's verified questions, answered by ${it.model} on ${when(it.at)}.`),
+  ];
+  const lists = ["never sent", "never followed", "often corrected"].map((use) => h("a", { href: toPage("memories", { use }) }, `Memories that are ${use}`));
+  return card("What memory gains", result ?? muted("Not measured yet. ", code("memori-sql test"), " asks the team's verified questions with memory and without."), h("div", { class: "row wide" }, lists));
 }
 
 function figures(it) {
-  const days = Object.entries(it.days);
+  const hasNoPrice = it.unpriced_tokens > 0;
+  const priced = (cost) => (hasNoPrice && !cost ? "–" : dollars(cost));
   const tiles = [
     ["Memories", number(it.memories), `${number(it.in_review)} in review`],
-    ["Hit rate", percent(it.hit_rate), `of ${number(it.recalls)} calls`],
+    ["Answers corrected", percent(it.answers ? it.corrected / it.answers : null), `${number(it.corrected)} of ${number(it.answers)}`],
+    ["Cost of blocks", priced(it.block_cost), `${number(it.tokens_injected + it.tokens_resent)} tokens`],
+    ["Cost of learning", priced(it.learning_cost), `${number(it.extraction_tokens)} tokens`],
+    ["Hit rate", percent(it.hit_rate), `of ${count(it.turns, "turn")}, by ${count(it.users, "user")}`],
     ["Recall", milliseconds(it.recall_p50_ms), `p99 ${milliseconds(it.recall_p99_ms)}`],
-    ["Tokens injected", number(it.tokens_injected), `in ${number(it.turns)} turns`],
-    ["Extraction success", percent(it.extraction_success), `${number(it.extraction_tokens)} tokens used`],
     ["Violations", number(it.violations), `of ${number(it.checked)} queries`],
-    ["Duplicates avoided", number(it.duplicates_avoided), "restated or merged"],
-    ["Active users", number(it.users), "in the last 30 days"],
+    ["Extraction success", percent(it.extraction_success), `${count(it.duplicates_avoided, "duplicate")} avoided`],
   ];
   const tile = ([name, figure, note]) => h("section", { class: "card tile" }, muted(name), h("strong", {}, figure), muted(note));
+  const days = (value, format) => Object.entries(it.days).map(([day, its]) => ({ at: new Date(day), value: value(its), tip: `${day}: ${format(value(its), its)}` }));
+  const spread = (title, counts) => it.memories > 0 && card(null, bars(title, Object.entries(counts).map(([at, value]) => ({ at, value, tip: number(value) }))));
+  const share = { format: percent, domain: [0, 1] };
   return [
     h("div", { class: "tiles" }, tiles.map(tile)),
+    muted("The last 30 days. Costs are at litellm's list prices, before any caching.", hasNoPrice && ` They leave out ${number(it.unpriced_tokens)} tokens of models with no known price.`),
+    worth(it),
     h(
       "div",
       { class: "columns" },
-      chart("New memories", days, { added: "added" }, number, { bars: true }),
-      chart("Hit rate", days, { hit_rate: "of calls" }, percent, { most: 1 }),
-      chart("Recall latency", days, { recall_p50_ms: "p50", recall_p99_ms: "p99" }, milliseconds),
+      card(null, line("Answers corrected", days((day) => (day.answers ? day.corrected / day.answers : null), (_, day) => `${day.corrected} of ${day.answers}`), share)),
+      card(null, daily("New memories", days((day) => day.added, number), { format: whole })),
+      card(null, daily("Tokens in blocks", days((day) => day.tokens_injected + day.tokens_resent, number), { format: whole })),
+      card(null, line("Recall time, p50", days((day) => day.recall_p50_ms, milliseconds), { format: milliseconds })),
+      spread("Kinds", it.kinds),
+      spread("Importance", it.importance),
     ),
-    h("div", { class: "columns" }, spread("Kinds", it.kinds), spread("Importance", it.importance)),
   ];
 }
 
 export function overview() {
   const content = h("div", { class: "stack wide" });
-  return { content, reload: async () => fill(content, figures(await api("stats"))) };
+  const show = (it) => fill(content, trouble(it.learning), !it.memories && firstSteps(), it.memories + it.turns > 0 && figures(it));
+  return { content, reload: async () => show(await api("stats")) };
 }

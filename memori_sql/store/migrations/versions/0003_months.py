@@ -1,4 +1,4 @@
-"""Whole messages, what a memory rests on and is also called, and the generations that prove a snapshot current."""
+"""Whole messages and attempts, what a memory rests on, the generations that prove a snapshot current, and tokens."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -48,8 +48,31 @@ def create_generations() -> None:
         op.execute(f"CREATE TRIGGER {trigger} AFTER {event} ON {table}\n    FOR EACH ROW EXECUTE FUNCTION {trigger}()")
 
 
+def create_tokens_and_test_runs() -> None:
+    moment = sa.DateTime(timezone=True)
+    op.create_table(
+        "memori_tokens",
+        sa.Column("digest", sa.String, primary_key=True),
+        *(sa.Column(name, sa.String, nullable=False) for name in ("namespace", "name", "role")),
+        sa.Column("created_at", moment, nullable=False),
+        *(sa.Column(name, moment) for name in ("expires_at", "revoked_at")),
+    )
+    op.create_table(
+        "memori_test_runs",
+        sa.Column("namespace", sa.String, primary_key=True),
+        sa.Column("at", moment, nullable=False),
+        sa.Column("model", sa.String, nullable=False),
+        *(sa.Column(name, sa.Integer, nullable=False) for name in ("questions", "with_memory", "without_memory")),
+    )
+
+
 def upgrade() -> None:
+    create_tokens_and_test_runs()
     op.add_column("memori_chat_history", sa.Column("message", sa.String))
+    op.add_column("memori_chat_history", sa.Column("extraction_cost", sa.Float))
+    for name in ("earlier", "resent_tokens", "ran", "refusal", "waived"):
+        op.add_column("memori_steps", sa.Column(name, sa.Integer if name == "resent_tokens" else sa.String))
+    op.add_column("memori_audit", sa.Column("decision", sa.String))
     op.add_column(MEMORIES, sa.Column("rests_on", sa.String))
     op.add_column(MEMORIES, sa.Column("aliases", sa.String))
     op.add_column(MEMORIES, sa.Column("filters", sa.Boolean))

@@ -1,0 +1,1 @@
+"""One HTTP application for REST, MCP and the inspector."""
