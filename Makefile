@@ -5,7 +5,7 @@ PYTHON314 ?= python3.14
 NEWEST := /tmp/memori-venv-3.14
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lowest newest frameworks model live lint generated
+.PHONY: demo test lowest newest frameworks model clients live lint generated
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -34,6 +34,9 @@ frameworks: .venv/installed-test
 
 model: .venv/installed-test
 	$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model.onnx
+
+clients:
+	npm install --silent --no-package-lock --ignore-scripts --prefix tests/server/clients
 
 live: .venv/installed-test
 	$(BIN)/pytest -m live -s

@@ -26,7 +26,9 @@ REQUESTS = {
     "search": "memories?q=eligible+free+rate+for+students",
     "one memory": f"memories/{USERS * EACH + 1}",
     "review queue": "review",
-    "suggestions": "suggestions",
+    "one table": "memories?table=loans",
+    "counts": "counts",
+    "suggestions": "suggestions?limit=21",
     "turns": "turns",
     "turn search": "turns?q=no+such+words&verdict=violated",
     "one turn": "turns/5000",
@@ -56,15 +58,19 @@ def requests(url: str) -> dict[str, float]:
                 base_url=f"{base}/api/", headers={"Authorization": f"Bearer {token}"}, timeout=60
             ) as client:
 
-                def milliseconds(method: str, path: str, **body: str) -> float:
+                def milliseconds(method: str, path: str, **body: object) -> float:
                     response = client.request(method, path, json=body or None)
                     return 1000 * response.raise_for_status().elapsed.total_seconds()
 
-                adding = median(milliseconds("POST", "memories", text=f"Note {it}") for it in range(9))
+                adding = median(milliseconds("POST", "memories", text=f"Note {it}", shared=True) for it in range(9))
                 own = [it["id"] for it in client.get("memories?user=user-7&kind=term").json() if it["user_id"]]
-                sharing = median(milliseconds("POST", f"memories/{it}/share") for it in own[:9])
+                sharing = median(milliseconds("POST", "share", ids=[it]) for it in own[:9])
                 reading = {name: median(milliseconds("GET", path) for _ in range(9)) for name, path in REQUESTS.items()}
-                return reading | {"add": adding, "share": sharing}
+                suggested = client.get("suggestions?limit=9").json()
+                accepting = median(
+                    milliseconds("POST", "suggestions/accept", id=it["id"], shown=it["shown"]) for it in suggested
+                )
+                return reading | {"add": adding, "share": sharing, "accept a suggestion": accepting}
         finally:
             server.terminate()
 

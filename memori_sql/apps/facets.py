@@ -10,7 +10,7 @@ from memori_sql.identity import Scope
 from memori_sql.store import Connection, catalogs, usage
 from memori_sql.store.overview import Outline
 from memori_sql.store.usage import Usage
-from memori_sql.types import SOURCE, listed
+from memori_sql.types import CATEGORIES, SOURCE, listed
 
 Use = Literal["never sent", "never followed", "followed", "often corrected"]
 
@@ -50,11 +50,11 @@ class Facets:
         return self._tables[key]
 
     def _use(self, row: Outline) -> Collection[str]:
-        """Only a memory with SQL can be seen to be followed."""
+        """Only a rule or definition with SQL can be seen to be followed."""
         sent, followed, corrected = self._usage.get(row.first_id or row.id, Usage())
         if followed:
             return ("followed", "often corrected") if corrected >= max(_OFTEN, followed / 4) else ("followed",)
-        return ("never sent",) if not sent else ("never followed",) if row.sql else ()
+        return ("never sent",) if not sent else ("never followed",) if row.sql and row.kind not in CATEGORIES else ()
 
 
 def _source(row: Outline) -> Collection[str]:

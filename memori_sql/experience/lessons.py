@@ -35,9 +35,10 @@ def distil(connection: Connection, turn: Turn, settings: Settings) -> None:
         named = [offered[it.id] for it in taken[0].trace or () if it.reason == "named" and it.id in offered]
         lessons = [it._replace(holds=False) if _goes_against(it.draft, named) else it for it in lessons]
         holding = {(it.draft.slot, it.draft.sql) for it in lessons if it.holds}
+        repairs = {it.correction for it in taken if it.correction == it.ran and it.score is None}  # by no person
         for lesson in lessons:
             if lesson.holds or (lesson.draft.slot, lesson.draft.sql) not in holding:
-                _store(connection, turn, lesson, list(offered.values()))
+                _store(connection, turn, lesson, list(offered.values()), is_a_repair=lesson.draft.sql in repairs)
 
 
 def _goes_against(draft: Draft, named: Sequence[Stored]) -> bool:
@@ -82,7 +83,7 @@ def _reward(connection: Connection, episode: Episode, offered: dict[int, Stored]
     versions.count_uses(connection, {row.id: 1 for row in helped if row and row.last_used_at < when}, when)
 
 
-def _store(connection: Connection, turn: Turn, lesson: Lesson, offered: Sequence[Stored]) -> None:
+def _store(connection: Connection, turn: Turn, lesson: Lesson, offered: Sequence[Stored], *, is_a_repair: bool) -> None:
     """What a person added, supplied or forgot gives way to no query that merely ran."""
     draft, caller, when = lesson.draft, Scope.of(turn), turn.created_at
     owner, actor = caller.owner("user"), Actor.of(caller, EXPERIENCE)
@@ -91,7 +92,8 @@ def _store(connection: Connection, turn: Turn, lesson: Lesson, offered: Sequence
     is_there = active is not None and are_same(active.sql, draft.sql)
     is_supplied = draft.importance != "low"
     # A person who supplies a query overrules their earlier verdicts on it, but not their later ones.
-    is_rejected = fates.went_wrong_since(connection, caller, draft.sql or "", turn.created_at if is_supplied else _EVER)
+    since = turn.created_at if is_supplied and not is_a_repair else _EVER
+    is_rejected = fates.went_wrong_since(connection, caller, draft.sql or "", since)
     if not lesson.holds or (is_rejected and draft.kind == "example"):
         is_due = is_supplied or not lesson.holds or (active and active.importance == "low")
         if active and is_there and active.source == EXPERIENCE and is_due:

@@ -67,8 +67,9 @@ def handled(database: Database, caller: Scope, uid: str, handling: Handling, rep
         if (turn := turns.with_uid(connection, caller, uid)) is None:
             return  # it waits in the spool, or its user was erased
         taken = steps.of_turn(connection, turn.id)
-        step = next((it for it in reversed(taken) if it.refusal and it.sql == written and not refusal), taken[-1])
-        step = steps.handle(connection, step, Handling(written or "", ran, refusal, handling.waived))
+        # A reply with no query of its own may have said to keep one that was held back.
+        kept = (it for it in reversed(taken) if it.refusal and it.sql == written and not (refusal or taken[-1].sql))
+        step = steps.handle(connection, next(kept, taken[-1]), Handling(written or "", ran, refusal, handling.waived))
         if report:
             if not (report.error and failures.is_passing(report.error)):
                 _note(connection, turn, step, report, clock.now())

@@ -1,6 +1,5 @@
 """Reads across the users of a namespace, for whoever runs the database. No application call comes through here."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +7,7 @@ from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, String, and_, case, cast, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, literal, or_, select
 
 from memori_sql.store import turns
 from memori_sql.store.audit import ADMIN, UNDID, A
@@ -16,11 +15,10 @@ from memori_sql.store.dialect import among
 from memori_sql.store.graph import R
 from memori_sql.store.memories import ACTIVE, COLUMNS, M
 from memori_sql.store.steps import OUTCOME, S
-from memori_sql.store.tables import CATALOGS, MEMORIES, SHORT_TERM
+from memori_sql.store.tables import MEMORIES, SHORT_TERM
 from memori_sql.store.turns import T
 from memori_sql.system import clock
-from memori_sql.text import words
-from memori_sql.types import CATEGORIES, OBSERVED, STANDING_KINDS, SYNONYM_OF, Stored, Turn
+from memori_sql.types import OBSERVED, STANDING_KINDS, Stored, Turn
 
 _MOST_TERMS = 8
 _MOST_USERS = 2_000
@@ -222,51 +220,6 @@ def edges(connection: Connection, namespace: str, user_id: str | None, query: st
         *_of(namespace, user_id), _status() == "active", *_holding(query, R.source, R.relation, R.target)
     )
     return connection.execute(active.order_by(R.memory_id.desc()).limit(limit)).mappings().all()
-
-
-def _live(namespace: str) -> tuple[ColumnElement[bool], ...]:
-    return (
-        M.namespace == namespace,
-        M.status.concat("") == "active",
-        M.agent_id == "",
-        M.session_id == "",
-        M.kind.not_in(CATEGORIES),
-        M.source != OBSERVED,
-        or_(M.expires_at.is_(None), M.expires_at > clock.now()),
-    )
-
-
-def copies(connection: Connection, namespace: str, apart: str, slots: Collection[str] | None) -> list[list[int]]:
-    """The ids of the `comparable` memories, in groups that differ only in their user. With `slots`, users' in those.
-
-    The team's, and those of the user `apart`, are each in a group of their own.
-    """
-    own = (CATALOGS.c.namespace == namespace, CATALOGS.c.user_id == M.user_id)
-    catalog = select(func.min(CATALOGS.c.digest) + func.max(CATALOGS.c.digest)).where(*own).scalar_subquery()
-    same = (M.slot, M.kind, M.sql, M.text, M.tables, M.suspends, M.expires_at, M.metadata.contains(SYNONYM_OF))
-    whose = case((M.user_id.in_(["", apart]), M.user_id), (M.sql.is_not(None), catalog))
-    rows = select(*(it.label(f"c{at}") for at, it in enumerate((*same, whose))), M.id).where(*_live(namespace))
-    each = (rows if slots is None else rows.where(or_(M.user_id == "", M.slot.in_(slots)))).subquery()
-    listed = func.aggregate_strings(cast(each.c.id, String), ",")
-    groups: Sequence[Any] = connection.execute(select(*each.c[:3], listed).group_by(*each.c[:-1])).all()
-    held = Counter(slot for slot, *_ in groups)
-    wanted = (ids for slot, kind, sql, ids in groups if sql or kind in STANDING_KINDS or held[slot] > 1 or "," in ids)
-    return [sorted(map(int, ids.split(","))) for ids in wanted]
-
-
-def comparable(connection: Connection, namespace: str, to: Stored | None = None) -> list[Stored]:
-    """The active memories of the team, and of users at their own level, that could say the same as another.
-
-    With `to`, it leaves out most of those that cannot say the same as that one, and that it does not stand in for.
-    """
-    live = _live(namespace)
-    repeated = select(M.slot).where(*live).group_by(M.slot).having(func.count() > 1).correlate(None)
-    wanted = or_(M.sql.is_not(None), M.kind.in_(STANDING_KINDS), M.slot.in_(repeated))
-    if to:
-        said = sorted(set(words.terms(to.text)), key=len)[-_MOST_TERMS:]
-        alike = M.sql.is_not(None) if to.sql else and_(M.sql.is_(None), *map(M.terms.contains, said))
-        wanted = or_(alike, func.coalesce(M.first_id, M.id) == (to.suspends or 0))
-    return list(map(Stored._make, connection.execute(select(*COLUMNS).where(*live, wanted).order_by(M.id))))
 
 
 def mentioning(connection: Connection, namespace: str, word: str) -> list[Stored]:

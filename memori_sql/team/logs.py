@@ -9,7 +9,7 @@ from pathlib import Path
 from memori_sql.errors import InvalidInputError
 from memori_sql.identity import Scope
 from memori_sql.results import QueryLog
-from memori_sql.store import catalogs, overview, suggestions
+from memori_sql.store import catalogs, comparable, suggestions
 from memori_sql.store.database import Database
 from memori_sql.team import habits
 from memori_sql.team.likeness import Likeness
@@ -72,7 +72,7 @@ def read(
         raise InvalidInputError(f"{path.name} has no query that can be parsed, among {len(statements):,} statements")
     found = {habits.id_of(it): it for it in tally.habits()}
     with database.read() as connection:
-        team = [row for row in overview.comparable(connection, namespace) if not row.user_id]
+        team = [row for row in comparable.rows(connection, namespace) if not row.user_id]
         dismissed, _ = suggestions.of(connection, namespace)
         listed = habits.suggestions(dict(sorted(found.items())), team, Likeness(connection, namespace))
         new = tuple(it for it in listed if it.id not in dismissed)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memori_sql.errors import InvalidInputError
 from memori_sql.identity import Scope
 from memori_sql.learn import edits, review
-from memori_sql.store import Connection, graph, overview, versions
+from memori_sql.store import Connection, comparable, graph, versions
 from memori_sql.store.audit import Actor
 from memori_sql.system import clock
 from memori_sql.team.likeness import Likeness
@@ -33,7 +33,7 @@ def share(connection: Connection, row: Stored, by: Scope, *, locked: bool) -> St
             shadows=row.slot if row.category or row.datasource else None,
         )
     )
-    others = overview.comparable(connection, row.namespace, to=row)
+    others = comparable.rows(connection, row.namespace, to=row)
     likeness = Likeness(connection, row.namespace)
     group = next(it for it in likeness.groups({row, *others}) if row in it)
     alike = [it for it in group if likeness.is_a_sure_copy(it, row)]

@@ -6,7 +6,7 @@ from memori_sql.errors import ChangedError, InvalidInputError, NotFoundError
 from memori_sql.identity import Scope
 from memori_sql.learn import edits
 from memori_sql.results import Suggestion
-from memori_sql.store import Connection, overview, suggestions, versions
+from memori_sql.store import Connection, comparable, overview, suggestions, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.system import clock
@@ -19,7 +19,7 @@ _ORDER = ("blame", "conflict", "override", "agreement", "log")
 
 def waiting(connection: Connection, namespace: str) -> list[Suggestion]:
     """The most pressing kind first, and within a kind the best supported."""
-    return _among(connection, namespace, overview.comparable(connection, namespace), Likeness(connection, namespace))
+    return _among(connection, namespace, comparable.rows(connection, namespace), Likeness(connection, namespace))
 
 
 def first(
@@ -31,11 +31,11 @@ def first(
     apart: str = "",
     slots: Collection[str] | None = None,
 ) -> list[Suggestion]:
-    """The start of `waiting`. Two copies of a memory raise the same suggestions as all do, so only two are compared.
+    """The start of `waiting`. Two memories of a group raise the same suggestions as all do, so only two are compared.
 
-    The other copies are read just for the suggestions that are given. `admits` sees any memories of the user `apart`.
+    The others are read just for the suggestions that are given. `admits` sees any memories of the user `apart`.
     """
-    groups, likeness = overview.copies(connection, namespace, apart, slots), Likeness(connection, namespace)
+    groups, likeness = comparable.groups(connection, namespace, apart, slots), Likeness(connection, namespace)
     rows = overview.by_ids(connection, namespace, [it for ids in groups for it in ids[:2]])
     stands_for = {ids[0]: ids[2:] for ids in groups}
 

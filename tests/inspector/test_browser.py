@@ -88,6 +88,80 @@ def test_a_lead_imports_with_a_preview_and_shares(page, team, tmp_path):
     assert sorted(texts(team.search(user_id="bob"))) == ["Jumbo means above 400", "Only approved loans"]
 
 
+def test_one_tables_memories_are_found_forgotten_and_brought_back_at_once(page, team):
+    notes = [
+        {"text": f"Only batch {it}", "sql": f"{'loans' if it < 60 else 'cards'}.batch <> {it}"} for it in range(70)
+    ]
+    team.add_many(notes, level="namespace")
+    page.goto("/#memories")
+    page.get_by_label("Table").select_option(label="loans (60)")
+    expect(page.get_by_text("60 memories")).to_be_visible()
+    page.get_by_label("Select Only batch 59").check()
+    press(page, "Select all that match")
+    expect(page.get_by_text("60 selected")).to_be_visible()
+    press(page, "Forget")
+    expect(page.get_by_role("status")).to_contain_text("Forgot 60 memories")
+    assert {it.tables for it in team.search(limit=99)} == {("cards",)}
+    press(page, "Undo")
+    expect(page.get_by_role("status")).to_contain_text("Undone")
+    page.get_by_role("link", name="Activity").click()
+    expect(page.locator("tbody tr")).to_contain_text(
+        [re.compile("Undid a change.*Undo$"), re.compile("Forgot.*undone$")]
+    )
+    assert len(team.search(limit=99)) == 70
+
+
+@on_one_engine
+def test_only_what_is_on_screen_is_stored(page, team):
+    drawer = page.get_by_role("dialog")
+    team.add("Jumbo means above 400", level="namespace")
+    team.add("Jumbo means above 500", user_id="ann")
+    page.goto("/#memories?memory=1")
+    drawer.get_by_label("Kind").select_option("metric")
+    drawer.get_by_label("Last day").fill("2099-03-01")
+    press(drawer, "Lock")
+    expect(page.get_by_role("status")).to_contain_text("Save your edit first")
+    press(drawer, "Save")
+    expect(drawer.locator(".timeline li")).to_have_count(2)
+    expect(drawer.get_by_label("Last day")).to_have_value("2099-03-01")
+    press(drawer, "Lock")
+    expect(drawer).to_contain_text("No user can override it")
+    page.goto("/#inbox")
+    press(page, "Accept")
+    expect(page.get_by_role("status")).to_contain_text("which is locked")
+    [kept] = team.search()
+    assert (kept.text, kept.kind, kept.locked, kept.expires_at.year) == ("Jumbo means above 400", "metric", True, 2099)
+
+
+@on_one_engine
+def test_charts_and_downloads_are_true_to_the_rows(page, provider):
+    def answer(names, *rows):
+        values = " UNION ALL ".join(f"SELECT {it}" for it in rows)
+        provider.answers.append(f"WITH r({names}) AS ({values}) SELECT * FROM r")
+        say(page, f"Show {names}")
+        reply = page.locator(".reply:not(.after)").last
+        expect(reply.locator("tbody tr")).to_have_count(len(rows))
+        return reply
+
+    def downloaded(reply):
+        with page.expect_download() as download:
+            press(reply, "Download CSV")
+        return list(csv.reader(download.value.path().read_text("utf-8-sig").splitlines()))[1:]
+
+    page.goto("/#chat?user=ann")
+    months = {1: 5, 2: -5, 3: "NULL", 4: 1, 5: 2, 8: 3, 9: 4}
+    chart = answer("month, n", *(f"'2026-0{month}', {it}" for month, it in months.items())).locator("figure")
+    assert chart.locator("[aria-label=line] path").get_attribute("d").count("M") == 3
+    above, below = (float(it.get_attribute("cy")) for it in chart.locator("circle").all()[:2])
+    assert float(chart.locator("[aria-label=rule] line").get_attribute("y1")) == pytest.approx((above + below) / 2)
+    for name, labels in (("yearmonth", ["202411", "202412", "202501"]), ("month", ["11", "12", "1"])):
+        chart = answer(f"{name}, total", *(f"{it}, 1" for it in labels)).locator("figure")
+        expect(chart.locator("[aria-label='x-axis tick label'] text")).to_have_text(labels)
+        first, second, third = (float(it.get_attribute("x")) for it in chart.locator("rect").all())
+        assert third - second == second - first > 0
+    assert downloaded(answer("mixed", "NULL", "-5", "'-x'")) == [[""], ["-5"], ["'-x"]]
+
+
 def test_the_inbox_shows_evidence_and_a_double_click_decides_one_item(page, team, provider):
     team.add("Only Texas", kind="rule", sql="state = 'TX'", user_id="ann")
     scenes.doubted(team, provider, "My year starts late", "bob", "The year starts in May")
@@ -232,9 +306,7 @@ def test_the_place_is_kept_and_the_keyboard_is_enough_on_a_phone(page, team):
     expect(rows.nth(50).get_by_role("link")).to_be_focused()
     page.keyboard.press("Enter")
     drawer.get_by_label("Text").fill("Note nine, reworded")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
+    drawer.get_by_role("button", name="Save").press("Enter")
     expect(rows.first).to_contain_text("reworded")
     page.reload()
     expect(rows).to_have_count(60)

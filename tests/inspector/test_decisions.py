@@ -224,3 +224,75 @@ def test_filters_contradict_only_if_no_row_can_pass_both(one, other, contradict)
     assert (
         fragments.contradict(*(Draft(text="", kind="rule", source="api", sql=it) for it in (one, other))) is contradict
     )
+
+
+def test_an_import_is_stored_as_previewed_and_undone_after_some_rows_are_forgotten(client, team):
+    def send(**query):
+        return client.post(
+            "import", params={"name": "terms.csv", **query}, content="term,definition\nA1,x\nB2,y\nC3,z\n"
+        )
+
+    digest = send().json()["digest"]
+    team.add("A1 means w", level="namespace")
+    assert (send(previewed=digest).status_code, len(team.search())) == (409, 1)
+    made = send(previewed=send().json()["digest"])
+    client.post("forget", json={"ids": [team.search("B2")[0].id]}).raise_for_status()
+    assert [undo(client, made).status_code for _ in range(2)] == [200, 409]
+    assert texts(team.search()) == ["A1 means w"]
+    assert [(it["what"], it["is_undone"], it["obstacle"]) for it in client.get("decisions").json()] == [
+        ("undid a change", False, None),
+        ("forgot", False, None),
+        ("imported", True, None),
+    ]
+
+
+def test_many_are_changed_whole_or_not_at_all_and_what_is_back_is_not_listed_as_forgotten(client, team):
+    team.add("Jumbo means above 400", user_id="ann")
+    team.add("Jumbo means above 500", user_id="bob")
+    team.add("Tiny means below 5", user_id="bob")
+    assert "choose one" in client.post("share", json={"ids": [1, 2, 3]}).json()["error"]
+    assert team.search(user_id="cy") == []
+    forgotten = client.post("forget", json={"ids": [1, 2]})
+    assert client.post("forget", json={"ids": [2, 3]}).status_code == 409
+    assert len(client.get("memories?status=forgotten").json()) == 2
+    undo(client, forgotten)
+    assert (client.get("memories?status=forgotten").json(), len(client.get("ids").json())) == ([], 3)
+
+
+def test_each_memory_shows_how_often_it_was_sent_followed_and_corrected(client, team, chat):
+    team.add("Only approved loans", sql="loans.status = 'approved'", level="namespace")
+    team.add("Jumbo means above 400", sql="loans.amount > 400", level="namespace")
+    team.add("Tiny means below 5", user_id="cy")
+    for is_right in (True, False, False):
+        chat("How many loans?", "SELECT count(*) FROM loans WHERE status = 'approved'", user="ann")
+        team.feedback(ok=is_right, user_id="ann")
+        assert team.flush()
+        assert client.get("memories/1").json()["usage"]["corrected"] == team.stats().corrected
+    client.post("lock", json={"ids": [1], "locked": True})
+    listed = {use: client.get("memories", params={"use": use}).json() for use in client.get("counts").json()["use"]}
+    assert {use: [it["text"][:4] for it in its if it["kind"] != "example"] for use, its in listed.items()} == {
+        "followed": ["Only"],
+        "often corrected": ["Only"],
+        "never followed": ["Jumb"],
+        "never sent": ["Tiny"],
+    }
+    assert listed["followed"][0]["usage"] == {"sent": 3, "followed": 3, "corrected": 2}
+
+
+def test_the_inbox_compares_two_copies_of_a_memory_and_finds_what_comparing_all_does(client, team):
+    team.add("Tiny means below 5", sql="loans.amount < 5", level="namespace")
+    for number in range(12):
+        said = [
+            {"text": f"Jumbo means above {number % 3 // 2}", "sql": f"loans.amount > {number % 3 // 2}"},
+            {"text": ("Only approved loans", "Never rejected ones")[number % 2], "sql": "loans.status = 'approved'"},
+            *[{"text": "Tiny means below 9", "sql": "loans.amount < 9"}] * (number < 5),
+            {"text": f"A note of my own, {number}"},
+        ]
+        team.add_many(said, user_id=f"user-{number}")
+    whole = [(it.id, it.summary, len(it.memories)) for it in team.suggestions()]
+    assert [(it["id"], it["summary"], it["count"]) for it in client.get("suggestions").json()] == whole
+    assert [it[2] for it in whole] == [12, 5, 12]
+    assert [[it["kind"] for it in client.get(f"suggestions?user=user-{user}").json()] for user in (4, 5)] == [
+        ["conflict", "override", "agreement"],
+        ["conflict", "agreement"],
+    ]

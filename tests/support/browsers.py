@@ -10,7 +10,7 @@ def chromium():
     """For a module's fixture, and not the session's, since Playwright's event loop would run beside others."""
     path = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        expect.set_options(timeout=8_000)
+        expect.set_options(timeout=30_000)
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 

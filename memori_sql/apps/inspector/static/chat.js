@@ -34,7 +34,7 @@ function answered({ attempt: it, result, error, sql, text }, askWithout, runAgai
   const hasFailed = it.refusal || error || it.outcome === "failed";
   const verdicts = it.ran ? it.ran_verdicts : it.verdicts;
   const applied = hasFailed ? [] : verdicts.filter(({ outcome }) => outcome === "obeyed");
-  const doubts = verdicts.filter(({ outcome }) => ["violated", "unknown", "waived"].includes(outcome));
+  const doubts = verdicts.filter(({ outcome }) => ["violated", "waived", !hasFailed && "unknown"].includes(outcome));
   const without = (memory) =>
     memory.locked ? badge("locked") : button("Undo", () => askWithout(memory), { class: "plain", title: "Ask this question again without it" });
   const rows = h("div", { class: "stack" });

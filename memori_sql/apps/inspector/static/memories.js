@@ -5,6 +5,7 @@ import { announceChange, api, decide } from "./api.js";
 import { badge, button, code, count, fill, filters, h, link, muted, notify, number, offer, row, same, save, search, select, table, when } from "./dom.js";
 
 export const KINDS = ["rule", "preference", "term", "metric", "fact", "skill", "context", "summary", "example", "fix", "entity"];
+export const QUERIES = ["example", "fix", "analysis"];
 const STATUSES = ["review", "scheduled", "superseded", "withdrawn", "forgotten", "expired", "withheld"];
 
 export const wording = (it) => h("div", { class: "wording" }, h("span", {}, it.text), code(it.sql));
@@ -30,8 +31,11 @@ export const state = (it) => [
   it.status === "active" && it.locked && badge("locked"),
 ];
 
-export const used = ({ usage, sql }) =>
-  usage?.sent ? `sent ${number(usage.sent)}${sql ? ` · followed ${number(usage.followed)}` : ""}${usage.corrected ? ` · corrected ${number(usage.corrected)}` : ""}` : "never sent";
+// Only a rule or definition with SQL can be seen to be followed.
+export function used({ usage: { sent, followed, corrected }, sql, kind }) {
+  const isChecked = sql && !QUERIES.includes(kind);
+  return [sent ? `sent ${number(sent)}` : "never sent", sent && isChecked && `followed ${number(followed)}`, corrected && `corrected ${number(corrected)}`].filter(Boolean);
+}
 
 const FACETS = { table: "Table", kind: "Kind", source: "Source", use: "Use" };
 const ORIGINS = { llm: "Learned from your words", rules: "Learned from your words", experience: "From a query of yours", sql: "From a query of yours" };
@@ -63,7 +67,7 @@ function selection(isLead, matching) {
   return { bar, box, clear: () => set([]) };
 }
 
-function listing({ fixed, isLead, column, cell, ifNone, more }) {
+function listing({ fixed, isLead, column, cell, ifNone, more, actions }) {
   const query = () => ({ ...Object.fromEntries(["q", "owner", "tier", "status", ...Object.keys(FACETS)].map((it) => [it, here()[it]])), ...fixed });
   const picked = selection(isLead, () => api("ids", { ...query(), ...(!isLead && { owner: "user" }) }));
   const facets = Object.entries(FACETS).map(([name, label]) => select(name, label, { "": `Any ${name}`, ...(here()[name] && same([here()[name]])) }));
@@ -74,9 +78,9 @@ function listing({ fixed, isLead, column, cell, ifNone, more }) {
     cells: (it) => [
       h("div", { class: "picking" }, !it.valid_to && (isLead || it.user_id) && picked.box(it), linked(it)),
       badge(it.kind),
-      [h("div", {}, cell(it)), muted(it.expires_at ? `until ${when(it.expires_at)}` : `since ${when(it.valid_from)}`)],
+      [h("div", {}, cell(it)), muted(it.expires_at ? `until ${when(it.expires_at)}` : `since ${new Date(it.valid_from).toLocaleDateString("en", { dateStyle: "medium" })}`)],
       row(state(it)),
-      muted(used(it)),
+      used(it).map((figure) => h("div", { class: "muted" }, figure)),
     ],
     ifNone,
   });
@@ -96,9 +100,11 @@ function listing({ fixed, isLead, column, cell, ifNone, more }) {
 
   const reload = () => Promise.all([list.reload(), recount()]);
   const status = select("status", "Status", { "": "Active", all: "Any status", ...same(STATUSES) });
-  const controls = filters(() => (picked.clear(), reload()), search("Search memories"), facets, more, status, total);
-  return { content: [controls, picked.bar, list], reload };
+  const narrowing = (...controls) => filters(() => (picked.clear(), reload()), controls);
+  return { content: [narrowing(search("Search memories"), actions), narrowing(facets, more, status, total), list, picked.bar], reload };
 }
+
+const adder = () => button("Add memory", () => openItem({ form: "add" }), { class: "primary" });
 
 export function memories({ role }) {
   const isLead = role === "lead";
@@ -107,14 +113,12 @@ export function memories({ role }) {
     select("tier", "Tier", { "": "Any tier", ...same(["standing", "short-term", "long-term"]) }),
   ];
   const ifNone = isLead ? "No memory matches. To start, import a file or add a memory." : "No memory matches.";
-  const { content, reload } = listing({ isLead, column: "Applies to", cell: reach, ifNone, more });
-  const adding = row(button("Add memory", () => openItem({ form: "add" }), { class: "primary" }), isLead && button("Import", () => openItem({ form: "import" })));
-  return { content: [adding, content], reload };
+  const actions = [isLead && button("Import", () => openItem({ form: "import" })), adder()];
+  return listing({ isLead, column: "Applies to", cell: reach, ifNone, more, actions });
 }
 
 export function mine({ name: user }) {
   const cell = (it) => ORIGINS[it.source] ?? (it.taught_by === user ? "Added by you" : `Added by ${it.taught_by || "the library"}`);
-  const { content, reload } = listing({ fixed: { user, owner: "user" }, column: "Why", cell, ifNone: "Nothing of this kind is remembered about you." });
 
   async function erase() {
     if (!confirm("Erase all of your memories and turns? This cannot be undone.")) return;
@@ -125,5 +129,7 @@ export function mine({ name: user }) {
 
   const download = button("Export my data", async () => save(await api("export", { user, asFile: true }), "my-memories.jsonl"));
   const note = muted("What is remembered about you. Your team's leads can see it too. Open one to see your own words, and to edit or forget it.");
-  return { content: [note, row(button("Add memory", () => openItem({ form: "add" }), { class: "primary" }), download, button("Erase everything", erase, { class: "danger" })), content], reload };
+  const actions = [button("Erase everything", erase, { class: "danger" }), download, adder()];
+  const { content, reload } = listing({ fixed: { user, owner: "user" }, column: "Why", cell, ifNone: "Nothing of this kind is remembered about you.", actions });
+  return { content: [note, content], reload };
 }

@@ -3,7 +3,7 @@
 import { openItem } from "./address.js";
 import { announceChange, api, decide, undo } from "./api.js";
 import { badge, button, capitalised, field, form, h, keepDraft, link, muted, notify, part, row, same, select, when } from "./dom.js";
-import { KINDS, owned, owner, reach, state, used, wording } from "./memories.js";
+import { KINDS, QUERIES, owned, owner, reach, state, used, wording } from "./memories.js";
 
 const WAYS = { api: "through the application", llm: "in chat", rules: "in chat", experience: "from a query" };
 
@@ -28,7 +28,7 @@ function facts(it) {
     Ends: !hasHeld && it.expires_at && when(it.expires_at),
     Withheld: it.status === "withheld" && "Its SQL uses a column that is gone, so no call is given it",
     Recall: `${it.tier}, ${it.importance} importance`,
-    Use: capitalised(used(it)),
+    Use: capitalised(used(it).join(", ")),
     Source: it.metadata.imported_from,
   };
   return h("dl", {}, Object.entries(listed).map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]));
@@ -72,8 +72,7 @@ function editor(it) {
   const text = h("textarea", { name: "text", rows: 3, required: true }, it.text);
   const sql = h("textarea", { name: "sql", rows: 2, class: "sql", placeholder: "None", spellcheck: "false" }, it.sql);
   const key = h("input", { name: "key", value: it.key, required: true });
-  const isAQuery = (kind) => ["example", "fix", "analysis"].includes(kind);
-  const kind = select("kind", "Kind", same(isAQuery(it.kind) ? [it.kind] : KINDS.filter((other) => !isAQuery(other))), it.kind);
+  const kind = select("kind", "Kind", same(QUERIES.includes(it.kind) ? [it.kind] : KINDS.filter((other) => !QUERIES.includes(other))), it.kind);
   const first = h("input", { type: "date", name: "starts_at", value: it.status === "scheduled" && dayOf(it.valid_from) });
   const last = h("input", { type: "date", name: "expires_at", value: it.expires_at && dayOf(new Date(it.expires_at) - 1) });
   const isWaiting = it.status === "review";
