@@ -16,7 +16,7 @@ from memori_sql.results import Check, Explanation, Recall
 from memori_sql.store import Connection, audit, overview, scheduled
 from memori_sql.store.audit import Decision
 from memori_sql.transfer import exporter
-from memori_sql.types import CATEGORIES, Kind, Memory, Role, Stored
+from memori_sql.types import CATEGORIES, COVERS, SOURCE, TIME, Kind, Memory, Role, Stored
 
 
 class Person(NamedTuple):
@@ -93,6 +93,8 @@ class Operations:
     def add(self, text: str, *, shared: bool = False, locked: bool = False, **fields: Any) -> Memory:
         if shared or locked:
             self.as_a_lead()
+        if not self.is_a_lead and (ours := {COVERS, SOURCE, TIME} & {*fields.get("metadata", ())}):
+            raise InvalidInputError(f"metadata: the key {min(ours)} is the library's own")  # and a lead would not see it
         if fields.get("sql") and fields.get("kind") != "example":
             edits.check_fragment(arguments.sql_text(fields["sql"]))
         with self._deciding("added"), identity.exactly(self.caller):

@@ -84,6 +84,7 @@ def test_errors_name_the_cause(serve):
         (ann, "GET", "memories/7", {}, 404, "memory 7 was not found"),
         (ann, "POST", "memories", {"json": {"text": "Big", "sql": "amount >"}}, 400, "cannot be parsed"),
         (ann, "PATCH", "memories/1", {"json": {"expires_at": "2001-01-01T00:00:00Z"}}, 400, "has passed"),
+        (ann, "POST", "memories", {"json": {"text": "A", "metadata": {"covers_sql": {}}}}, 400, "library's own"),
         (ann, "PATCH", "memories/1", {"json": {"text": None}}, 400, "text must be a string"),
         (ann, "GET", "nothing", {}, 404, "Not Found"),
         (ann, "GET", "me", {"headers": {"Origin": "http://elsewhere.example"}}, 403, "other sites"),
