@@ -92,7 +92,7 @@ def test_stats_upkeep_and_schema(run, make, tmp_path):
     run("add", "Vital elsewhere", "--importance", "critical", "--namespace", "other")
     assert run.json("upkeep")["promoted"] == 1
     Database(bank := f"sqlite:///{tmp_path / 'bank.db'}").script("CREATE TABLE loans (id, state)")
-    assert "Withheld, since a column is gone: Only approved loans" in run("schema", "--sync", bank).stdout
+    assert "Only approved loans" in run("schema", "--sync", bank).stdout.partition("are withheld")[2]
     assert "Only approved loans" in run.texts("list", "--status", "withheld")
 
 

@@ -45,7 +45,7 @@ def rename(
 def undo(database: Database = None, namespace: Namespace = None, yes: Yes = False, json: Json = False) -> None:
     """Take back the last change that a command or the inspector made, such as an import or a renaming.
 
-    memori-sql undo
+    memori-sql undo --yes
     """
     with as_admin(database, namespace, None) as view:
         with view.database.read() as connection:

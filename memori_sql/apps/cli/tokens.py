@@ -20,7 +20,10 @@ from memori_sql.store.tokens import Token
 from memori_sql.system import clock
 from memori_sql.types import Role
 
-app = typer.Typer(no_args_is_help=True, help="Create, list, expire and revoke the tokens for `serve`.")
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Create, list, expire and revoke the tokens for `serve`.\n\nmemori-sql token create --user sandra",
+)
 
 Which = Annotated[str, typer.Argument(help="A token's id, or a user's name for all of theirs.", show_default=False)]
 _MOST_DAYS = 36_500
