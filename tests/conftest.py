@@ -14,6 +14,9 @@ from sqlalchemy.exc import OperationalError
 # Without these, importing litellm fetches from the network and reads a .env file.
 os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"}
 os.environ["LITELLM_MODE"] = "PRODUCTION"
+_paths = (str(Path(__file__).parent / "support" / "startup"), os.environ.get("PYTHONPATH"))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
+gc.set_threshold(100_000)
 
 import litellm
 import pytest

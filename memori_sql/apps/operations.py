@@ -94,7 +94,9 @@ class Operations:
         if shared or locked:
             self.as_a_lead()
         if not self.is_a_lead and (ours := {COVERS, SOURCE, TIME} & {*fields.get("metadata", ())}):
-            raise InvalidInputError(f"metadata: the key {min(ours)} is the library's own")  # and a lead would not see it
+            raise InvalidInputError(
+                f"metadata: the key {min(ours)} is the library's own"
+            )  # and a lead would not see it
         if fields.get("sql") and fields.get("kind") != "example":
             edits.check_fragment(arguments.sql_text(fields["sql"]))
         with self._deciding("added"), identity.exactly(self.caller):

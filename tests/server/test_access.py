@@ -111,8 +111,8 @@ def test_every_route_and_tool_has_a_row(opened, sqlite_db):
 
 
 class Trial:
-    def __init__(self, served, db):
-        self.served, self.db, self.count = served, db, 0
+    def __init__(self, served, connection):
+        self.served, self.connection, self.count = served, connection, 0
 
     def set_up(self):
         memori, self.count = self.served.memori, self.count + 1
@@ -140,22 +140,27 @@ class Trial:
     def state(self):
         """Of Ann's and the team's, in her namespace."""
         whose = "WHERE namespace = 'default' AND user_id IN ('ann', '')"
-        return [
-            self.db.rows(
-                f"SELECT id, status, text FROM memori_long_term_memory {whose} AND source = 'api' ORDER BY id"
-            ),
-            self.db.rows(f"SELECT id FROM memori_chat_history {whose} ORDER BY id"),
-            self.db.rows("SELECT id FROM memori_steps WHERE namespace = 'default' AND fate = 'corrected' ORDER BY id"),
-        ]
+        queries = (
+            f"SELECT id, status, text FROM memori_long_term_memory {whose} AND source = 'api'",
+            f"SELECT id FROM memori_chat_history {whose}",
+            "SELECT id FROM memori_steps WHERE namespace = 'default' AND fate = 'corrected'",
+        )
+        return [self.connection.exec_driver_sql(f"{it} ORDER BY id").all() for it in queries]
 
 
 def succeeded(row, response):
     return response.status_code == row.status and not (row.method == "TOOL" and response.json()["result"]["isError"])
 
 
-def test_each_role_can_do_what_it_may_and_no_more(serve, db):
+@pytest.fixture
+def connection(db):
+    with db.engine.connect() as connection:
+        yield connection.execution_options(isolation_level="AUTOCOMMIT")
+
+
+def test_each_role_can_do_what_it_may_and_no_more(serve, connection):
     served = serve(requests_per_minute=10**6)
-    trial, held = Trial(served, db), {name: served.token(*it) for name, it in PEOPLE.items()}
+    trial, held = Trial(served, connection), {name: served.token(*it) for name, it in PEOPLE.items()}
     expired, revoked = (
         served.token("lena", "lead", until=clock.now() - timedelta(seconds=1)),
         served.token("lena", "lead"),
