@@ -1,6 +1,7 @@
 """Changes that the application makes itself, with no model involved."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -14,6 +15,7 @@ from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.links import Links
 from memori_sql.sql.outline import values
 from memori_sql.sql.statements import as_query
+from memori_sql.sql.table import short
 from memori_sql.store import Connection, catalogs, erasure, graph, memories, scheduled, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
@@ -170,14 +172,16 @@ def update(
             starts_at=old.valid_from if old.is_waiting and old.valid_from > clock.now() else None,
             rests_on=listed(old.rests_on),
             aliases=listed(old.aliases) if key == old.key else (),
-            tables=old.named_tables if is_the_same else (),
+            tables=_still_about(old, text, sql),
             picks_rows=old.picks_rows if is_the_same and not sql else None,
             relations=_still_stated(graph.stated_by(connection, old.id), old.text, text),
             shadows=old.slot if stands_in and not old.category else None,
         )
         draft = completed(replace(draft, **changes or {}))
-        if draft.starts_at:  # what it will replace holds until then
-            close(connection, caller, old, "superseded")
+        if draft.starts_at:
+            # A new meaning leaves the old one in force until then. The same meaning is put off.
+            if old.is_waiting or (is_the_same and draft.sql == old.sql):
+                close(connection, caller, old, "superseded")
             draft, actor = replace(draft, shadows=old.slot), Actor.of(caller)
             return versions.open_version(connection, Scope.of(old), draft, clock.now(), follows=None, actor=actor)
         follows = review.make_way(connection, caller, old, draft, seen) if old.status == "review" else old
@@ -249,6 +253,14 @@ def _key_after(old: Stored, text: str) -> str | None:
     was_stated = slot_for(phrases.classify(old.text)[1], "") == slot_for(old.key, "")
     is_renamed = was_stated or old.key.casefold() not in text.casefold()
     return (phrases.classify(text)[1] if is_renamed else None) or old.key
+
+
+def _still_about(old: Stored, text: str, sql: str | None) -> tuple[str, ...]:
+    """The tables that it was tied to, while its text or SQL is as it was. Else those that the edit names."""
+    if normal(text) == normal(old.text) or (sql and sql == old.sql):
+        return old.named_tables
+    named = set(re.findall(r"\w+", f"{text} {sql or ''}".lower()))
+    return tuple(it for it in old.named_tables if named.issuperset(re.findall(r"\w+", short(it))))
 
 
 def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Relation, ...]:

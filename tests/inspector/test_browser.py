@@ -102,7 +102,11 @@ def test_one_tables_memories_are_found_forgotten_and_brought_back_at_once(page, 
     press(page, "Forget")
     expect(page.get_by_role("status")).to_contain_text("Forgot 60 memories")
     assert {it.tables for it in team.search(limit=99)} == {("cards",)}
+    page.get_by_label("Table").select_option(label="cards (10)")
+    page.get_by_label("Select Only batch 69").check()
+    page.get_by_role("button", name="Unlock").click(trial=True, timeout=5000)  # the notice does not cover it
     press(page, "Undo")
+    expect(page.get_by_text("1 selected")).to_be_hidden()
     expect(page.get_by_role("status")).to_contain_text("Undone")
     page.get_by_role("link", name="Activity").click()
     expect(page.locator("tbody tr")).to_contain_text(
@@ -154,9 +158,15 @@ def test_charts_and_downloads_are_true_to_the_rows(page, provider):
     assert chart.locator("[aria-label=line] path").get_attribute("d").count("M") == 3
     above, below = (float(it.get_attribute("cy")) for it in chart.locator("circle").all()[:2])
     assert float(chart.locator("[aria-label=rule] line").get_attribute("y1")) == pytest.approx((above + below) / 2)
-    for name, labels in (("yearmonth", ["202411", "202412", "202501"]), ("month", ["11", "12", "1"])):
-        chart = answer(f"{name}, total", *(f"{it}, 1" for it in labels)).locator("figure")
-        expect(chart.locator("[aria-label='x-axis tick label'] text")).to_have_text(labels)
+    chart = answer("month, m", *(f"'2026-0{month}', 1" for month in (1, 3, 5, 6))).locator("figure")
+    assert chart.locator("[aria-label=line] path").get_attribute("d").count("M") == 3
+    chart = answer("kind, n", *(f"'Commercial real estate, {it}, secured', 0" for it in ("north", "south")))
+    assert [float(it.get_attribute("width")) for it in chart.locator("figure rect").all()] == [0, 0]
+    expect(chart.locator("[aria-label='y-axis tick label'] text")).to_contain_text(["rth", "uth"])
+    periods = {"yearmonth": (202411, 202412, 202501), "month": (11, 12, 1), "week": ("2026-01", "2026-02", "2026-03")}
+    for name, labels in periods.items():
+        chart = answer(f"{name}, total", *(f"{it!r}, 1" for it in labels)).locator("figure")
+        expect(chart.locator("[aria-label='x-axis tick label'] text")).to_have_text(list(map(str, labels)))
         first, second, third = (float(it.get_attribute("x")) for it in chart.locator("rect").all())
         assert third - second == second - first > 0
     assert downloaded(answer("mixed", "NULL", "-5", "'-x'")) == [[""], ["-5"], ["'-x"]]

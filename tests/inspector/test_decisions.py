@@ -1,5 +1,6 @@
 """What a decision changes, refuses and logs, and what undoing it brings back."""
 
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -296,3 +297,28 @@ def test_the_inbox_compares_two_copies_of_a_memory_and_finds_what_comparing_all_
         ["conflict", "override", "agreement"],
         ["conflict", "agreement"],
     ]
+
+
+def test_a_new_meaning_with_a_later_first_day_leaves_the_old_one_in_force_until_then(client, team, travel):
+    old = team.add("Mid means over 5000", sql="amount > 5000", level="namespace")
+    first_day = (datetime.now(UTC) + timedelta(days=30)).isoformat()
+    edit = {"text": "Mid means over 6000", "sql": "amount > 6000", "starts_at": first_day}
+    client.put(f"memories/{old.id}", json=edit).raise_for_status()
+    assert texts(team.recall("How many mid loans?", user_id="ann").memories) == ["Mid means over 5000"]
+    travel(days=31)
+    assert texts(team.recall("How many mid loans?", user_id="ann").memories) == ["Mid means over 6000"]
+
+
+def test_an_edit_keeps_the_table_that_it_still_names(client, team):
+    content = "table,column,description\nloan_fees,due,What is owed\n"
+    digest = client.post("import?name=columns.csv", content=content).json()["digest"]
+    client.post(f"import?name=columns.csv&previewed={digest}", content=content).raise_for_status()
+    [imported] = team.search()
+    assert team.update(imported.id, f"{imported.text}, in euros").tables == imported.tables == ("loan_fees",)
+    assert team.update(imported.id, "The year starts in May").tables == ()
+
+
+def test_locking_a_fact_that_filters_says_that_it_is_enforced(client, team):
+    fact = team.add("Austin handles Texas", kind="fact", sql="loans.state = 'TX'", level="namespace")
+    made = client.post("lock", json={"ids": [fact.id], "locked": True}).json()
+    assert made["enforced"] == {"count": 1, "first": ["Austin handles Texas"]}

@@ -84,7 +84,7 @@ def test_a_turn_shows_the_earlier_blocks_and_an_old_message_is_asked_with_its_ow
     assert [it["content"] for it in provider.last.body["messages"] if it["role"] == "assistant"] == [REPAIRED]
 
 
-def test_a_thumb_marks_the_answer_on_screen_after_a_cancel(client, team, ask, provider):
+def test_a_thumb_marks_the_answer_on_screen_after_a_cancel(client, team, assistant, ask, provider):
     held, late = threading.Event(), "SELECT max(amount) FROM loans"
     provider.answers.append(lambda _: held.wait(60) and late)
     client.post("chat?user=ann", json={"question": "How many loans?"})
@@ -93,10 +93,13 @@ def test_a_thumb_marks_the_answer_on_screen_after_a_cancel(client, team, ask, pr
     [cancelled] = client.get("chat?user=ann").json()
     message = ask("How many loans?", COUNT, again=cancelled["id"])
     held.set()
-    eventually(lambda: len(client.get("turns").json()) == 2)
+    eventually(lambda: ["not run"] in [it["outcomes"] for it in client.get("turns").json()])
     client.put(f"chat/{message['id']}?user=ann", json={"is_good": False}).raise_for_status()
-    assert {it["sql"]: it["outcomes"] for it in client.get("turns").json()} == {COUNT: ["corrected"], late: []}
+    assert {it["sql"]: it["outcomes"] for it in client.get("turns").json()} == {COUNT: ["corrected"], late: ["not run"]}
     assert [it["is_good"] for it in client.get("chat?user=ann").json()] == [False]
+    with servers.running(for_one_lead(team, assistant, "lena", "secret")) as address:
+        client.base_url = f"{address}/api/"
+        assert [it["id"] for it in client.get("chat?user=ann").json()] == [message["id"]]
 
 
 def test_a_rejected_repair_does_not_return_and_a_repair_is_no_correction(client, team, ask, provider):

@@ -24,6 +24,7 @@ from memori_sql.store import figures
 from memori_sql.text.strings import without_reasoning
 from memori_sql.types import STANDING_KINDS, Handling, Memory, Report
 
+CANCELLED = "it was cancelled"
 _SCHEMA_SECONDS = 60.0
 _EMPTY = "the model answered nothing; ask again, or try another model"
 _NOBODY = "(test)"  # a user who has taught nothing
@@ -230,7 +231,9 @@ class Assistant:
         for attempt in range(1, self._max_attempts + 1):
             reply = "" if thread.is_cancelled() else calls.chat(self._route, messages, self._model_timeout)
             if thread.is_cancelled():
-                return Answer(text="", error="it was cancelled")
+                if sql := final_statement(reply):
+                    self._tell(Handling(sql, None, CANCELLED, identity.declined.get()), None)
+                return Answer(text="", error=CANCELLED)
             if answer.sql and (excepted := _liftable(answer)) and prompt.sets_aside(reply):
                 with identity.declining(identity.declined.get() | excepted):
                     answer = trying(Answer(text=answer.text, sql=answer.sql, attempts=attempt), source)
@@ -254,9 +257,11 @@ class Assistant:
         else:
             report = Report("ok", correction=repair) if any(map(any, answer.rows)) else Report("empty")
         ran, refusal = (None, answer.error) if answer.refused else (answer.sql, None)
-        handling = Handling(written, ran, refusal, identity.declined.get())
-        operations.handled(runtime_of(self._memori), caller_of(self._memori, {}), handling, report)
+        self._tell(Handling(written, ran, refusal, identity.declined.get()), report)
         return answer
+
+    def _tell(self, handling: Handling, report: Report | None) -> None:
+        operations.handled(runtime_of(self._memori), caller_of(self._memori, {}), handling, report)
 
     def _checked(self, answer: Answer, source: _Source) -> Answer:
         check = self._memori.check(answer.sql or "")

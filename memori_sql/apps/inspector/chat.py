@@ -14,7 +14,7 @@ from typing import Any
 from memori_sql import identity
 from memori_sql.api import Who, caller_of, runtime_of
 from memori_sql.apps.admin import Admin
-from memori_sql.apps.assistant.assistant import Answer, Assistant, Thread
+from memori_sql.apps.assistant.assistant import CANCELLED, Answer, Assistant, Thread
 from memori_sql.apps.inspector import pages
 from memori_sql.errors import InvalidInputError, MemoriError, NotFoundError, guard
 from memori_sql.llm.failures import ModelError
@@ -180,7 +180,8 @@ def _new_half() -> str:
 
 def _stored(turn: Turn, last: Step | None) -> Message:
     is_answered = (last.ran or last.refusal) if last else turn.answer
-    state, without = "answered" if is_answered else "failed", frozenset(listed(last.waived) if last else ())
+    state = "cancelled" if last and last.refusal == CANCELLED else "answered" if is_answered else "failed"
+    without = frozenset(listed(last.waived) if last else ())
     return Message(turn.uid, turn.question, without, turn.created_at, state, "It got no answer.")
 
 

@@ -34,7 +34,7 @@ def _told(it: Operations) -> pages.Json:
     """What its decision did."""
     made = cast("Decision", it.decided)
     runtime_of(it.view.memori).wrote(opened := it.view.changes([made.at])[made.at][0])
-    return pages.decisions(it.view, [made])[0] | {"clash": pages.clash(it.view, opened)}
+    return pages.decisions(it.view, [made])[0] | pages.effects(it.view, opened)
 
 
 def router(signed_in: Any) -> APIRouter:

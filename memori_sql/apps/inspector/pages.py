@@ -81,12 +81,14 @@ def evidence(view: Admin, row: Stored) -> Json:
     }
 
 
-def clash(view: Admin, ids: Collection[int]) -> list[str] | None:
-    """The texts of one of these memories and of a rule in force beside it, if no row can pass both."""
+def effects(view: Admin, ids: Collection[int]) -> Json:
+    """Those of these memories that are enforced, and one with a rule in force beside it if no row can pass both."""
     with view.database.read() as connection:
         rows = [it for it in overview.by_ids(connection, view.namespace, ids) if it.standing and it.status == "active"]
         pairs = ((row, it) for row in rows[:_MOST_NAMED] for it in review.contradicted(connection, Scope.of(row), row))
-        return next(([row.text, other.text] for row, other in pairs), None)
+        clash = next(([row.text, other.text] for row, other in pairs), None)
+    enforced = [it.text for it in rows if it.locked and it.filters]
+    return {"clash": clash, "enforced": {"count": len(enforced), "first": enforced[:1]}}
 
 
 def memory(view: Admin, memory_id: int) -> Json:

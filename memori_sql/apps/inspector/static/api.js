@@ -40,8 +40,10 @@ export const undo = (body, done = "Undone.") => decide(done, "undo", { body });
 export async function decide(done, path, request) {
   const made = await api(path, { method: "POST", ...request });
   const clash = made.clash ? ` But no row can pass both “${made.clash.join("” and “")}”: change or forget one.` : "";
+  const { count, first } = made.enforced;
+  const enforced = count ? ` Every query on its table is now filtered by “${first}”${count > 1 ? `, and likewise for ${count - 1} more` : ""}.` : "";
   if (!made.opened.count && !made.closed.count) notify("That is already remembered, so nothing has changed.");
-  else notify((typeof done === "string" ? done : done(made)) + clash, button("Undo", () => undo({ at: made.at })));
+  else notify((typeof done === "string" ? done : done(made)) + enforced + clash, button("Undo", () => undo({ at: made.at })));
   announceChange();
   return made;
 }

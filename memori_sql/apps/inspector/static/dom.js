@@ -93,7 +93,7 @@ export function keepDraft(element, key) {
 
 export function notify(text, action) {
   const notice = document.getElementById("notice");
-  const hide = () => notice.matches(":hover, :focus-within") || notice.hidePopover();
+  const hide = () => (notice.matches(":hover, :focus-within") ? (notify.timer = setTimeout(hide, 2000)) : notice.hidePopover());
   fill(notice, h("span", {}, text), action, button("×", () => notice.hidePopover(), { "aria-label": "Hide this notice" }));
   placeNotice(true);
   clearTimeout(notify.timer);

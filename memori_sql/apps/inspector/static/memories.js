@@ -45,10 +45,7 @@ function selection(isLead, matching) {
   const ids = new Set();
   const bar = h("div", { class: "row selection", hidden: true });
   const acting = (label, path, done, more) =>
-    button(label, async () => {
-      await decide(`${done} ${count(ids.size, "memory", "memories")}.`, path, { body: { ids: [...ids], ...more } });
-      set([]);
-    });
+    button(label, () => decide(`${done} ${count(ids.size, "memory", "memories")}.`, path, { body: { ids: [...ids], ...more } }));
 
   function set(chosen) {
     ids.clear();
@@ -98,9 +95,9 @@ function listing({ fixed, isLead, column, cell, ifNone, more, actions }) {
     fill(total, here().kind in { analysis: 1, entity: 1 } ? "" : count(counts.total, "memory", "memories"));
   }
 
-  const reload = () => Promise.all([list.reload(), recount()]);
+  const reload = () => (picked.clear(), Promise.all([list.reload(), recount()])); // a change gives a memory a new id
   const status = select("status", "Status", { "": "Active", all: "Any status", ...same(STATUSES) });
-  const narrowing = (...controls) => filters(() => (picked.clear(), reload()), controls);
+  const narrowing = (...controls) => filters(reload, controls);
   return { content: [narrowing(search("Search memories"), actions), narrowing(facets, more, status, total), list, picked.bar], reload };
 }
 

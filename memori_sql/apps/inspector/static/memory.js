@@ -34,8 +34,6 @@ function facts(it) {
   return h("dl", {}, Object.entries(listed).map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]));
 }
 
-const asARule = (it, made) => (made.opened.first.some(({ kind }) => kind === "rule") && it.kind === "fact" ? " It is a rule now, and filters every query on its table." : "");
-
 function eraser(it) {
   async function erase() {
     if (!confirm("Erase this memory, its history and the turns that taught it? This cannot be undone.")) return;
@@ -54,8 +52,8 @@ function actions(it, isEdited) {
   const forget = (label, done) => button(label, () => decide(done, "forget", { body: { ids } }), { class: "danger" });
   if (it.status === "review") return forget("Reject", "Rejected.");
   const replacing = ({ closed }) => closed.first.find((old) => !old.user_id);
-  const shared = (made) => `Shared with the team.${replacing(made) ? ` It replaces “${replacing(made).text}”.` : ""}${asARule(it, made)}`;
-  const lock = () => decide((made) => (it.locked ? "Unlocked." : "Locked.") + asARule(it, made), "lock", { body: { ids, locked: !it.locked } });
+  const shared = (made) => `Shared with the team.${replacing(made) ? ` It replaces “${replacing(made).text}”.` : ""}`;
+  const lock = () => decide(it.locked ? "Unlocked." : "Locked.", "lock", { body: { ids, locked: !it.locked } });
   const rival = it.overridden_by.find((other) => other.locked);
   const share = (locked) => async () => {
     if (locked && rival && !confirm(`Replace the locked memory “${rival.text}” for everybody?`)) return;
@@ -86,7 +84,8 @@ function editor(it) {
     const isReworded = edited().includes(text);
     const isHalfChanged = it.sql && sql.value && isReworded !== edited().includes(sql);
     const kept = isHalfChanged ? ` Check that its ${isReworded ? "SQL" : "text"} is still right.` : "";
-    const done = (made) => (sessionStorage.removeItem(draft), (isWaiting ? "Accepted." : "Saved as a new version.") + kept + asARule(it, made));
+    const saved = ({ closed }) => (isWaiting ? "Accepted." : closed.count ? "Saved as a new version." : "Scheduled. The present version holds until then.");
+    const done = (made) => (sessionStorage.removeItem(draft), saved(made) + kept);
     const made = await decide(done, `memories/${it.id}`, { method: "PUT", body }).catch((error) => {
       throw Object.assign(error, { remedy: error.status === 409 && button("Show the latest, and keep my edit", announceChange) });
     });

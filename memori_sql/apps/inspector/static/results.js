@@ -25,9 +25,11 @@ function charts({ columns, rows }, isNumeric) {
   const labels = rows.map(([it]) => it ?? "NULL");
   const measures = [...columns.keys()].slice(1).filter((at) => !/(?:^|_)id$/i.test(columns[at]));
   if (rows.length < 2 || new Set(labels).size < rows.length || measures.length > MOST_MEASURES || !measures.every((at) => isNumeric[at])) return [];
-  const isPeriod = PERIOD.test(columns[0]);
-  const isDated = labels.every((it) => DATE.test(it) && (it.length > 4 || /year$/i.test(columns[0])) && !isNaN(timeOf(it)));
-  const draw = isDated ? line : isPeriod && isNumeric[0] ? rows.length <= MOST_COLUMNS && inColumns : !isNumeric[0] && rows.length <= MOST_BARS && bars;
+  const isPeriod = PERIOD.test(columns[0]) && (isNumeric[0] || labels.every((it) => /^\d/.test(it)));
+  // 2026 may be a count, and 2026-03 a week or a quarter.
+  const isWhole = (it) => (it.length === 4 ? /year$/i.test(columns[0]) : it.length > 7 || !/week|quarter/i.test(columns[0]));
+  const isDated = labels.every((it) => DATE.test(it) && isWhole(it) && !isNaN(timeOf(it)));
+  const draw = isDated ? line : isPeriod ? rows.length <= MOST_COLUMNS && inColumns : !isNumeric[0] && rows.length <= MOST_BARS && bars;
   return measures.map((at) => {
     const point = (cells, order) => {
       const [label, value] = [labels[order], parseFloat(cells[at])];
