@@ -26,6 +26,7 @@ from memori_sql.types import Draft, Importance, Kind, Level, Memory, Relation, R
 LONGEST_MEMORY = 10_000
 LONGEST_KEY = 200
 LONGEST_METADATA = 10_000
+_DEEPEST_METADATA = 100  # pydantic cannot serve more than about 250 levels
 
 Count = Annotated[int, Field(ge=0)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -89,7 +90,7 @@ def moment(name: str, value: object) -> datetime | None:
             return (value if isinstance(value, datetime) else datetime.combine(value, time())).astimezone(UTC)
     except (ValueError, OverflowError):
         pass
-    raise InvalidInputError(f"{name} must be a datetime, a date or an ISO 8601 string")
+    raise InvalidInputError(f"{name} must be a datetime, a date or an ISO 8601 string, before the year 10000")
 
 
 def path(value: object) -> Path:
@@ -300,4 +301,10 @@ def _json(name: str, value: object) -> str | None:
         text = json.dumps(dict(value), ensure_ascii=False, allow_nan=False, sort_keys=True)
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInputError(f"{name} must be expressible as JSON: {error}") from None
-    return string(name, text, LONGEST_METADATA) if value else None
+    text, level = string(name, text, LONGEST_METADATA), [json.loads(text)]
+    for _ in range(_DEEPEST_METADATA):
+        inside = (it for held in level for it in (held.values() if isinstance(held, dict) else held))
+        level = [it for it in inside if isinstance(it, dict | list)]
+    if level:
+        raise InvalidInputError(f"{name} is nested more than {_DEEPEST_METADATA} levels deep")
+    return text if value else None

@@ -27,7 +27,8 @@ class Facets:
 
     def narrowed(self, rows: Sequence[Outline], chosen: Mapping[str, str]) -> Sequence[Outline]:
         for name, value in chosen.items():
-            rows = [it for it in rows if value in self._values[name](it)]
+            found = [it for it in rows if value in self._values[name](it)]
+            rows = found or [it for it in rows if (name, value) == ("source", it.source)]  # as `Memory` has it
         return rows
 
     def counts(self, rows: Sequence[Outline], chosen: Mapping[str, str]) -> dict[str, dict[str, int]]:

@@ -112,7 +112,7 @@ class RecordTool(Tool):
 
     name = "memory_record"
     question: str = Field(description="The user's message, whole and word for word, as given to memory_recall.")
-    answer: str = Field("", description="What you tell the user, without the rows.")
+    answer: str | None = Field(None, description="What you tell the user, without the rows.")
     sql: str | None = Field(None, description="The query that answers it, if there is one.")
     ok: bool | None = Field(
         None, description="Whether that query ran without an error. Leave it out if it was not run."
@@ -121,7 +121,7 @@ class RecordTool(Tool):
 
     def run(self, operations: Operations) -> object:
         fenced = f"\n```sql\n{self.sql}\n```" if self.sql and find_sql(self.answer) != self.sql.strip() else ""
-        turn = operations.record(self.question, (self.answer + fenced).strip())
+        turn = operations.record(self.question, ((self.answer or "") + fenced).strip())
         if self.sql and (self.error or self.ok):
             operations.feedback(turn, ok=not self.error, error=self.error or None)
         return {"turn": turn}

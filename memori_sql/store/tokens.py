@@ -62,7 +62,8 @@ def listed(connection: Connection, namespace: str | None = None) -> list[Token]:
 
 
 def end(connection: Connection, token: Token, *, expires_at: datetime | None = None) -> Token:
-    """At that time, or without one by revoking it now."""
+    """By that time, or without one by revoking it now."""
+    expires_at = expires_at and min(expires_at, token.expires_at or expires_at)
     token = token._replace(expires_at=expires_at) if expires_at else token._replace(revoked_at=clock.now())
     ending = {"expires_at": expires_at} if expires_at else {"revoked_at": token.revoked_at}
     connection.execute(update(TOKENS).where(K.digest == token.digest).values(ending))

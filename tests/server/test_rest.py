@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from memori_sql.errors import ForbiddenError, InvalidInputError
@@ -53,6 +55,7 @@ def test_memories_are_paged_filtered_and_edited(serve):
 
     assert listed("owner=user&limit=3") == (["Note 4", "Note 3", "Note 2"], 3)
     assert listed("owner=user&limit=3&offset=3") == (["Note 1", "Note 0"], None)
+    assert listed("source=api") == listed("source=added") == listed("")
     assert listed("table=LOANS") == listed("q=approve") == listed("owner=team") == (["Only approved loans"], None)
     assert edit(text="Big means over 5", sql="amount > 5", kind="term")["key"] == "Big"
     assert edit(expires_at="2099-01-01T00:00:00Z")["sql"] == "amount > 5"
@@ -69,9 +72,10 @@ def test_memories_are_paged_filtered_and_edited(serve):
 
 @on_one_engine
 def test_errors_name_the_cause(serve):
-    served = serve(requests_per_minute=20)
+    served = serve(requests_per_minute=25)
     ann, app = served.token("ann"), served.token("bot", "app")
     served.memori.add("A note", user_id="ann")
+    deep = json.loads('{"a":' * 260 + "1" + "}" * 260)
     for token, method, path, options, status, cause in [
         (app, "POST", "recall", {"json": {"question": "A"}}, 400, "must name the user"),
         (ann, "POST", "recall", {"json": {"qestion": "A"}}, 400, "question: Field required; qestion: Extra"),
@@ -86,12 +90,16 @@ def test_errors_name_the_cause(serve):
         (ann, "PATCH", "memories/1", {"json": {"expires_at": "2001-01-01T00:00:00Z"}}, 400, "has passed"),
         (ann, "POST", "memories", {"json": {"text": "A", "metadata": {"covers_sql": {}}}}, 400, "library's own"),
         (ann, "PATCH", "memories/1", {"json": {"text": None}}, 400, "text must be a string"),
+        (ann, "POST", "erase?user_id=bob", {"json": {}}, 400, "takes 'user_id' in its body"),
+        (ann, "POST", "recall", {"data": {"question": "A"}}, 400, "application/json"),
+        (ann, "POST", "memories", {"json": {"text": "A", "metadata": deep}}, 400, "100 levels"),
+        (ann, "GET", "memories?q=%00", {}, 400, "NUL"),
         (ann, "GET", "nothing", {}, 404, "Not Found"),
         (ann, "GET", "me", {"headers": {"Origin": "http://elsewhere.example"}}, 403, "other sites"),
     ]:
         response = served.request(token, method, f"/v1/{path}", **options)
         assert (response.status_code, cause in response.json()["error"]) == (status, True), response.text
-    flood = [served.request(ann, "GET", "/v1/me") for _ in range(42)]  # which a new minute may cut in two
+    flood = [served.request(ann, "GET", "/v1/me") for _ in range(52)]  # which a new minute may cut in two
     assert 0 < int(next(it for it in flood if it.status_code == 429).headers["Retry-After"]) <= 60
     assert served.request(served.token("bob"), "GET", "/v1/me").status_code == 200
 

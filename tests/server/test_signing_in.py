@@ -70,12 +70,13 @@ def test_only_the_providers_tokens_for_this_server_sign_in(serve, issuer):
 
 
 @on_one_engine
-def test_a_provider_needs_an_audience_and_one_that_is_away_signs_nobody_in(serve, issuer):
+def test_a_provider_needs_an_audience_and_one_that_is_away_signs_nobody_in(serve, issuer, caplog):
     with pytest.raises(InvalidInputError, match="oidc_audience"):
         serve(oidc_issuer=issuer)
     served = serve(oidc_issuer="http://127.0.0.1:1", oidc_audience="memori")
     response = served.request(jwt.encode({"sub": "ann"}, KEY, "ES256"), "GET", "/v1/me")
-    assert (response.status_code, "identity provider" in response.json()["error"]) == (503, True)
+    assert (response.status_code, "log has the cause" in response.json()["error"]) == (503, True)
+    assert "identity provider" in caplog.text
 
 
 @on_one_engine
@@ -108,6 +109,7 @@ def test_tokens_are_stored_hashed_and_can_be_listed_expired_and_revoked(serve, d
     assert ann[5:] not in f"{db.rows('SELECT * FROM memori_tokens')}{run('token', 'list')}"
     assert '"table": "tokens"' not in run("export")
     run("token", "expire", json.loads(run("token", "list", "--json"))[0]["id"], "--days", "2")
+    run("token", "expire", "ann", "--days", "700")
     run("token", "revoke", "lena")
     assert (me(ann)["name"], me(lena)) == ("ann", {"error": "the token is revoked"})
     travel(days=3)

@@ -12,7 +12,7 @@ from memori_sql.apps.admin import login
 from memori_sql.apps.cli import terminal
 from memori_sql.apps.cli.databases import Need, opened
 from memori_sql.apps.cli.options import Database, Json, Namespace
-from memori_sql.errors import NotFoundError
+from memori_sql.errors import InvalidInputError, NotFoundError
 from memori_sql.identity import checked_id
 from memori_sql.store import Connection, tokens
 from memori_sql.store.audit import decision
@@ -72,6 +72,8 @@ def create(
     memori-sql token create --user sandra --days 90
     """
     with _writing(database, namespace, "created a token", "creating") as (connection, own):
+        if user != user.strip():
+            raise InvalidInputError("--user begins or ends with a space, which would make it another user")
         token, secret = tokens.create(connection, own, checked_id("--user", user), role, _in_days(days))
     message = f"Token {token.id}, for the {role} {user!r} in namespace {own!r}: {secret}"
     terminal.result(_shown(token) | {"token": secret}, message, json=json)
@@ -99,7 +101,7 @@ def expire(
     namespace: Namespace = None,
     json: Json = False,
 ) -> None:
-    """Give a token an end, for example to leave time for changing to a new one.
+    """Bring a token's end forward, for example to leave time for changing to a new one.
 
     memori-sql token expire 3fa85f645717 --days 7
     """

@@ -99,6 +99,8 @@ def _application(
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Any:
+        if any(it["type"] == "json_invalid" or it["loc"] == ("body",) for it in error.errors()):
+            return guard.refusal(HTTPException(400, "the body must be a JSON object, sent as application/json"))
         causes = (f"{str(it['loc'][:2][-1])[:40]}: {it['msg']}" for it in error.errors()[:5])
         return guard.refusal(HTTPException(400, "; ".join(causes)))
 

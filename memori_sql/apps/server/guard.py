@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memori_sql.apps.operations import Person
 from memori_sql.apps.server.signin import SignIn, UnknownPersonError
-from memori_sql.errors import ChangedError, ForbiddenError, InvalidInputError, MemoriError, NotFoundError
+from memori_sql.errors import ChangedError, ForbiddenError, InvalidInputError, MemoriError, NotFoundError, log
 from memori_sql.settings import ServerSettings
 from memori_sql.text.plain_json import dumps
 from memori_sql.transfer.files import LARGEST_FILE
@@ -96,7 +96,12 @@ class Guard:
             challenge = f'Bearer resource_metadata="{address(self._settings, request)}{METADATA}/mcp"'
             challenge += ', error="invalid_token"' * ("authorization" in request.headers)
             raise HTTPException(401, str(error), {"WWW-Authenticate": challenge}) from None
+        except MemoriError as error:  # it names the database, and nobody knows yet who is asking
+            log.warning("nobody can be signed in: %s", error)
+            raise HTTPException(503, "your credentials cannot be checked now; the server's log has the cause") from None
         self._count(request.state.person)
+        if "%00" in request.url.query:
+            raise HTTPException(400, "the query holds a NUL")
 
     def _is_from_another_site(self, headers: Headers) -> bool:
         """A sign-in proxy goes by a cookie, which another site could have a browser send."""

@@ -10,6 +10,7 @@ from memori_sql.api import Memori
 from memori_sql.apps.operations import Operations, Person
 from memori_sql.apps.server import shapes
 from memori_sql.apps.server.shapes import Id, Whose
+from memori_sql.errors import InvalidInputError
 from memori_sql.identity import FIELDS
 from memori_sql.results import Check, Explanation, Recall
 from memori_sql.text.plain_json import plain
@@ -21,6 +22,12 @@ async def _signed_in(request: Request) -> Person:
     return person
 
 
+async def _without_a_query(request: Request) -> None:
+    """A user who is named there would be passed over, and the request would change the caller's own data."""
+    if request.method == "POST" and request.query_params:
+        raise InvalidInputError(f"a POST takes {next(iter(request.query_params))[:40]!r} in its body, not in the query")
+
+
 SignedIn = Annotated[Person, Depends(_signed_in)]
 InTheQuery = Annotated[Whose, Query()]
 
@@ -28,7 +35,8 @@ InTheQuery = Annotated[Whose, Query()]
 def router(memori: Memori) -> APIRouter:
     routes = APIRouter(
         prefix="/v1",
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the document; the guard has signed the caller in
+        # The first is for the document. The guard has signed the caller in.
+        dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(_without_a_query)],
         responses={"4XX": {"model": shapes.Error}},
         generate_unique_id_function=lambda route: route.name,
     )
