@@ -29,7 +29,7 @@ class DatabaseSettings(_Group):
     deadline_seconds: Positive = 2.0
     """How long an intercepted call waits for the database, before the model is asked and again after.
 
-    Time in a queue behind other calls that are being answered counts only toward `timeout_seconds`.
+    While other calls get their memories, a busy process's call waits up to `timeout_seconds` for its own.
     """
     timeout_seconds: Positive = 10.0
     """How long any one connection attempt, lock or statement may take."""

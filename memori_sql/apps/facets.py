@@ -3,10 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Literal
 
 from memori_sql.identity import Scope
+from memori_sql.sql.catalog import Catalog
 from memori_sql.store import Connection, catalogs, usage
 from memori_sql.store.overview import Outline
 from memori_sql.store.usage import Usage
@@ -16,13 +17,19 @@ Use = Literal["never sent", "never followed", "followed", "often corrected"]
 
 _SOURCES = {"llm": "chat", "rules": "chat", "api": "added", "experience": "queries", "sql": "queries"}
 _OFTEN = 2  # corrections, which are also a quarter of the turns that followed it
+_MOST_KNOWN = 250_000
+
+
+@lru_cache(maxsize=32)
+def _tables_in(_: Catalog) -> dict[int, tuple[str, ...]]:
+    """Each memory's tables, kept between requests, since finding those of 100,000 takes seconds."""
+    return {}
 
 
 class Facets:
     def __init__(self, connection: Connection, namespace: str, user_id: str | None) -> None:
         self._connection, self._namespace, self._user_id = connection, namespace, user_id
         self._catalog_of = cache(lambda user: catalogs.in_force(connection, Scope(namespace, user)))
-        self._tables: dict[object, set[str]] = {}
         self._values = {"table": self._table, "kind": lambda it: [it.kind], "source": _source, "use": self._use}
 
     def narrowed(self, rows: Sequence[Outline], chosen: Mapping[str, str]) -> Sequence[Outline]:
@@ -45,10 +52,13 @@ class Facets:
 
     def _table(self, row: Outline) -> Collection[str]:
         catalog = self._catalog_of(row.user_id)
-        if (key := (id(catalog), row.text, row.sql, row.tables)) not in self._tables:
+        known, key = _tables_in(catalog), hash((row.text, row.sql, row.tables))
+        if (found := known.get(key)) is None:
+            if len(known) > _MOST_KNOWN:
+                known.clear()
             named = listed(row.tables)
-            self._tables[key] = {*map(catalog.resolved, named), *catalog.tie(row.text, row.sql, named).tables}
-        return self._tables[key]
+            found = known[key] = (*{*map(catalog.resolved, named), *catalog.tie(row.text, row.sql, named).tables},)
+        return found
 
     def _use(self, row: Outline) -> Collection[str]:
         """Only a rule or definition with SQL can be seen to be followed."""

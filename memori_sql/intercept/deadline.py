@@ -5,7 +5,6 @@ share it: `wait` and `await_` differ only in how they wait.
 """
 
 import asyncio
-import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
@@ -56,11 +55,10 @@ def prepared(runtime: Runtime, turn: Turn, preparer: Callable[[], Preparer]) -> 
 def _read(
     runtime: Runtime, query: SearchQuery, preparer: Callable[[], Preparer]
 ) -> Generator[Wait, None, Preparation | None]:
-    """While the database answers other calls, the time spent in the queue behind them does not count."""
-    knobs, queued, started = runtime.settings.database, time.monotonic(), math.inf
+    """The deadline counts from the database's last answer to any call. While it answers, the process is only busy."""
+    knobs, queued = runtime.settings.database, time.monotonic()
 
     def read() -> Preparation:
-        nonlocal started
         started, preparing = time.monotonic(), preparer()
         with runtime.database.read() as connection:
             found = preparing.prepare(connection, query)
@@ -70,8 +68,7 @@ def _read(
 
     future, at_the_latest = runtime.readers.submit(read), queued + max(knobs.timeout_seconds, knobs.deadline_seconds)
     while not future.done():
-        # From the last answer to any call, until this one's own read has started.
-        counts_from = max(queued, min(runtime.answered_at, started))
+        counts_from = max(queued, runtime.answered_at)
         if (left := min(counts_from + knobs.deadline_seconds, at_the_latest) - time.monotonic()) <= 0:
             future.cancel()
             runtime.rest(f"no answer within {knobs.deadline_seconds:g} s")
