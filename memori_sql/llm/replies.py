@@ -148,7 +148,7 @@ def _spent(response: Any) -> Spent:
 
 def strings_in(arguments: str) -> Iterator[str]:
     """The string values in JSON that may be cut short, or be several objects in a row."""
-    for found in re.finditer(r'("(?:[^"\\]|\\.)*+")(\s*:)?', arguments):
+    for found in re.finditer(r'("(?>(?:[^"\\]|\\.)*)")(\s*:)?', arguments):
         if not found[2]:
             try:
                 yield json.loads(found[1], strict=False)

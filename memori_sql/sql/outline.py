@@ -24,7 +24,7 @@ DECLARATION = re.compile(
     r"(?:\s+on\s+cluster\s+\S+|\s+cluster\s+by[\w\s]*\([^()]*\)|\s+copy\s+grants)?(?P<bracket>\s*\()?"
 )
 
-_TOKEN = re.compile(rf"'(?:[^']|'')*+'|{NAME}(?:\.{NAME})*+|\d+(?:\.\d+)?|[<>=!|:]+|\S")
+_TOKEN = re.compile(rf"'(?>(?:[^']|'')*)'|{NAME}(?:\.{NAME})*|\d+(?:\.\d+)?|[<>=!|:]+|\S")
 _PART = re.compile(NAME)
 _ENDS_SOURCES = frozenset({"select", "where", "group", "order", "having", "limit", "window", "union"})
 _MOST_TOKENS = 2_000

@@ -16,7 +16,8 @@ _STARTS = (
     r"(?:\(\s*){0,5}(?:select\s|with\s+(?:recursive\s+)?\S{1,200}(?:\s*\([^()]*\))?\s+as\s*"
     r"(?:(?:not\s+)?materialized\s*)?\()"
 )
-_COMMENTS = r"(?:--[^\n]*\n\s*|/\*.{0,2000}?\*/\s*){0,50}+"
+# Groups are atomic rather than possessive, since `(...)*+` matches wrongly before Python 3.11.5.
+_COMMENTS = r"(?>(?:--[^\n]*\n\s*|/\*.{0,2000}?\*/\s*){0,50})"
 _FENCE = r"(?is)```(?:[\w-]*[ \t\r]*\n|sql )?"
 _FENCED = re.compile(rf"{_FENCE}\s*+{_COMMENTS}({_STARTS}.*?)(?:```|\Z)")
 _WRITES = (
@@ -28,9 +29,9 @@ _ANY_FENCE = re.compile(rf"{_FENCE}(.*?)(?:```|\Z)")
 _ANY_START = re.compile(
     rf"(?is)(?:^|(?<=[\n:;`>\"])[ \t]*|\b(?-i:(?=[A-Z]{{4}})))(?=(?P<write>{_WRITES})|{_STARTS})|\A(?=(?-i:FROM)\s)"
 )
-_IN_JSON = re.compile(r'(?i):\s*("(?:\\n|[ `(]|sql|--[^"\\]*)*+(?:select|with)(?:[^"\\]|\\.)*+")')
+_IN_JSON = re.compile(r'(?i):\s*("(?>(?:\\n|[ `(]|sql|--[^"\\]*)*)(?:select|with)(?>(?:[^"\\]|\\.)*)")')
 _TOKEN = re.compile(
-    r"""(?s)(?P<quoted>'(?:[^']|'')*+'|"[^"\n]*"|`[^`\n]+`)|(?P<gap>(?:\s|--[^\n]*|/\*.{0,2000}?\*/)++)|\w+|."""
+    r"""(?s)(?P<quoted>'(?>(?:[^']|'')*)'|"[^"\n]*"|`[^`\n]+`)|(?P<gap>(?:\s|--[^\n]*|/\*.{0,2000}?\*/)+)|\w+|."""
 )
 _OPENS_A_STRING = re.compile(r"""[=(,]\s*[rf]?("{3}|'{3}|"|')\s*\Z""")  # in a program that the model wrote
 _GOES_ON = re.compile(
@@ -91,7 +92,7 @@ def _unfenced(text: str) -> list[str]:
 
 def _string(text: str, start: int, quote: str) -> tuple[str, int]:
     """The query up to the string's closing quote, and where that ends."""
-    rest = re.compile(rf"(?s)(?:\\.|(?!{quote}).)*+").match(text, start)
+    rest = re.compile(rf"(?s)(?:\\.|(?!{quote}).)*").match(text, start)
     inside = rest[0] if rest else ""
     sql = re.sub(r"(?s)\\(.)", lambda it: {"n": "\n", "t": " "}.get(it[1], it[1]), inside)
     return _on_one_line(sql), start + len(inside) + len(quote)
