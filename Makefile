@@ -16,8 +16,8 @@ test: .venv/installed-test
 # The main job on the lowest versions that pyproject.toml allows: teach, restart, recall, check and the command line.
 lowest: .venv/installed-test
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --resolution lowest-direct --editable '.[postgres,server]'
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) google-genai hypothesis pytest
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[postgres,server]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) google-genai hypothesis pytest
 	$(LOWEST)/bin/pytest --quiet --exitfirst -p no:cacheprovider -k 'not postgres or test_stores' \
 		tests/test_demo.py tests/test_tools.py tests/sql/test_checking.py \
 		tests/cli/test_commands.py tests/released/test_stores.py tests/learn/test_own_calls.py

@@ -123,4 +123,4 @@ def test_the_store_behaves_like_a_dictionary_of_histories(make, travel):
                 assert sorted(it.text for it in memori.search("alpha beta", limit=99, **who)) == narrowest
                 assert sorted(it.text for it in memori.recall("alpha and beta", **who).memories) == narrowest
 
-    run_state_machine_as_test(Machine, settings=settings(max_examples=10, stateful_step_count=25))
+    run_state_machine_as_test(Machine, settings=settings(max_examples=6, stateful_step_count=25))

@@ -23,6 +23,12 @@ RULE, QUESTION, ERROR = "only approved loans", "What is the total?", "no such co
 BAD, GOOD = "SELECT sum(amt) FROM loans", "SELECT sum(amount) FROM loans"
 
 
+@pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
 def run_sql(sql: str) -> str:
     """Runs a query."""
     return ERROR if "amt" in sql else "[(7,)]"

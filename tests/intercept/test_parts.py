@@ -19,6 +19,12 @@ ARGUMENTS = json.dumps({"sql": ANSWER})
 SAID = [{"role": "user", "content": QUESTION}]
 
 
+@pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
 def guarded(text, *qualifiers):
     return {"guardContent": {"text": {"text": text} | ({"qualifiers": list(qualifiers)} if qualifiers else {})}}
 

@@ -14,6 +14,12 @@ APPROVED = {"kind": "rule", "effect": "rows", "sql": "loans.status = 'approved'"
 EVERYTHING = "SELECT count(*) FROM loans"
 
 
+@pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
 def waiting(memori):
     return memori.search(filters={"status": "review"})
 

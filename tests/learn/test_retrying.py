@@ -9,6 +9,12 @@ from tests.support.provider import Failure, extraction, operation, verbatim
 
 
 @pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
+@pytest.fixture
 def parked(make, chat, provider):
     def park(message):
         memori = make().enable()

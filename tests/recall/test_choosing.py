@@ -7,6 +7,12 @@ from tests.support.provider import extraction, operation
 
 
 @pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
+@pytest.fixture
 def crowded(make):
     memori = make(token_budget=250).enable()
     memori.add_many(f"The amount of loans is loaded by job number {it}" for it in range(100))

@@ -10,6 +10,12 @@ CHURN = "churned customers have not ordered for 90 days"
 
 
 @pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
+@pytest.fixture
 def planning(make):
     def start(**recall):
         memori = make(settings={"recall": {"planner": True, "planner_deadline_seconds": 30} | recall}).enable()

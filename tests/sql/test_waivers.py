@@ -14,6 +14,12 @@ LIFTING = [
 ]
 
 
+@pytest.fixture
+def db(sqlite_db):
+    """The engine plays no part here."""
+    return sqlite_db
+
+
 @pytest.mark.parametrize("question", LIFTING)
 def test_a_question_with_words_that_the_query_does_not_explain_gets_no_repair(memori, question):
     memori.add(**APPROVED)
