@@ -30,9 +30,13 @@ QUESTIONS = {
 
 
 def learner(request):
-    """Takes for a program's whatever the person did not write. The run with set phrases alone has no such help."""
+    """Takes for a program's whatever has no question of the person's. Set phrases alone have no such help."""
     new = request.shown["NEW message"]
-    messages = [{"intent": "question" if it in QUESTIONS else "program", "teaches": RULE in it} for it in new]
+    asking = [any(question in it for question in QUESTIONS) for it in new]
+    messages = [
+        {"intent": "question" if asks else "program", "teaches": RULE in it}
+        for asks, it in zip(asking, new, strict=True)
+    ]
     operations = [operation(RULE, kind="rule")] * any(RULE in it for it in new)
     return json.dumps(json.loads(extraction(*operations)) | {"messages": messages})
 
