@@ -78,7 +78,7 @@ class Replay:
             start = time.perf_counter()
             described = features.of_examples(question, hits)
             if hits:
-                selector.choose("episode", described, 0, policies.serving(connection, caller, "episode"), 0, 0)
+                selector.choose("episode", described, 0, policies.serving(caller, "episode").get(connection), 0, 0)
             selected = time.perf_counter() - start
         static = selector.static(described, _SETTINGS.recall.min_relevance) if hits else 0
         earned |= {"none": 0, "random": mean(rewards[:-1] or [0]), "static": rewards[static]}

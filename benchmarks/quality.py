@@ -21,10 +21,12 @@ def teach(memori: Memori, memories: list[dict]) -> dict[tuple[str, str], set[str
     with Memori("sqlite:///:memory:", settings={"upkeep": {"scheduled": False}}) as trial:
         tried = [trial.add(item["text"], user_id=item["scope"]) for item in memories]
         as_facts = [it.kind in ("rule", "preference") or trial.history(it.id, user_id=it.user_id)[1:] for it in tried]
-    ids = defaultdict(set)
+    added, ids = [], defaultdict(set)
     for item, as_fact in zip(memories, as_facts, strict=True):
         kind = "example" if item.get("kind") == "example" else "fact" if as_fact else None
-        ids[item["scope"], memori.add(item["text"], kind=kind, user_id=item["scope"]).text].add(item["id"])
+        added.append(memori.add(item["text"], kind=kind, user_id=item["scope"]))
+    for item, memory in zip(memories, added, strict=True):  # the same words with other punctuation are a new version
+        ids[item["scope"], memori.history(memory.id, user_id=item["scope"])[-1].text].add(item["id"])
     while not memori.flush():
         print("embedding:", memori.health().embedding_error or "under way")
     return ids
