@@ -3,10 +3,11 @@ import ipaddress
 import logging
 import os
 import socket
+import ssl
 import uuid
 from contextlib import suppress
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
@@ -38,6 +39,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 gc.freeze()  # or every full collection walks all of litellm
 _ddl = cache(schema.ddl)
+ssl.create_default_context = cache(ssl.create_default_context)  # or each new HTTP client reads every root certificate
 
 NO_POSTGRES = 'POSTGRES TESTS SKIPPED: install Postgres and "psycopg[binary]", or set TEST_POSTGRES_URL'
 SCHEMA = "CREATE TABLE loans (id INTEGER, amount INTEGER, status TEXT, credit_score INTEGER, state TEXT);"
@@ -46,6 +48,10 @@ SCHEMA = "CREATE TABLE loans (id INTEGER, amount INTEGER, status TEXT, credit_sc
 def pytest_terminal_summary(terminalreporter):
     if any(NO_POSTGRES in str(report.longrepr) for report in terminalreporter.stats.get("skipped", ())):
         terminalreporter.write_sep("!", NO_POSTGRES, red=True, bold=True)
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # pytest ends with five full collections
 
 
 @pytest.hookimpl(wrapper=True)
@@ -179,16 +185,22 @@ def opened():
         memori.close()
 
 
+def _with_tables(db, opened, **options):
+    """The tables come from the printed DDL, which is several times faster than migrating."""
+    if not inspect(db.engine).has_table(VERSION_TABLE):
+        db.script(_ddl(db.engine.dialect.name))
+    return opened(db.url, **options)
+
+
 @pytest.fixture
 def make(db, provider, opened):
-    """Its tables come from the printed DDL, which is several times faster than migrating."""
+    return partial(_with_tables, db, opened)
 
-    def with_tables(**options):
-        if not inspect(db.engine).has_table(VERSION_TABLE):
-            db.script(_ddl(db.engine.dialect.name))
-        return opened(db.url, **options)
 
-    return with_tables
+@pytest.fixture
+def make_on_sqlite(sqlite_db, opened):
+    """For tests in which the engine plays no part."""
+    return partial(_with_tables, sqlite_db, opened)
 
 
 @pytest.fixture

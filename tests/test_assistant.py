@@ -35,8 +35,8 @@ only_sqlite = pytest.mark.parametrize("source", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
-def memory(opened, sqlite_db):
-    return opened(sqlite_db.url)
+def memory(make_on_sqlite):
+    return make_on_sqlite()
 
 
 @pytest.fixture

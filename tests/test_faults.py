@@ -3,8 +3,9 @@
 import asyncio
 import resource
 import sqlite3
+import time
 import uuid
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 from sqlalchemy import make_url
 
 from memori_sql import MemoriError
+from memori_sql.intercept.preparation import Preparer
 from tests.support import postgres
 from tests.support.database import Database, eventually
 from tests.support.provider import ANSWER, extraction, operation
@@ -121,6 +123,25 @@ def test_calls_that_queue_behind_answered_ones_keep_their_memory(opened, relay, 
         list(pool.map(lambda number: chat(f"total {number}?", user=f"u{number}"), range(16)))
     relay.delay = 0
     assert [RULE in call.block for call in provider.calls] == [True] * 16
+
+
+def test_a_read_that_a_busy_process_holds_up_is_waited_for_while_others_are_answered(
+    make_on_sqlite, provider, chat, monkeypatch
+):
+    memori = make_on_sqlite(settings={"database": {"deadline_seconds": 2, "timeout_seconds": 60}}).enable()
+    memori.add(RULE, level="namespace")
+    prepare = Preparer.prepare
+
+    def held_up(self, connection, query):
+        time.sleep(2.5 if self.caller.user_id == "ann" else 0)
+        return prepare(self, connection, query)
+
+    monkeypatch.setattr(Preparer, "prepare", held_up)
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(chat, "Ann's total?", user="ann")
+        while not wait([slow], timeout=0.2).done:
+            chat("total?", user="bob")
+    assert [RULE in it.block for it in provider.calls if "Ann's total?" in str(it.body)] == [True]
 
 
 def test_without_a_spool_what_is_held_is_bounded(opened, postgres_db, relay, chat, caplog, tmp_path):

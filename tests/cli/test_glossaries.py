@@ -47,8 +47,8 @@ FILES = {
 
 
 @pytest.fixture
-def importing(run_on, opened, sqlite_db):
-    opened(sqlite_db.url).close()
+def importing(run_on, make_on_sqlite, sqlite_db):
+    make_on_sqlite().close()
 
     def run(name, content, *options, **expected):
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -152,9 +152,9 @@ def test_a_dry_run_makes_no_database_and_no_tables(run_on, sqlite_db, tmp_path):
     assert sqlite_db.column("SELECT name FROM sqlite_master") == ["loans"]
 
 
-def test_solved_questions_become_examples(importing, opened, sqlite_db):
+def test_solved_questions_become_examples(importing, make_on_sqlite):
     importing(
         "pairs.csv", 'SQL,Question\n"SELECT count(*)\n-- all of them\nFROM loans;",How many loans?\n', "--user", "ann"
     )
-    offered = [opened(sqlite_db.url).recall("How many loans?", user_id=user).memories for user in ("ann", "bob")]
+    offered = [make_on_sqlite().recall("How many loans?", user_id=user).memories for user in ("ann", "bob")]
     assert [[it.sql for it in its] for its in offered] == [["SELECT count(*) FROM loans"], []]

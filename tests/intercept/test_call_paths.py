@@ -64,10 +64,10 @@ async def aconsume(result):
 
 @pytest.mark.parametrize(("path", "awaited", "stream"), CASES)
 def test_a_call_is_injected_once_recorded_once_and_otherwise_unchanged(
-    path, awaited, stream, opened, sqlite_db, provider, monkeypatch
+    path, awaited, stream, make_on_sqlite, sqlite_db, provider, monkeypatch
 ):
     monkeypatch.setattr(litellm, "cache", litellm.Cache() if path.cached else None)
-    memori = opened(sqlite_db.url).enable()
+    memori = make_on_sqlite().enable()
     memori.add(RULE, user_id="ann")
     question = "Amounts should be in euros. What is the total?"
     messages = [{"role": "system", "content": "You write SQL."}, {"role": "user", "content": question}]

@@ -97,8 +97,8 @@ MISSED = [
 
 
 @pytest.fixture
-def memori(opened, sqlite_db):
-    return opened(sqlite_db.url).enable()
+def memori(make_on_sqlite):
+    return make_on_sqlite().enable()
 
 
 def reduced(memori):

@@ -140,9 +140,11 @@ REPLIES = {
 
 
 @pytest.mark.parametrize("name", REPLIES)
-def test_the_sql_is_recorded_and_a_turn_waits_only_for_the_applications_tools(opened, sqlite_db, provider, name):
+def test_the_sql_is_recorded_and_a_turn_waits_only_for_the_applications_tools(
+    make_on_sqlite, sqlite_db, provider, name
+):
     call, provider.default_answer, waits = REPLIES[name]
-    opened(sqlite_db.url, settings={"learning": {"background": False}}).enable()
+    make_on_sqlite(settings={"learning": {"background": False}}).enable()
     call(provider.url)
     [turn] = sqlite_db.turns()
     assert (turn.sql, turn.ready_at > turn.created_at) == (ANSWER, waits)

@@ -21,8 +21,8 @@ RULE = "only approved loans"
     ("model", "suffix"),
     [("openai/m", "/v1"), ("anthropic/claude-m", ""), ("gemini/gemini-2.5-flash", "/v1beta"), ("ollama_chat/m", "")],
 )
-def test_a_call_is_injected_once_and_recorded_once(opened, sqlite_db, provider, model, suffix, awaited, stream):
-    memori = opened(sqlite_db.url).enable()
+def test_a_call_is_injected_once_and_recorded_once(make_on_sqlite, sqlite_db, provider, model, suffix, awaited, stream):
+    memori = make_on_sqlite().enable()
     memori.add(RULE, user_id="ann")
     messages = [{"role": "system", "content": "You write SQL."}, {"role": "user", "content": "I am new. Total?"}]
     untouched = copy.deepcopy(messages)

@@ -17,9 +17,9 @@ SAID = [{"role": "user", "content": "The ledger is rebuilt nightly"}]
 
 
 @pytest.fixture
-def llm(opened, sqlite_db, provider):
+def llm(make_on_sqlite, provider):
     provider.default_extract = verbatim()
-    return opened(sqlite_db.url).enable()
+    return make_on_sqlite().enable()
 
 
 @pytest.mark.parametrize("awaited", [False, True])
@@ -192,8 +192,8 @@ def test_a_provider_that_answers_nothing_to_anybody_is_waited_for(llm, provider,
 
 
 @pytest.mark.parametrize(("timeout", "deadline"), [(9, "10"), (60, "60")])
-def test_gemini_is_never_sent_a_deadline_under_its_least(opened, sqlite_db, provider, timeout, deadline):
-    llm = opened(sqlite_db.url, settings={"learning": {"timeout_seconds": timeout}}).enable()
+def test_gemini_is_never_sent_a_deadline_under_its_least(make_on_sqlite, provider, timeout, deadline):
+    llm = make_on_sqlite(settings={"learning": {"timeout_seconds": timeout}}).enable()
     say_to_gemini(provider, "google-genai", SAID[0]["content"])
     assert llm.flush()
     assert provider.extractions[0].headers.get_all("x-server-timeout") == [deadline]

@@ -25,8 +25,8 @@ WAREHOUSE = """
 
 
 @pytest.fixture
-def memori(opened, sqlite_db):
-    return opened(sqlite_db.url)
+def memori(make_on_sqlite):
+    return make_on_sqlite()
 
 
 @pytest.fixture(params=["postgres", "duckdb"])
@@ -157,12 +157,12 @@ def test_a_repair_is_written_as_the_dialect_needs(memori, dialect, fragment, sql
     assert memori.check(sql, dialect=dialect).repaired_sql == repaired
 
 
-def test_values_are_read_only_when_asked_for_and_extraction_sees_them(opened, sqlite_db, provider, chat, tmp_path):
+def test_values_are_read_only_when_asked_for_and_extraction_sees_them(make_on_sqlite, provider, chat, tmp_path):
     bank = Database(f"sqlite:///{tmp_path / 'bank.db'}")
     bank.script("CREATE TABLE loans (id INTEGER, status TEXT, name TEXT, token TEXT)")
     rows = (f"({it}, '{'APPR' if it % 3 else 'REJ'}', 'client {it}', 'sk-{'a1B2' * 10}')" for it in range(30))
     bank.script(f"INSERT INTO loans VALUES {', '.join(rows)}")
-    memori = opened(sqlite_db.url).enable()
+    memori = make_on_sqlite().enable()
     assert memori.sync_schema(bank.url).values == {}
     assert memori.sync_schema(bank.url, sample_values=True).values == {"loans.status": ["APPR", "REJ"]}
     memori.sync_schema(bank.url, level="user")

@@ -25,8 +25,8 @@ RULES = {"loans": "loans.status = 'ok' AND loans.closed IS NULL", "clients": "cl
 
 
 @pytest.fixture
-def memory(opened, sqlite_db):
-    memori = opened(sqlite_db.url)
+def memory(make_on_sqlite):
+    memori = make_on_sqlite()
     for name, sql in RULES.items():
         memori.add(f"only real {name}", sql=sql, level="namespace", locked=True)
     memori.add("only large loans", sql="loans.id > 100", level="namespace")

@@ -42,8 +42,8 @@ class Team:
 
 
 @pytest.fixture
-def team(sqlite_db, opened):
-    return Team(sqlite_db.url, opened(sqlite_db.url))
+def team(sqlite_db, make_on_sqlite):
+    return Team(sqlite_db.url, make_on_sqlite())
 
 
 @pytest.fixture
