@@ -185,6 +185,39 @@ def test_a_worker_gives_no_job_to_the_user_whose_scope_started_it(whose):
     assert got == [None, "ann"] * 3
 
 
+@pytest.mark.parametrize("new_loop", LOOPS)
+def test_a_worker_does_not_pass_that_user_on_to_the_work_that_it_starts_for_a_job(whose, new_loop):
+    async def in_a_task(job):
+        return await asyncio.create_task(awaited(job))
+
+    async def in_a_pool(job):
+        return await asyncio.get_running_loop().run_in_executor(None, job)
+
+    async def in_a_new_thread(job):
+        return in_a_thread(job)
+
+    ways = [in_a_task, in_a_pool, in_a_new_thread, asyncio.to_thread, anyio.to_thread.run_sync]
+
+    async def work(jobs):
+        got = []
+        while way := await jobs.get():
+            got.append(await way(whose))
+            with scope(user_id="bob"):
+                got.append(await way(whose))
+        return got
+
+    async def main():
+        jobs = asyncio.Queue()
+        with scope(user_id="ann"):
+            worker = asyncio.create_task(work(jobs))
+        for it in (*ways, None):
+            jobs.put_nowait(it)
+        return await worker
+
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        assert runner.run(main()) == [None, "bob"] * len(ways)
+
+
 def test_work_with_a_set_end_keeps_its_user_and_so_does_any_loop_while_the_scope_is_open(whose):
     async def reports():
         got = []

@@ -40,7 +40,7 @@ class Ambient:
     is_paused: bool = False
     is_exact: bool = False  # it takes no name and no question from the statements around it
     has_ended: bool = False  # the statement that named the user, so this is work that it started
-    is_in_doubt: bool = False  # that work has since served another user
+    is_in_doubt: bool = False  # that work may be serving another user
 
     def around(self, inner: "Ambient") -> "Ambient":
         names = inner.names if inner.is_exact else {**self.names, **inner.names}
@@ -80,6 +80,10 @@ class Layer(NamedTuple):
         return self._replace(says=Ambient(is_paused=self.says.is_paused))
 
     @property
+    def doubted(self) -> "Layer":
+        return self._replace(says=replace(self.says, is_in_doubt=True))
+
+    @property
     def still_says(self) -> Ambient:
         if not self.statement.has_ended:
             return self.says
@@ -90,7 +94,7 @@ Layers = tuple[Layer, ...]
 
 
 class Handed(NamedTuple):
-    """For work that runs in a copy of its sender's context, which lacks what the sender's generators hold."""
+    """For work that runs in a copy of its sender's context, which differs from what was handed over."""
 
     in_the_copy: Layers | None
     layers: Layers
@@ -115,6 +119,14 @@ def in_force() -> Layers:
     return layers
 
 
+def to_hand_over() -> Layers:
+    """For a new task, thread or job. Its stack will not show a worker's loop on this one, so that is judged now."""
+    layers = in_force()
+    if any(it.statement.has_ended for it in layers) and frames.is_in_an_open_loop():
+        return tuple(it.doubted if it.statement.has_ended else it for it in layers)
+    return layers
+
+
 def carried() -> Layers:
     """What is in force, apart from what the running generators hold."""
     layers, sent = in_context.get(), handed.get(worker()) if handed else None
@@ -132,8 +144,7 @@ def doubt_all_but(user_id: str) -> None:
         return layer.statement.has_ended and user_id not in (layer.says.names.get("user_id", user_id), layer.says.alias)
 
     if any(map(is_outlived, layers := carried())):
-        doubted = (it._replace(says=replace(it.says, is_in_doubt=True)) if is_outlived(it) else it for it in layers)
-        in_context.set(tuple(doubted))
+        in_context.set(tuple(it.doubted if is_outlived(it) else it for it in layers))
 
 
 @contextmanager

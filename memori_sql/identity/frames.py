@@ -65,7 +65,7 @@ def _open_loops(path: str) -> list[ast.stmt]:
     """Each `while`, `async for`, and `for … in iter(take, last)`."""
     try:
         tree = ast.parse("".join(linecache.getlines(path)))
-    except SyntaxError:  # the file was changed after it was loaded
+    except (SyntaxError, ValueError):  # the file was changed after it was loaded
         return []
     loops = (it for it in ast.walk(tree) if isinstance(it, ast.While | ast.AsyncFor | ast.For))
     return [it for it in loops if not isinstance(it, ast.For) or ast.unparse(it.iter).startswith("iter(")]

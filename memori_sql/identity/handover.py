@@ -37,7 +37,7 @@ def _inheriting(function: Function, layers: Layers) -> Function:
 
 
 def _completing(function: Function, layers: Layers) -> Function:
-    """For a function that may run in a copy of this context, as in `asyncio.to_thread`, which lacks some `layers`."""
+    """For a function that may run in a copy of this context, as in `asyncio.to_thread`, which may not have `layers`."""
     sent = Handed(ambient.in_context.get(), layers)
 
     def run(*args: Any, **kwargs: Any) -> Any:
@@ -47,15 +47,15 @@ def _completing(function: Function, layers: Layers) -> Function:
         finally:
             ambient.handed.pop(threading.current_thread(), None)
 
-    return run if _exceed_the_context(layers) else function
+    return run if _differ_from_the_context(layers) else function
 
 
-def _exceed_the_context(layers: Layers) -> bool:
-    return len(layers) > len(ambient.in_context.get() or ())
+def _differ_from_the_context(layers: Layers) -> bool:
+    return layers != (ambient.in_context.get() or ())
 
 
 def _job(function: Function) -> Function:
-    layers = ambient.in_force()
+    layers = ambient.to_hand_over()
     return _completing(_inheriting(function, layers), layers)
 
 
@@ -86,7 +86,7 @@ def _submit(submit: Function, pool: object, /, *args: Any, **kwargs: Any) -> Any
 
 
 def _start(start: Function, thread: threading.Thread, /, *args: Any, **kwargs: Any) -> Any:
-    layers = () if getattr(_this_thread, "is_submitting", False) else ambient.in_force()
+    layers = () if getattr(_this_thread, "is_submitting", False) else ambient.to_hand_over()
     if not layers or not getattr(thread, "_initialized", False) or thread.ident is not None:
         return start(thread, *args, **kwargs)
     run = _run_of(thread, layers)
@@ -117,8 +117,8 @@ def _take(get: Function, jobs: object, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _schedule(schedule: Function, /, *args: Any, **kwargs: Any) -> Any:
-    """asyncio copies the context for a task or a callback, but that lacks what generators hold."""
-    if not _exceed_the_context(layers := ambient.in_force()):
+    """asyncio copies the context for a task or a callback, but that lacks what generators hold, and any doubt."""
+    if not _differ_from_the_context(layers := ambient.to_hand_over()):
         return schedule(*args, **kwargs)
     scheduled = _with(layers, schedule, *args, **kwargs)
     if kwargs.get("context") is not None and asyncio.isfuture(scheduled):
@@ -127,7 +127,7 @@ def _schedule(schedule: Function, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _run_in_anyios_thread(run: Function, _backend: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if args and _exceed_the_context(layers := ambient.in_force()):
+    if args and _differ_from_the_context(layers := ambient.to_hand_over()):
         args = (functools.partial(_with, layers, args[0]), *args[1:])
     return run(*args, **kwargs)
 
@@ -142,11 +142,11 @@ def _wrap(owner: type, wrapper: Function, *names: str) -> None:
         setattr(owner, name, wrapped(getattr(owner, name)))
 
 
-def follow(*, out_of_generators: bool) -> None:
-    """Wrap what is not yet wrapped. Only a process in which a generator holds a scope needs asyncio's part."""
+def follow(*, into_tasks: bool) -> None:
+    """Wrap what is not yet wrapped. Only a scope that names a user, or is in a generator, needs asyncio's part."""
     with _installing, guard("making scopes follow work"):
         _follow_threads()
-        if out_of_generators:
+        if into_tasks:
             _follow_tasks()
 
 

@@ -24,7 +24,7 @@ class Scoped:
         if self._open:  # two tasks that shared it could each end the other's
             raise RuntimeError("this scope is already open: call scope() or paused() again")
         generator, says = frames.holder(sys._getframe(1)), self._says()
-        handover.follow(out_of_generators=generator is not None)
+        handover.follow(into_tasks=generator is not None or "user_id" in says.names)
         self._open = ambient.held_by(generator, says) if generator else ambient.held_by_the_context(says)
         self._open.__enter__()
 
