@@ -1,7 +1,6 @@
 """Changes that the application makes itself, with no model involved."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -9,19 +8,16 @@ from typing import Any, NamedTuple
 
 from memori_sql.errors import ChangedError, ForbiddenError, InvalidInputError, MemoriError, NotFoundError
 from memori_sql.identity import Scope
-from memori_sql.learn import review
+from memori_sql.learn import review, rewording
 from memori_sql.recall import retrieval
 from memori_sql.sql.datasources import is_elsewhere
 from memori_sql.sql.links import Links
-from memori_sql.sql.outline import values
 from memori_sql.sql.statements import as_query
-from memori_sql.sql.table import short
 from memori_sql.store import Connection, catalogs, erasure, graph, memories, scheduled, versions
 from memori_sql.store.audit import Actor
 from memori_sql.store.database import Database
 from memori_sql.system import clock
-from memori_sql.text import phrases, words
-from memori_sql.text.regions import with_region_codes
+from memori_sql.text import phrases
 from memori_sql.text.strings import normal
 from memori_sql.types import (
     COVERS,
@@ -29,7 +25,6 @@ from memori_sql.types import (
     STANDING_KINDS,
     Draft,
     Entity,
-    Relation,
     Status,
     Stored,
     in_datasource,
@@ -147,14 +142,14 @@ def update(
             check_example(sql)
         elif sql and sql != old.sql:
             check_fragment(sql)
-        elif sql and sql == old.sql and not old.category and _contradicts(old.text, text, sql):
+        elif sql and sql == old.sql and not old.category and rewording.contradicts(old.text, text, sql):
             raise InvalidInputError("the new text no longer says what the SQL does; change the SQL too, or clear it")
         is_the_same = normal(text) == normal(old.text)
         if sql is None and not is_the_same:
             _unless_enforced(old)
         # A fragment says what the old text said. The query of an example or a fix stands by itself.
         kept_sql = old.sql if old.category or is_the_same else None
-        key = key or _key_after(old, text)
+        key = key or rewording.key_after(old, text)
         # It stays in the place of the memory that it overrides, unless it now defines something else.
         stands_in = old.slot != slot_for(old.key, old.text) and slot_for(key, "") == slot_for(old.key, "")
         draft = Draft(
@@ -172,9 +167,9 @@ def update(
             starts_at=old.valid_from if old.is_waiting and old.valid_from > clock.now() else None,
             rests_on=listed(old.rests_on),
             aliases=listed(old.aliases) if key == old.key else (),
-            tables=_still_about(old, text, sql),
+            tables=rewording.still_about(old, text, sql),
             picks_rows=old.picks_rows if is_the_same and not sql else None,
-            relations=_still_stated(graph.stated_by(connection, old.id), old.text, text),
+            relations=rewording.still_stated(graph.stated_by(connection, old.id), old.text, text),
             shadows=old.slot if stands_in and not old.category else None,
         )
         draft = completed(replace(draft, **changes or {}))
@@ -217,21 +212,6 @@ def _unless_enforced(row: Stored) -> None:
         )
 
 
-def _contradicts(old: str, new: str, sql: str) -> bool:
-    """Whether the new text drops a value that the old one shared with the fragment, or is its opposite."""
-    before, after, tested = map(_words_and_stems, (with_region_codes(old), with_region_codes(new), values(sql)))
-    return bool((before - after) & tested) or phrases.are_opposite(old, new)
-
-
-def _words_and_stems(text: str) -> set[str]:
-    """A code such as A or I has no stem."""
-    return {
-        *words.terms(text),
-        *(it for it in words.words(text) if len(it) == 1 and it.isupper()),
-        *words.symbols(text),
-    }
-
-
 def check_example(sql: str) -> None:
     from memori_sql.sql.parser import parse  # brings in sqlglot
 
@@ -244,30 +224,6 @@ def check_fragment(sql: str) -> None:
 
     if not parses(sql):
         raise InvalidInputError("the SQL cannot be parsed; write one condition or expression, such as score < 650")
-
-
-def _key_after(old: Stored, text: str) -> str | None:
-    """A definition may now define another key, if it defined its own before or no longer names it."""
-    if not old.key or old.kind not in DEFINITION_KINDS:
-        return old.key
-    was_stated = slot_for(phrases.classify(old.text)[1], "") == slot_for(old.key, "")
-    is_renamed = was_stated or old.key.casefold() not in text.casefold()
-    return (phrases.classify(text)[1] if is_renamed else None) or old.key
-
-
-def _still_about(old: Stored, text: str, sql: str | None) -> tuple[str, ...]:
-    """The tables that it was tied to, while its text or SQL is as it was. Else those that the edit names."""
-    if normal(text) == normal(old.text) or (sql and sql == old.sql):
-        return old.named_tables
-    named = set(re.findall(r"\w+", f"{text} {sql or ''}".lower()))
-    return tuple(it for it in old.named_tables if named.issuperset(re.findall(r"\w+", short(it))))
-
-
-def _still_stated(relations: Iterable[Relation], old: str, new: str) -> tuple[Relation, ...]:
-    """An edge goes when the new text drops a word of it, or gains or loses a negation."""
-    dropped = set(words.terms(old)) - set(words.terms(new))
-    kept = (it for it in relations if dropped.isdisjoint(words.terms(f"{it.source} {it.relation} {it.target}")))
-    return tuple(kept) if phrases.topic(old).is_negative == phrases.topic(new).is_negative else ()
 
 
 def forget(database: Database, caller: Scope, memory_id: int, *, locked: bool) -> None:
@@ -326,7 +282,10 @@ def says_the_same(draft: Draft, last: Stored) -> bool:
 
 def outdates_its_sql(draft: Draft, last: Stored) -> bool:
     return bool(
-        last.sql and last.sql == draft.sql and not last.category and _contradicts(last.text, draft.text, last.sql)
+        last.sql
+        and last.sql == draft.sql
+        and not last.category
+        and rewording.contradicts(last.text, draft.text, last.sql)
     )
 
 
