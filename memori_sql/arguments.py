@@ -304,7 +304,6 @@ def _json(name: str, value: object) -> str | None:
     text, level = string(name, text, LONGEST_METADATA), [json.loads(text)]
     for _ in range(_DEEPEST_METADATA):
         inside = (it for held in level for it in (held.values() if isinstance(held, dict) else held))
-        level = [it for it in inside if isinstance(it, dict | list)]
-    if level:
-        raise InvalidInputError(f"{name} is nested more than {_DEEPEST_METADATA} levels deep")
-    return text if value else None
+        if not (level := [it for it in inside if isinstance(it, dict | list)]):
+            return text if value else None
+    raise InvalidInputError(f"{name} is nested more than {_DEEPEST_METADATA} levels deep")

@@ -22,7 +22,10 @@ _MOST_KNOWN = 250_000
 
 @lru_cache(maxsize=32)
 def _tables_in(_: Catalog) -> dict[int, tuple[str, ...]]:
-    """Each memory's tables, kept between requests, since finding those of 100,000 takes seconds."""
+    """Each memory's tables, kept between requests, since finding those of 100,000 takes seconds.
+
+    A catalog keeps ties too, but few, since it holds their texts and lives in the application's process.
+    """
     return {}
 
 

@@ -93,10 +93,9 @@ class Operations:
     def add(self, text: str, *, shared: bool = False, locked: bool = False, **fields: Any) -> Memory:
         if shared or locked:
             self.as_a_lead()
+        # These keys change how a memory acts, and a lead would not see them.
         if not self.is_a_lead and (ours := {COVERS, SOURCE, TIME} & {*fields.get("metadata", ())}):
-            raise InvalidInputError(
-                f"metadata: the key {min(ours)} is the library's own"
-            )  # and a lead would not see it
+            raise InvalidInputError(f"metadata: the key {min(ours)} is the library's own")
         if fields.get("sql") and fields.get("kind") != "example":
             edits.check_fragment(arguments.sql_text(fields["sql"]))
         with self._deciding("added"), identity.exactly(self.caller):
