@@ -50,6 +50,15 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_sep("!", NO_POSTGRES, red=True, bold=True)
 
 
+def pytest_collection_modifyitems(config, items):
+    def is_needless(item):
+        engine = item.callspec.params.get("db") if hasattr(item, "callspec") else None
+        return engine == "postgres" and item.get_closest_marker("one_engine")
+
+    config.hook.pytest_deselected(items=[it for it in items if is_needless(it)])
+    items[:] = [it for it in items if not is_needless(it)]
+
+
 def pytest_sessionfinish():
     gc.freeze()  # pytest ends with five full collections
 
@@ -157,7 +166,7 @@ def sqlite_db(tmp_path):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def db(request):
-    """An empty database. A test that uses it runs on both engines."""
+    """An empty database. A test that uses it runs on both engines, unless it is marked `one_engine`."""
     return request.getfixturevalue(f"{request.param}_db")
 
 

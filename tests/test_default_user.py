@@ -17,13 +17,9 @@ import memori_sql
 from memori_sql import MemoriError, scope
 from tests.support.database import eventually
 
+pytestmark = pytest.mark.one_engine
+
 SECRET = "From now on only the Zurich branch"
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 @pytest.fixture

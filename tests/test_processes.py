@@ -143,7 +143,7 @@ ONE_CALL = """
 """
 
 
-@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+@pytest.mark.one_engine
 def test_a_script_that_makes_one_call_learns_from_it_as_it_exits(db, provider):
     provider.default_extract = lambda _: time.sleep(0.5) or extraction(operation(SAID))
     assert processes.run(ONE_CALL, db.url, provider.route["api_base"], SAID, 60) == ""

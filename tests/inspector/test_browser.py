@@ -15,7 +15,6 @@ from tests.support.browsers import press
 from tests.support.database import texts
 from tests.support.provider import Failure, extraction, operation
 
-on_one_engine = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 APPROVED = "loans.status = 'approved'"
 
 
@@ -115,7 +114,7 @@ def test_one_tables_memories_are_found_forgotten_and_brought_back_at_once(page, 
     assert len(team.search(limit=99)) == 70
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_only_what_is_on_screen_is_stored(page, team):
     drawer = page.get_by_role("dialog")
     team.add("Jumbo means above 400", level="namespace")
@@ -137,7 +136,7 @@ def test_only_what_is_on_screen_is_stored(page, team):
     assert (kept.text, kept.kind, kept.locked, kept.expires_at.year) == ("Jumbo means above 400", "metric", True, 2099)
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_charts_and_downloads_are_true_to_the_rows(page, provider):
     def answer(names, *rows):
         values = " UNION ALL ".join(f"SELECT {it}" for it in rows)
@@ -269,7 +268,7 @@ def test_chat_learns_undoes_and_gives_exact_results(page, team, provider):
     expect(replies).to_have_count(0)
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_chat_outlasts_a_failing_model_a_cancel_and_a_lost_connection(page, team, provider):
     reply, held = page.locator(".reply:not(.after)").last, threading.Event()
     provider.answers.append(Failure(401))
@@ -296,7 +295,7 @@ def test_chat_outlasts_a_failing_model_a_cancel_and_a_lost_connection(page, team
     expect(reply).to_contain_text("Cancelled.")
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_the_place_is_kept_and_the_keyboard_is_enough_on_a_phone(page, team):
     team.add_many([f"Note {it} {scenes.HOSTILE}" for it in range(60)], user_id="ann", namespace="risk")
     team.add("Jumbo means above 400", level="namespace")
@@ -332,7 +331,7 @@ def test_the_place_is_kept_and_the_keyboard_is_enough_on_a_phone(page, team):
     expect(drawer).to_be_hidden()
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_no_label_of_the_graph_covers_another_at_5_relations_or_500(page, team):
     def labels():
         boxes = page.evaluate("[...document.querySelectorAll('.graph text[display=inline]')].map(it => it.getBBox())"

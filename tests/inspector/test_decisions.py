@@ -16,7 +16,6 @@ from tests.support import scenes
 from tests.support.database import eventually, texts
 from tests.support.provider import extraction, operation
 
-on_one_engine = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 RISKY = {"kind": "term", "key": "high-risk"}
 
 
@@ -36,7 +35,7 @@ def test_edits_are_the_leads_and_are_undone_in_turn(client, team, db):
     assert [it.target for it in team.neighbours("Acme", user_id="ann")] == ["Bolt"]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_a_forgotten_memory_is_not_restored_over_a_newer_one(client, team):
     team.add("Jumbo means above 400", user_id="ann")
     forgotten = client.post("forget", json={"ids": [1]})
@@ -57,7 +56,7 @@ def test_accepting_replaces_a_newer_memory_only_once_it_was_seen(client, team, p
         assert texts(team.history(it.id, user_id="ann")) == [waiting.text, newer.text, waiting.text]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_an_item_that_contradicts_the_teams_rule_is_not_accepted(team, provider):
     team.add("Only Texas", kind="rule", sql="loans.state = 'TX'", level="namespace")
     waiting = scenes.doubted(team, provider, "I do state CA", "ann", "Only CA", kind="rule", sql="state = 'CA'")
@@ -74,7 +73,7 @@ def test_a_rejected_item_never_held_and_waits_again_after_an_undo(client, team, 
     assert team.search(user_id="ann") == []
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_a_renamed_term_takes_its_new_name(client, team):
     team.add("Risk means a score below 650")
     assert team.update(1, "Credit risk means a score below 650").key.lower() == "credit risk"
@@ -84,7 +83,7 @@ def test_a_renamed_term_takes_its_new_name(client, team):
         team.update(1, "Those under 650", sql="score below 650")
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_a_suggestion_is_not_accepted_once_its_evidence_has_changed(client, team):
     for user, score in (("ann", 650), ("bob", 700)):
         team.add(f"High-risk means below {score}", sql=f"score < {score}", user_id=user)
@@ -94,7 +93,7 @@ def test_a_suggestion_is_not_accepted_once_its_evidence_has_changed(client, team
     assert (team.search(user_id="cy"), client.get("suggestions?user=cy").json()) == ([], [])
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_undoing_an_accepted_blame_brings_back_the_rule_and_the_suggestion(client, team, chat):
     team.add("Only approved loans", sql="loans.status = 'approved'", level="namespace")
     for user in ("ann", "bob"):
@@ -121,7 +120,7 @@ def test_what_has_lapsed_or_is_overridden_does_not_look_in_force(client, team, t
     assert [it["text"] for it in client.get("memories?status=expired").json()] == ["Only Texas"]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_undoing_a_correction_in_chat_brings_the_earlier_meaning_back(client, team, provider):
     team.add("High-risk means below 650", user_id="ann")
     provider.answers.append("Noted.")
@@ -133,7 +132,7 @@ def test_undoing_a_correction_in_chat_brings_the_earlier_meaning_back(client, te
     assert texts(team.search(user_id="ann")) == ["High-risk means below 650"]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_a_thumb_down_withdraws_the_repaired_query_as_an_example(client, team):
     team.add("Only approved loans", sql="loans.status = 'approved'", level="namespace", locked=True)
     client.post("chat?user=ann", json={"question": "How many loans are there?"}).raise_for_status()
@@ -146,7 +145,7 @@ def test_a_thumb_down_withdraws_the_repaired_query_as_an_example(client, team):
         assert ["approved" in it.sql for it in team.search(kind="example", user_id="ann")] == [True] * examples
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_a_failed_query_applies_nothing_and_a_missing_source_is_not_created(team, bank, provider):
     team.add("Only approved loans", sql="loans.status = 'approved'")
     provider.default_answer = "SELECT amt FROM loans WHERE status = 'approved'"
@@ -160,7 +159,7 @@ def test_a_failed_query_applies_nothing_and_a_missing_source_is_not_created(team
     assert not Path("bank.db").exists()
 
 
-@on_one_engine
+@pytest.mark.one_engine
 @pytest.mark.parametrize("way", ["lock", "share", "edit"])
 def test_a_locked_filter_is_enforced_however_it_came_to_be_locked(client, team, bank, way):
     fact = {"text": "Rejected applications are not loans", "sql": "loans.status = 'approved'"}
@@ -177,7 +176,7 @@ def test_a_locked_filter_is_enforced_however_it_came_to_be_locked(client, team, 
     assert [it.kind for it in team.search()] == ["fact" if way == "edit" else "rule"]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_rules_that_no_row_can_pass_are_not_shared_and_are_named_when_added(client, team):
     client.post("memories", json={"text": "Only Texas", "sql": "state = 'TX'", "shared": True})
     team.add("Only California", sql="state = 'CA'", user_id="ann")
@@ -186,7 +185,7 @@ def test_rules_that_no_row_can_pass_are_not_shared_and_are_named_when_added(clie
     assert added.json()["clash"] == ["Only Ohio", "Only Texas"]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_a_query_that_found_nothing_is_shown_as_it_ran_and_is_no_example(client, team, provider):
     team.add("Only approved loans", sql="loans.status = 'approved'", level="namespace", locked=True)
     provider.answers.append("SELECT count(*) FROM loans WHERE state = 'Ohio'")
@@ -198,7 +197,7 @@ def test_a_query_that_found_nothing_is_shown_as_it_ran_and_is_no_example(client,
     assert team.search(kind="example", user_id="ann") == []
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_broken_sql_is_refused_by_a_preview_and_by_the_command(client, db):
     preview = client.post("import?name=terms.csv", content=b"term,definition,sql\nBig,over 5,amount >\n")
     assert preview.json()["error"] == "line 2: Big: its SQL cannot be parsed"

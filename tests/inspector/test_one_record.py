@@ -11,7 +11,6 @@ from tests.support.database import eventually
 from tests.support.provider import Failure, extraction
 from tests.support.wire_formats import ToolCall
 
-on_one_engine = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 APPROVED, COUNT = "loans.status = 'approved'", "SELECT count(*) FROM loans"
 REPAIRED = f"{COUNT} WHERE status = 'approved'"
 
@@ -135,7 +134,7 @@ def test_the_chat_outlasts_a_restart(client, team, assistant, ask, provider):
     assert [it["content"] for it in provider.last.body["messages"] if it["role"] == "assistant"] == ["Hello.", COUNT]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_failing_extraction_shows_its_cause(client, ask, provider):
     provider.default_extract = Failure(401, "no such key")
     ask("Jumbo means above 5", "Noted.")

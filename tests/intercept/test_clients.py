@@ -19,14 +19,10 @@ from tests.support import processes
 from tests.support.call_paths import bedrock_client, gemini_client
 from tests.support.wire_formats import ToolCall
 
+pytestmark = pytest.mark.one_engine
+
 RULE, QUESTION, ERROR = "only approved loans", "What is the total?", "no such column: amt"
 BAD, GOOD = "SELECT sum(amt) FROM loans", "SELECT sum(amount) FROM loans"
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 def run_sql(sql: str) -> str:

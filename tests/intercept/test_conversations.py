@@ -15,15 +15,11 @@ from tests.support.database import eventually, texts
 from tests.support.provider import ANSWER, Failure, extraction, operation
 from tests.support.wire_formats import ToolCall
 
+pytestmark = pytest.mark.one_engine
+
 RULE = "only approved loans"
 LUXURY = "luxury means over 300k"
 TOOLS = [{"type": "function", "function": {"name": "run_sql", "parameters": {"type": "object"}}}]
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 def user(content):

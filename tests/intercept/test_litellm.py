@@ -11,13 +11,9 @@ from tests.support import processes
 from tests.support.database import texts
 from tests.support.provider import ANSWER, Failure
 
+pytestmark = pytest.mark.one_engine
+
 RULE = "only approved loans"
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 def asking(question):

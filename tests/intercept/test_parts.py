@@ -14,15 +14,11 @@ from tests.support.database import eventually
 from tests.support.provider import ANSWER, Failure
 from tests.support.wire_formats import Raw
 
+pytestmark = pytest.mark.one_engine
+
 RULE, QUESTION = "only approved loans", "How many loans are there?"
 ARGUMENTS = json.dumps({"sql": ANSWER})
 SAID = [{"role": "user", "content": QUESTION}]
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 def guarded(text, *qualifiers):

@@ -9,6 +9,8 @@ from tests.support.database import texts
 from tests.support.provider import ANSWER, extraction, operation
 from tests.support.wire_formats import ToolCall
 
+pytestmark = pytest.mark.one_engine
+
 QUESTION = "How many loans are there?"
 ORDER = "Always answer in one line, and never mention the query."
 WRITER = "Write a query on loans(id, amount).\nAnswer with nothing else."
@@ -18,12 +20,6 @@ SIDE_CALLS = {
     "judge": ["You grade answers.", f"<asked>{QUESTION}</asked>\n<sql>{ANSWER}</sql>\n{ORDER}"],
     "summary": [f"Somebody asked '{QUESTION}' and got:\n| 3 |", ORDER],
 }
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 @pytest.fixture

@@ -10,14 +10,10 @@ from memori_sql.system import clock
 from tests.support.database import eventually, texts
 from tests.support.provider import operation
 
+pytestmark = pytest.mark.one_engine
+
 APPROVED = {"kind": "rule", "effect": "rows", "sql": "loans.status = 'approved'"}
 EVERYTHING = "SELECT count(*) FROM loans"
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 def waiting(memori):

@@ -7,11 +7,7 @@ from memori_sql.apps.cli import app
 from tests.support.database import eventually, texts
 from tests.support.provider import Failure, extraction, operation, verbatim
 
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
+pytestmark = pytest.mark.one_engine
 
 
 @pytest.fixture

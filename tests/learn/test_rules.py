@@ -5,11 +5,7 @@ import pytest
 from memori_sql.system import clock
 from tests.support.database import eventually, texts
 
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
+pytestmark = pytest.mark.one_engine
 
 
 @pytest.fixture

@@ -5,11 +5,7 @@ import pytest
 from tests.support.database import texts
 from tests.support.provider import extraction, operation
 
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
+pytestmark = pytest.mark.one_engine
 
 
 @pytest.fixture

@@ -6,13 +6,9 @@ import pytest
 from memori_sql.recall.query import PLANNER_PROMPT
 from tests.support.provider import Failure
 
+pytestmark = pytest.mark.one_engine
+
 CHURN = "churned customers have not ordered for 90 days"
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 @pytest.fixture

@@ -186,7 +186,7 @@ def test_each_role_can_do_what_it_may_and_no_more(serve, connection):
                 trial.set_up()
 
 
-@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+@pytest.mark.one_engine
 def test_a_member_cannot_undo_another_persons_decision_or_see_their_overrides(serve):
     served = serve()
     ann, bob = served.token("ann"), served.token("bob")

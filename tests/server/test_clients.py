@@ -14,7 +14,7 @@ from tests.support import browsers, scenes
 from tests.support.browsers import press
 from tests.support.database import eventually, texts
 
-pytestmark = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+pytestmark = pytest.mark.one_engine
 CLIENTS = Path(__file__).with_name("clients")
 REPAIRED, SECRET = "SELECT count(*) FROM loans WHERE status = 'approved'", "s" * 32
 # The first location stands for single sign-on: nginx checks a password, and names the user.

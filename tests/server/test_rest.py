@@ -6,7 +6,6 @@ from memori_sql.errors import ForbiddenError, InvalidInputError
 from tests.support.database import texts
 from tests.support.provider import extraction, operation
 
-on_one_engine = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 APPROVED = "loans.status = 'approved'"
 
 
@@ -39,7 +38,7 @@ def test_an_app_teaches_recalls_checks_and_explains_and_is_named_in_the_audit_lo
     assert db.rows(f"SELECT user_id, by_user FROM memori_audit WHERE memory_id = {added['id']}") == [("ann", "bot")]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_memories_are_paged_filtered_and_edited(serve):
     served = serve()
     token = served.token("ann")
@@ -70,7 +69,7 @@ def test_memories_are_paged_filtered_and_edited(serve):
     assert texts(served.memori.search("big", user_id="ann")) == ["Big means over 5"]
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_errors_name_the_cause(serve):
     served = serve(requests_per_minute=25)
     ann, app = served.token("ann"), served.token("bot", "app")
@@ -104,7 +103,7 @@ def test_errors_name_the_cause(serve):
     assert served.request(served.token("bob"), "GET", "/v1/me").status_code == 200
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_an_agent_gets_the_rules_and_what_it_records_is_learned_from(serve, provider):
     served = serve()
     token, question = served.token("ann"), "Only approved loans count. How many are there?"

@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 from memori_sql.apps.cli import app
 from memori_sql.errors import InvalidInputError
 
-on_one_engine = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 KEY, URL, SECRET = ec.generate_private_key(ec.SECP256R1()), "https://data.example/memori", "s" * 32
 
 
@@ -38,7 +37,7 @@ def issuer():
         server.shutdown()
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_only_the_providers_tokens_for_this_server_sign_in(serve, issuer):
     served = serve(url=URL, oidc_issuer=issuer, oidc_user_claim="email", lead_group="data-leads")
 
@@ -69,7 +68,7 @@ def test_only_the_providers_tokens_for_this_server_sign_in(serve, issuer):
     assert (described["resource"], described["authorization_servers"]) == (f"{URL}/mcp", [issuer])
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_a_provider_needs_an_audience_and_one_that_is_away_signs_nobody_in(serve, issuer, caplog):
     with pytest.raises(InvalidInputError, match="oidc_audience"):
         serve(oidc_issuer=issuer)
@@ -79,7 +78,7 @@ def test_a_provider_needs_an_audience_and_one_that_is_away_signs_nobody_in(serve
     assert "identity provider" in caplog.text
 
 
-@on_one_engine
+@pytest.mark.one_engine
 def test_a_user_header_counts_only_from_a_proxy_that_proves_itself(serve):
     served, proof = serve(proxy_secret=SECRET, lead_group="leads"), ("X-Memori-Proxy-Secret", SECRET)
     user = ("X-Forwarded-User", "zoë".encode())

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.one_engine
+
 APPROVED = {"text": "only approved loans", "sql": "loans.status = 'approved'"}
 EVERYTHING = "SELECT count(*) FROM loans"
 LIFTING = [
@@ -12,12 +14,6 @@ LIFTING = [
     "Wie viele Kredite, ausnahmsweise auch die abgelehnten?",
     "包括被拒的，有多少贷款？",
 ]
-
-
-@pytest.fixture
-def db(sqlite_db):
-    """The engine plays no part here."""
-    return sqlite_db
 
 
 @pytest.mark.parametrize("question", LIFTING)
