@@ -65,7 +65,10 @@ def requests(url: str) -> dict[str, float]:
                 adding = median(milliseconds("POST", "memories", text=f"Note {it}", shared=True) for it in range(9))
                 own = [it["id"] for it in client.get("memories?user=user-7&kind=term").json() if it["user_id"]]
                 sharing = median(milliseconds("POST", "share", ids=[it]) for it in own[:9])
-                reading = {name: median(milliseconds("GET", path) for _ in range(9)) for name, path in REQUESTS.items()}
+                first = {"first counts": milliseconds("GET", "counts")}
+                reading = first | {
+                    name: median(milliseconds("GET", path) for _ in range(9)) for name, path in REQUESTS.items()
+                }
                 suggested = client.get("suggestions?limit=9").json()
                 accepting = median(
                     milliseconds("POST", "suggestions/accept", id=it["id"], shown=it["shown"]) for it in suggested
